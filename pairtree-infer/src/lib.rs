@@ -1,0 +1,2 @@
+//! Loads a PairTree model and decides with it.
+#![no_std]

@@ -1,0 +1,71 @@
+//! Turns a table and options into rows ready for learning or scoring.
+
+mod rows;
+
+pub use rows::{Price, Rows, Stakes};
+
+use serde::{Deserialize, Serialize};
+
+use crate::progress::Progress;
+use crate::schema::{Decide, Schema};
+use crate::table::Source;
+use crate::{Model, Result};
+
+/// Every option that says how training rows come from a table.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default, rename_all = "kebab-case")]
+pub struct DataOptions {}
+
+/// What the rows are wanted for.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Purpose<'a> {
+    /// Where the costs will enter.
+    pub decide: Decide,
+    /// Seeds a random holdout.
+    pub seed: u64,
+    /// A model whose schema the new one must keep.
+    pub pinned: Option<&'a Model>,
+}
+
+/// All that scoring needs to take rows, labels and costs from a table as training did.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {}
+
+/// A column that is not a feature.
+#[derive(Debug, Clone, PartialEq)]
+pub struct LeftOut {
+    /// The column's name.
+    pub name: String,
+    /// Why, and how to bring it back.
+    pub why: String,
+}
+
+/// Training rows, with how they were made.
+#[derive(Debug, Clone)]
+pub struct Dataset {
+    /// The features and actions.
+    pub schema: Schema,
+    /// The rows to learn from; at least one.
+    pub rows: Rows,
+    /// The rows held out, if any were asked for.
+    pub holdout: Option<Rows>,
+    /// How to take the same from another table.
+    pub recipe: Recipe,
+    /// The columns that are not features.
+    pub left_out: Vec<LeftOut>,
+    /// What the user should know about the data, a sentence each.
+    pub notices: Vec<String>,
+}
+
+impl Dataset {
+    /// Reads, filters, types and prices a table.
+    pub fn load(
+        _source: Source<'_>,
+        _options: &DataOptions,
+        _purpose: Purpose<'_>,
+        _progress: &dyn Progress,
+    ) -> Result<Self> {
+        todo!()
+    }
+}

@@ -1,0 +1,63 @@
+//! Rows in the form that learning and scoring read.
+
+/// Rows held a column at a time: a whole training set, or one batch of a scoring file.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Rows {
+    /// The number of rows.
+    pub len: usize,
+    /// One column for each of the schema's features, coded as the schema says. When scoring,
+    /// a feature that was not asked for is empty.
+    pub features: Vec<Vec<f32>>,
+    /// For each row, the index of the action that its label calls for.
+    pub labels: Option<Vec<u16>>,
+    /// What action 0 and action 1 cost on each row, given its outcome. All are finite.
+    pub costs: Option<[Vec<f64>; 2]>,
+    /// What each mistake would cost, known before the outcome. Only per-row models have these.
+    pub stakes: Option<Stakes>,
+    /// Each row's weight, above 0. `None` weighs every row 1.
+    pub weights: Option<Vec<f64>>,
+    /// Rows of one number share a fold. Numbers run from 0, by first appearance.
+    pub groups: Option<Vec<u32>>,
+    /// What reading each of the schema's features costs, if tests are priced.
+    pub prices: Option<Vec<Price>>,
+}
+
+/// What each mistake costs over the right decision. On no row are both negative.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stakes {
+    /// `fp - tn`: the price of action 1 on a negative row.
+    pub false_positive: Vec<f32>,
+    /// `fn - tp`: the price of action 0 on a positive row.
+    pub false_negative: Vec<f32>,
+}
+
+/// What reading a feature costs; finite and not negative.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Price {
+    /// The same on every row.
+    Flat(f64),
+    /// One price a row.
+    PerRow(Vec<f64>),
+}
+
+impl Rows {
+    /// The weight of a row.
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The feature columns as slices.
+    pub fn columns(&self) -> Vec<&[f32]> {
+        self.features.iter().map(Vec::as_slice).collect()
+    }
+}
+
+impl Price {
+    /// The price on one row.
+    pub fn on(&self, row: usize) -> f64 {
+        match self {
+            Self::Flat(price) => *price,
+            Self::PerRow(prices) => prices[row],
+        }
+    }
+}

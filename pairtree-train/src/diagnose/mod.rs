@@ -1,0 +1,1 @@
+//! Bounds on the cost of tests, and trees that ask less.

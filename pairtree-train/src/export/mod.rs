@@ -1,0 +1,3 @@
+//! A model in other forms.
+
+pub mod device;

@@ -1,0 +1,1 @@
+//! The formulas that give costs and pick rows.

@@ -1,0 +1,5 @@
+//! The `pairtree` command.
+
+fn main() -> std::process::ExitCode {
+    pairtree_train::cli::run(std::env::args_os())
+}

@@ -1,0 +1,85 @@
+//! A trained model: its trees, its device blob, and all that the host keeps beside them.
+
+pub mod blob;
+mod ensemble;
+mod record;
+mod store;
+mod tree;
+
+pub use blob::{Blob, Parts};
+pub use ensemble::{Ensemble, Scale};
+pub use record::{Axis, Grid, Money, Training, Tuned};
+pub use tree::{Node, Rule, Split, Test, Totals, Tree};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::data::{Dataset, Recipe};
+use crate::schema::Schema;
+use crate::score::Profile;
+
+/// A trained model. Its decisions come from its [`Blob`]; the rest describes them.
+#[derive(Debug, Clone)]
+pub struct Model {
+    blob: Blob,
+    host: Host,
+}
+
+/// The part of a model file that follows the blob.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Host {
+    schema: Schema,
+    ensemble: Ensemble,
+    recipe: Recipe,
+    training: Training,
+    profile: Profile,
+}
+
+impl Model {
+    /// Encodes trees that were learned from `data`.
+    pub fn new(
+        data: &Dataset,
+        ensemble: Ensemble,
+        parts: Parts,
+        training: Training,
+    ) -> Result<Self> {
+        let blob = Blob::encode(&data.schema, &ensemble, parts)?;
+        let profile = Profile::of(data, &blob);
+        let (schema, recipe) = (data.schema.clone(), data.recipe.clone());
+        Ok(Self { blob, host: Host { schema, ensemble, recipe, training, profile } })
+    }
+
+    /// The bytes that a device loads, and the code that decides with them.
+    pub fn blob(&self) -> &Blob {
+        &self.blob
+    }
+
+    /// The features and actions.
+    pub fn schema(&self) -> &Schema {
+        &self.host.schema
+    }
+
+    /// The trees, with their training statistics.
+    pub fn ensemble(&self) -> &Ensemble {
+        &self.host.ensemble
+    }
+
+    /// How rows, labels and costs were taken from the training file.
+    pub fn recipe(&self) -> &Recipe {
+        &self.host.recipe
+    }
+
+    /// How the model was trained and what it earned.
+    pub fn training(&self) -> &Training {
+        &self.host.training
+    }
+
+    /// The training data's distributions, from which drift is measured.
+    pub fn profile(&self) -> &Profile {
+        &self.host.profile
+    }
+
+    pub(crate) fn record_holdout(&mut self, money: Money) {
+        self.host.training.holdout = Some(money);
+    }
+}

@@ -1,0 +1,86 @@
+//! How a model was trained, as kept in its file.
+
+use serde::{Deserialize, Serialize};
+
+/// How a model was trained and what it earned.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    /// The options given, as a JSON object keyed by their long flags.
+    pub options: String,
+    /// `tree`, `forest`, `boost` or `diagnose`.
+    pub learner: String,
+    /// The criterion or method that chose the splits.
+    pub criterion: String,
+    /// Each setting in force, given or tuned, as a name and a value.
+    pub settings: Vec<(String, String)>,
+    /// The number of training rows, unweighted.
+    pub rows: u64,
+    /// The number of splits as learned; a multiway split counts once.
+    pub splits: u64,
+    /// The tuned figure of the chosen settings, if there was any tuning.
+    pub tuned: Option<Tuned>,
+    /// The grids that were searched, the winner's first.
+    pub grids: Vec<Grid>,
+    /// The money on rows held out of training, if any were.
+    pub holdout: Option<Money>,
+    /// The money that each feature's splits earn on the training rows, in schema order.
+    pub importance: Vec<f64>,
+}
+
+/// A total cost beside that of the cheaper constant action.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Money {
+    /// What the decisions cost, tests included.
+    pub cost: f64,
+    /// What the cheaper constant action costs.
+    pub baseline: f64,
+}
+
+/// Cross-validated money at the settings that it chose, which therefore flatters a little.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tuned {
+    /// Summed over the folds.
+    pub money: Money,
+    /// The standard error of the savings, from their spread between folds.
+    pub spread: f64,
+    /// The number of folds.
+    pub folds: u32,
+}
+
+/// Cross-validated savings over two settings.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    /// The criterion or learner searched.
+    pub criterion: String,
+    /// The setting that changes from row to row.
+    pub down: Axis,
+    /// The setting that changes from column to column.
+    pub across: Axis,
+    /// The cost of each cell summed over the folds, row by row.
+    pub costs: Vec<f64>,
+    /// The cost of the cheaper constant action on the same rows.
+    pub baseline: f64,
+    /// The row and column that won.
+    pub chosen: (u32, u32),
+}
+
+/// The values tried for one setting.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Axis {
+    /// The setting's name, such as `max-prob`.
+    pub name: String,
+    /// Its values.
+    pub values: Vec<f64>,
+}
+
+impl Money {
+    /// The money saved against the baseline.
+    pub fn saved(&self) -> f64 {
+        self.baseline - self.cost
+    }
+
+    /// The money saved as a fraction of the baseline's size; `None` when the baseline is 0.
+    pub fn savings(&self) -> Option<f64> {
+        (self.baseline != 0.0).then(|| self.saved() / self.baseline.abs())
+    }
+}
