@@ -1,3 +1,4 @@
 //! A model in other forms.
 
 pub mod device;
+pub mod rules;
