@@ -1,6 +1,7 @@
 //! The `pairtree` command: it parses and prints, and leaves the logic to the library.
 
 mod compare;
+mod config;
 mod diagnose;
 mod evaluate;
 mod export;
@@ -11,41 +12,101 @@ mod terminal;
 mod train;
 
 use std::ffi::OsString;
+use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
+use crate::{ErrorKind, Result, output};
+use terminal::Terminal;
+
+const BAD_INPUT: u8 = 1;
+const BAD_USAGE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Learns decision trees for decisions where each mistake has its own price, and writes models
+/// small enough for a microcontroller.
 #[derive(Debug, Parser)]
-#[command(name = "pairtree", version)]
+#[command(
+    name = "pairtree",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Example:
+  pairtree train loans.csv -o loans.ptree --label default --cost-fp 50 --cost-fn 'amount * 0.75'
+  pairtree show loans.ptree
+  pairtree predict loans.ptree applicants.csv -o decisions.csv
+
+Exit status: 0 on success, 1 for bad data or a bad model, 2 for bad usage."
+)]
 enum Command {
-    Train(train::Args),
-    Predict(predict::Args),
-    Evaluate(evaluate::Args),
-    Show(show::Args),
-    Export(export::Args),
-    Report(report::Args),
-    Compare(compare::Args),
-    Diagnose(diagnose::Args),
+    /// Learn a model from a table and the costs of its mistakes
+    Train(Box<train::Args>),
+    /// Decide on each row of a table
+    Predict(Box<predict::Args>),
+    /// Measure what a model's decisions cost and save
+    Evaluate(Box<evaluate::Args>),
+    /// Print a model's rules, and how it was trained
+    Show(Box<show::Args>),
+    /// Write a model for a device, a database or another program
+    Export(Box<export::Args>),
+    /// Write a model card as one HTML page
+    Report(Box<report::Args>),
+    /// Show which rows change side between two models, and what that is worth
+    Compare(Box<compare::Args>),
+    /// Find the cheapest tests that tell the classes apart, and what is left to save
+    Diagnose(Box<diagnose::Args>),
+    /// Print a script that lets a shell complete pairtree's commands and options
+    #[command(after_help = "\
+Example:
+  pairtree completions bash > ~/.local/share/bash-completion/completions/pairtree")]
+    Completions {
+        /// The shell that will run the script
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs a command line, whose first word is the program's name.
 pub fn run(words: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let terminal = terminal::Terminal {};
-    let outcome = match Command::parse_from(words) {
-        Command::Train(args) => train::run(args, &terminal),
-        Command::Predict(args) => predict::run(args, &terminal),
-        Command::Evaluate(args) => evaluate::run(args, &terminal),
-        Command::Show(args) => show::run(args, &terminal),
-        Command::Export(args) => export::run(args, &terminal),
-        Command::Report(args) => report::run(args, &terminal),
-        Command::Compare(args) => compare::run(args, &terminal),
-        Command::Diagnose(args) => diagnose::run(args, &terminal),
+    let terminal = Terminal::new();
+    let outcome = config::expand(Command::command, words.into_iter().collect())
+        .and_then(|words| dispatch(Command::parse_from(words), &terminal));
+    terminal.clear();
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let status = match error.kind() {
+        // The reader has all that it wants, as in `pairtree predict ... | head`.
+        ErrorKind::Io(io::ErrorKind::BrokenPipe) => return ExitCode::SUCCESS,
+        ErrorKind::Usage => BAD_USAGE,
+        _ => BAD_INPUT,
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
+    terminal.error(&error);
+    status.into()
+}
+
+fn dispatch(command: Command, terminal: &Terminal) -> Result<()> {
+    stop_cleanly_on_interrupt(terminal.clone());
+    match command {
+        Command::Train(args) => train::run(*args, terminal),
+        Command::Predict(args) => predict::run(*args, terminal),
+        Command::Evaluate(args) => evaluate::run(*args, terminal),
+        Command::Show(args) => show::run(*args, terminal),
+        Command::Export(args) => export::run(*args, terminal),
+        Command::Report(args) => report::run(*args, terminal),
+        Command::Compare(args) => compare::run(*args, terminal),
+        Command::Diagnose(args) => diagnose::run(*args, terminal),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "pairtree", &mut script);
+            terminal.print(&String::from_utf8_lossy(&script))
         }
     }
+}
+
+/// Ends the process at once, even in a blocked read, without leaving half-written files.
+fn stop_cleanly_on_interrupt(terminal: Terminal) {
+    // This declines where the parent chose to ignore a signal, as `nohup` does.
+    let _ = ctrlc::try_set_handler(move || {
+        terminal.clear();
+        output::discard_drafts_and_exit(INTERRUPTED)
+    });
 }

@@ -1,28 +1,93 @@
-//! The model file: a blob, then the host section.
+//! The model file: a blob, then the host section. `docs/model-file.md` specifies it.
 
+use std::fs;
 use std::path::Path;
 
-use super::Model;
-use crate::Result;
+use super::{Blob, Host, Model};
+use crate::output::Output;
+use crate::{Error, Result};
+
+const MAGIC: [u8; 4] = *b"PTHS";
+const VERSION: u32 = 1;
 
 impl Model {
     /// The bytes of the model file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        todo!()
+        let message = postcard::to_allocvec(&(VERSION, &self.host));
+        [self.blob.bytes(), &seal(&message.expect("every sequence has a known length"))].concat()
     }
 
     /// Checks and opens the bytes of a model file.
-    pub fn from_bytes(_bytes: &[u8]) -> Result<Self> {
-        todo!()
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let blob = Blob::from_prefix(bytes)?;
+        let host = decode(unseal(&bytes[blob.bytes().len()..])?)?;
+        Ok(Self { blob, host })
     }
 
     /// Writes the model file atomically.
-    pub fn save(&self, _path: impl AsRef<Path>) -> Result<()> {
-        todo!()
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Output::create(Some(path.as_ref()), &[])?.finish_with(&self.to_bytes())
     }
 
     /// Checks and opens a model file.
-    pub fn load(_path: impl AsRef<Path>) -> Result<Self> {
-        todo!()
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display();
+        let bytes = fs::read(&path).map_err(|e| Error::io(format_args!("read {name}"), &e))?;
+        Self::from_bytes(&bytes).map_err(|error| error.within(name))
     }
+}
+
+/// Puts the frame, which is the same in every version, around a message.
+fn seal(message: &[u8]) -> Vec<u8> {
+    let length = (message.len() as u64).to_le_bytes();
+    [&MAGIC[..], &length, &crc32fast::hash(message).to_le_bytes(), message].concat()
+}
+
+fn unseal(section: &[u8]) -> Result<&[u8]> {
+    if section.is_empty() {
+        return Err(Error::model(
+            "this is a device blob, which holds no column names; \
+             give the model file that it was exported from",
+        ));
+    }
+    let cut_short = || damaged("it is cut short");
+    let (magic, rest) = section.split_first_chunk().ok_or_else(cut_short)?;
+    if *magic != MAGIC {
+        return Err(damaged("no host section follows the blob"));
+    }
+    let (length, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
+    let (checksum, message) = rest.split_first_chunk().ok_or_else(cut_short)?;
+    // Fuzz builds skip the length and the checksum, so that mutated bytes reach the decoder.
+    if cfg!(fuzzing) {
+        return Ok(message);
+    }
+    if (message.len() as u64) < u64::from_le_bytes(*length) {
+        return Err(cut_short());
+    }
+    if message.len() as u64 > u64::from_le_bytes(*length) {
+        return Err(damaged("other bytes follow its end"));
+    }
+    if crc32fast::hash(message) != u32::from_le_bytes(*checksum) {
+        return Err(damaged("its checksum is wrong"));
+    }
+    Ok(message)
+}
+
+fn decode(message: &[u8]) -> Result<Host> {
+    let unreadable = || damaged("its host section cannot be decoded");
+    let (version, body) = postcard::take_from_bytes::<u32>(message).map_err(|_| unreadable())?;
+    if version != VERSION {
+        return Err(Error::model(format!(
+            "the model file is of version {version}, and this release reads version {VERSION}; \
+             upgrade pairtree"
+        )));
+    }
+    match postcard::take_from_bytes(body) {
+        Ok((host, [])) => Ok(host),
+        _ => Err(unreadable()),
+    }
+}
+
+fn damaged(how: &str) -> Error {
+    Error::model(format!("the model file is damaged: {how}; copy it again, or train it again"))
 }
