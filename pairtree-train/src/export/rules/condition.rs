@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::{Detail, Phrase};
 use crate::model::{Rule, Test};
+use crate::schema::Schema;
 
 /// The values of one feature that get through some tests. The default lets all through.
 #[derive(Debug, Clone, PartialEq)]
@@ -62,7 +64,7 @@ impl Condition {
     /// Keeps the values that go right, and returns those that go left.
     ///
     /// The right side is changed in place, since its list of levels grows along a chain.
-    pub(crate) fn divide(&mut self, test: &Test) -> Self {
+    fn divide(&mut self, test: &Test) -> Self {
         let left = self.passing(test);
         self.fail(test);
         left
@@ -104,6 +106,12 @@ impl Path {
     /// Each feature's index and condition, in the order first tested.
     pub fn conditions(&self) -> impl Iterator<Item = (usize, &Condition)> {
         self.conditions.iter().map(|(feature, condition)| (usize::from(*feature), &**condition))
+    }
+
+    /// The conditions in words.
+    pub fn phrases(&self, schema: &Schema, detail: Detail) -> Vec<Phrase> {
+        let conditions = self.conditions();
+        conditions.map(|(at, condition)| condition.phrase(&schema.features[at], detail)).collect()
     }
 
     /// Goes left at a test, and returns the path that goes right.

@@ -1,7 +1,7 @@
 //! Tests of the rules, and trees for the tests of every view.
 
 use super::*;
-use crate::model::{Node, Rule, Split, Test, Totals};
+use crate::model::{Node, Rule, Split, Test, Totals, Tree};
 use crate::schema::{Decide, Feature, Kind, Schema, UNSEEN_LEVEL};
 
 /// A number `x`, and a `job` with these levels.
@@ -60,8 +60,7 @@ pub(crate) fn random_tree(rng: &mut fastrand::Rng) -> Tree {
 
 fn rules(tree: &Tree, schema: &Schema, detail: Detail) -> Vec<String> {
     let rule = |(_, path): (usize, Path)| {
-        let phrases = path.conditions().map(|(at, c)| c.phrase(&schema.features[at], detail));
-        phrases.map(|phrase| phrase.to_string()).collect::<Vec<_>>().join(" and ")
+        path.phrases(schema, detail).iter().map(Phrase::to_string).collect::<Vec<_>>().join(" and ")
     };
     leaves(tree).map(rule).collect()
 }
@@ -130,4 +129,14 @@ fn a_reason_describes_the_row_at_hand() {
     let reason = |value| Condition::met_by(value, &tests).phrase(x, Detail::Short).to_string();
     assert_eq!(reason(0.83), "0.2 < x <= 0.83");
     assert_eq!(reason(f32::NAN), "x is blank");
+}
+
+#[test]
+fn adjoining_splits_on_one_feature_make_one_fork() {
+    let tree = chain([one_of([0], false), one_of([1], true), at_most(2.0, true)]);
+    let schema = schema(["a", "b", "c"]);
+    let line = |b: Branch| Some(format!("{} {}", b.depth, b.phrase(&schema)?));
+    let expected =
+        ["1 job is a", "1 job is b (or blank)", "1 job is c (or unseen)", "2 x <= 2", "2 x > 2"];
+    assert_eq!(branches(&tree).filter_map(line).collect::<Vec<_>>(), expected);
 }

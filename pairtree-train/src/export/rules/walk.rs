@@ -1,0 +1,72 @@
+//! Walks a tree of any depth, keeping the path.
+
+use super::{Detail, Path, Phrase};
+use crate::model::Tree;
+use crate::schema::Schema;
+
+/// A node of the tree as it is drawn, where adjoining splits on one feature make one fork.
+#[derive(Debug, Clone, Default)]
+pub struct Branch {
+    /// The node's index in the tree.
+    pub node: usize,
+    /// The number of forks above it.
+    pub depth: usize,
+    /// The node of the fork that it leaves, and that fork's feature; `None` at the root.
+    pub fork: Option<(usize, usize)>,
+    /// What is known of its rows.
+    pub path: Path,
+}
+
+impl Branch {
+    /// What sets the branch's rows apart from the others at its fork.
+    pub fn phrase(&self, schema: &Schema) -> Option<Phrase> {
+        let (_, feature) = self.fork?;
+        let (_, condition) = self.path.conditions().find(|(at, _)| *at == feature)?;
+        Some(condition.phrase(&schema.features[feature], Detail::Short))
+    }
+}
+
+/// Every fork and leaf: parents first, and left before right.
+pub fn branches(tree: &Tree) -> impl Iterator<Item = Branch> {
+    // A fork is visited twice: to be handed out, then to be opened.
+    let mut pending = vec![(Branch::default(), false)];
+    std::iter::from_fn(move || {
+        loop {
+            let (mut branch, handed_out) = pending.pop()?;
+            let Some(split) = &tree.nodes[branch.node].split else { return Some(branch) };
+            let feature = usize::from(split.test.feature);
+            if handed_out {
+                branch.fork = Some((branch.node, feature));
+                branch.depth += 1;
+            } else if branch.fork.is_none_or(|(_, above)| above != feature) {
+                pending.push((branch.clone(), true));
+                return Some(branch);
+            }
+            let path = branch.path.divide(&split.test);
+            pending.push((Branch { node: split.right as usize, path, ..branch }, false));
+            pending.push((Branch { node: split.left as usize, ..branch }, false));
+        }
+    })
+}
+
+/// Each leaf's index among the nodes and the path to it, from left to right.
+pub fn leaves(tree: &Tree) -> impl Iterator<Item = (usize, Path)> {
+    let ends = branches(tree).filter(|branch| tree.nodes[branch.node].split.is_none());
+    ends.map(|branch| (branch.node, branch.path))
+}
+
+/// For each node, its number among the leaves, from 1 and left to right; 0 for a split.
+pub fn leaf_numbers(tree: &Tree) -> Vec<u32> {
+    let mut numbers = vec![0; tree.nodes.len()];
+    let mut pending = vec![0];
+    let mut count = 0;
+    while let Some(at) = pending.pop() {
+        if let Some(split) = &tree.nodes[at].split {
+            pending.extend([split.right as usize, split.left as usize]);
+        } else {
+            count += 1;
+            numbers[at] = count;
+        }
+    }
+    numbers
+}
