@@ -1,1 +1,5 @@
-//! What each action costs on each row.
+//! What each decision costs on each row.
+
+mod options;
+
+pub use options::{CaseOptions, CostOptions, Preset};

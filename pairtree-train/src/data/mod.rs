@@ -1,21 +1,19 @@
 //! Turns a table and options into rows ready for learning or scoring.
 
+mod options;
+mod recipe;
 mod rows;
+mod stream;
 
+pub use options::{ClassOptions, ColumnOptions, DataOptions, HoldoutOptions};
+pub use recipe::Recipe;
 pub use rows::{Price, Rows, Stakes};
-
-use serde::{Deserialize, Serialize};
+pub use stream::{Batch, Needs, Outcomes, Stream, Summary};
 
 use crate::progress::Progress;
 use crate::schema::{Decide, Schema};
 use crate::table::Source;
 use crate::{Model, Result};
-
-/// Every option that says how training rows come from a table.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
-#[serde(default, rename_all = "kebab-case")]
-pub struct DataOptions {}
 
 /// What the rows are wanted for.
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,12 +26,8 @@ pub struct Purpose<'a> {
     pub pinned: Option<&'a Model>,
 }
 
-/// All that scoring needs to take rows, labels and costs from a table as training did.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Recipe {}
-
 /// A column that is not a feature.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct LeftOut {
     /// The column's name.
     pub name: String,
@@ -64,6 +58,16 @@ impl Dataset {
         _source: Source<'_>,
         _options: &DataOptions,
         _purpose: Purpose<'_>,
+        _progress: &dyn Progress,
+    ) -> Result<Self> {
+        todo!()
+    }
+
+    /// Reads a table whose label has any number of classes, which become the actions in rising
+    /// order. The rows have labels and prices (1 a test, unless a file gives them) but no costs.
+    pub fn load_classes(
+        _source: Source<'_>,
+        _options: &ClassOptions,
         _progress: &dyn Progress,
     ) -> Result<Self> {
         todo!()

@@ -1,5 +1,9 @@
 //! Rows in the form that learning and scoring read.
 
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
 /// Rows held a column at a time: a whole training set, or one batch of a scoring file.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Rows {
@@ -50,6 +54,43 @@ impl Rows {
     pub fn columns(&self) -> Vec<&[f32]> {
         self.features.iter().map(Vec::as_slice).collect()
     }
+
+    /// The rows for which `keep` is true.
+    #[must_use]
+    pub fn select(&self, keep: &[bool]) -> Self {
+        let price = |price: &Price| match price {
+            Price::Flat(_) => price.clone(),
+            Price::PerRow(prices) => Price::PerRow(select(prices, keep)),
+        };
+        Self {
+            len: keep.iter().filter(|&&kept| kept).count(),
+            features: self.features.iter().map(|column| select(column, keep)).collect(),
+            labels: self.labels.as_ref().map(|labels| select(labels, keep)),
+            costs: self.costs.as_ref().map(|costs| costs.each_ref().map(|cost| select(cost, keep))),
+            stakes: self.stakes.as_ref().map(|stakes| Stakes {
+                false_positive: select(&stakes.false_positive, keep),
+                false_negative: select(&stakes.false_negative, keep),
+            }),
+            weights: self.weights.as_ref().map(|weights| select(weights, keep)),
+            groups: self.groups.as_ref().map(|groups| number_groups(&select(groups, keep))),
+            prices: self.prices.as_ref().map(|prices| prices.iter().map(price).collect()),
+        }
+    }
+}
+
+/// The values for which `keep` is true.
+pub(super) fn select<T: Copy>(values: &[T], keep: &[bool]) -> Vec<T> {
+    values.iter().zip(keep).filter(|(_, kept)| **kept).map(|(value, _)| *value).collect()
+}
+
+/// Numbers the distinct keys from 0, by first appearance.
+pub(super) fn number_groups<K: Copy + Eq + Hash>(keys: &[K]) -> Vec<u32> {
+    let mut numbers = HashMap::default();
+    let number = |key: &K| {
+        let next = numbers.len() as u32;
+        *numbers.entry(*key).or_insert(next)
+    };
+    keys.iter().map(number).collect()
 }
 
 impl Price {

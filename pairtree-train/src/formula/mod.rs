@@ -1,1 +1,5 @@
-//! The formulas that give costs and pick rows.
+//! Formulas over a row's cells.
+
+mod expr;
+
+pub use expr::{Comparison, Expr, Operator};
