@@ -1,11 +1,37 @@
 //! `pairtree show`.
 
+use std::path::PathBuf;
+
 use super::terminal::Terminal;
-use crate::Result;
+use crate::export::{self, rules::Detail};
+use crate::{Model, Result};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "\
+Example:
+  pairtree show loans.ptree
+  pairtree show loans.ptree --config > job.toml")]
+pub(super) struct Args {
+    /// The model file
+    model: PathBuf,
+    /// Print every tree of an ensemble, and every level of a long list
+    #[arg(long)]
+    full: bool,
+    /// Print the model and its rules as JSON
+    #[arg(long, conflicts_with = "full")]
+    json: bool,
+    /// Print the options that made the model, as a file for `train --config`
+    #[arg(long, conflicts_with_all = ["full", "json"])]
+    config: bool,
+}
 
-pub(super) fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    todo!()
+pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let model = Model::load(&args.model)?;
+    terminal.print(&if args.config {
+        super::config::to_toml(&model.training().options)?
+    } else if args.json {
+        format!("{:#}\n", export::json(&model))
+    } else {
+        export::text(&model, if args.full { Detail::Full } else { Detail::Short })
+    })
 }

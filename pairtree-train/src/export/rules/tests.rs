@@ -133,10 +133,15 @@ fn a_reason_describes_the_row_at_hand() {
 
 #[test]
 fn adjoining_splits_on_one_feature_make_one_fork() {
-    let tree = chain([one_of([0], false), one_of([1], true), at_most(2.0, true)]);
+    let tree = chain([one_of([0], false), one_of([1], true), at_most(2.0, false)]);
     let schema = schema(["a", "b", "c"]);
     let line = |b: Branch| Some(format!("{} {}", b.depth, b.phrase(&schema)?));
-    let expected =
-        ["1 job is a", "1 job is b (or blank)", "1 job is c (or unseen)", "2 x <= 2", "2 x > 2"];
+    let expected = [
+        "1 job is a",
+        "1 job is b (or blank)",
+        "1 job is c (or unseen)",
+        "2 x <= 2",
+        "2 x > 2 (or blank)",
+    ];
     assert_eq!(branches(&tree).filter_map(line).collect::<Vec<_>>(), expected);
 }

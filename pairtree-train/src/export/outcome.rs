@@ -1,0 +1,106 @@
+//! What a leaf decides, and what that is worth on the training rows.
+
+use crate::model::{Ensemble, Node, Scale};
+use crate::schema::Schema;
+use crate::words;
+
+use super::rules::printable;
+
+/// What happens to the rows that reach a leaf.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Verdict {
+    /// They get the action of this index.
+    Action(usize),
+    /// They have this probability of label 1, and their own costs pick the action.
+    Probability(f64),
+    /// Their score gains these points, in a sum of trees.
+    Points(i32),
+}
+
+impl Verdict {
+    pub(crate) fn of(leaf: &Node, ensemble: &Ensemble) -> Self {
+        match ensemble.scale {
+            _ if ensemble.trees.len() > 1 => Self::Points(leaf.score),
+            Scale::Action => Self::Action(leaf.score as usize),
+            Scale::Gain { .. } | Scale::Odds { .. } => Self::Action(usize::from(leaf.score > 0)),
+            Scale::Probability { unit } => {
+                Self::Probability(1.0 / (1.0 + libm::exp(-f64::from(leaf.score) * f64::from(unit))))
+            }
+        }
+    }
+
+    pub(crate) fn words(self, schema: &Schema) -> String {
+        match self {
+            Self::Action(action) => action_name(schema, action),
+            Self::Probability(p) => format!("probability {}", words::percent(p)),
+            Self::Points(points) => format!("{points:+} points"),
+        }
+    }
+}
+
+/// An action's name, after the word "action" where it would otherwise read as a figure.
+pub(crate) fn action_name(schema: &Schema, action: usize) -> String {
+    let name = printable(&schema.actions[action]);
+    if name.parse::<f64>().is_ok() { format!("action {name}") } else { name.into_owned() }
+}
+
+/// The training rows at a node, as every view reports them.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Tally {
+    /// Their number, by weight.
+    pub rows: f64,
+    /// Their share of all the rows.
+    pub share: f64,
+    /// The share of them that is positive, where there are two classes.
+    pub positive: Option<f64>,
+    /// What each action would cost on them, where one tree decides between two actions.
+    pub cost: Option<[f64; 2]>,
+}
+
+impl Tally {
+    pub(crate) fn of(node: &Node, root: &Node, ensemble: &Ensemble) -> Self {
+        let totals = node.totals;
+        let of_rows = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
+        let two_way = ensemble.scale != Scale::Action;
+        Self {
+            rows: totals.rows,
+            share: of_rows(totals.rows, root.totals.rows),
+            positive: two_way.then(|| of_rows(totals.positives, totals.rows)),
+            cost: (two_way && ensemble.trees.len() == 1).then_some(totals.cost),
+        }
+    }
+
+    /// `1,203 rows (3.2%)`.
+    pub(crate) fn size(&self) -> String {
+        format!("{} ({})", rows(self.rows), words::percent(self.share))
+    }
+
+    /// What a leaf's action saves over the other one.
+    pub(crate) fn saved(&self, verdict: Verdict) -> Option<f64> {
+        let (Verdict::Action(action), Some(cost)) = (verdict, self.cost) else { return None };
+        Some(cost[1 - action] - cost[action])
+    }
+
+    /// The money, a short line at a time.
+    pub(crate) fn money(&self, verdict: Verdict, schema: &Schema) -> Vec<String> {
+        let Some(cost) = self.cost else { return Vec::new() };
+        let name = |action| action_name(schema, action);
+        match (verdict, self.saved(verdict)) {
+            (Verdict::Action(action), Some(saved)) => vec![
+                format!("costs {}", words::money(cost[action])),
+                format!("saves {} over {}", words::money(saved), name(1 - action)),
+            ],
+            _ => {
+                (0..2).map(|at| format!("{} costs {}", name(at), words::money(cost[at]))).collect()
+            }
+        }
+    }
+}
+
+/// A number of rows. Weights can make it fractional, which shows only where it is small.
+fn rows(weight: f64) -> String {
+    if weight < 10.0 && weight.fract() != 0.0 {
+        return format!("{} rows", words::money(weight));
+    }
+    words::counted(weight.round() as u64, "row")
+}

@@ -1,0 +1,107 @@
+//! The facts about a model that `show` and the report both give.
+
+use super::outcome::action_name;
+use super::rules::printable;
+use crate::model::{Money, Scale};
+use crate::{Model, words};
+
+/// A label and its value.
+pub(crate) type Fact = (String, String);
+
+pub(crate) const RULES_LEGEND: &str =
+    "A blank meets a condition only where it says so; \"unseen\" is a level new since training.";
+
+fn fact(label: &str, value: impl AsRef<str>) -> Fact {
+    (printable(label).into_owned(), printable(value.as_ref()).into_owned())
+}
+
+/// `A tree with 12 leaves`.
+pub(crate) fn kind(model: &Model) -> String {
+    let ensemble = model.ensemble();
+    let leaves = words::counted((ensemble.split_count() + ensemble.trees.len()) as u64, "leaf");
+    let trees = words::count(ensemble.trees.len() as u64);
+    match (ensemble.trees.len(), model.training().learner.as_str()) {
+        (1, _) => format!("A tree with {leaves}"),
+        (_, "forest") => format!("A forest of {trees} trees with {leaves}"),
+        _ => format!("{trees} boosted trees with {leaves}"),
+    }
+}
+
+/// What the model is, and how it decides.
+pub(crate) fn model(model: &Model) -> Vec<Fact> {
+    let (schema, ensemble) = (model.schema(), model.ensemble());
+    let name = |action| action_name(schema, action);
+    let mut facts = vec![fact("Model", kind(model)), fact("Actions", schema.actions.join(", "))];
+    if ensemble.trees.len() > 1 {
+        facts.push(fact("Score", format!("{} plus the points of one leaf a tree", ensemble.bias)));
+    }
+    match ensemble.scale {
+        Scale::Probability { .. } => {
+            let how = "whichever has the lower expected cost, by the row's probability and costs";
+            facts.push(fact("Decision", how));
+        }
+        _ if ensemble.trees.len() > 1 => {
+            let how = format!("{} if the score is above 0, else {}", name(1), name(0));
+            facts.push(fact("Decision", how));
+        }
+        _ => {}
+    }
+    facts.push(fact("On a device", words::counted(model.blob().bytes().len() as u64, "byte")));
+    facts
+}
+
+/// The label and the cost formulas.
+pub(crate) fn costs(_model: &Model) -> Vec<Fact> {
+    Vec::new()
+}
+
+/// The data, the settings, and what they earned.
+pub(crate) fn training(model: &Model) -> Vec<Fact> {
+    let training = model.training();
+    let mut facts = vec![fact("Trained on", words::counted(training.rows, "row"))];
+    facts.push(fact("Criterion", &training.criterion));
+    let settings: Vec<_> = training.settings.iter().map(|(k, v)| format!("{k} {v}")).collect();
+    if !settings.is_empty() {
+        facts.push(fact("Settings", settings.join(", ")));
+    }
+    if let Some(tuned) = training.tuned {
+        let spread = words::percent(tuned.spread);
+        let how = format!("standard error {spread}, {} folds", tuned.folds);
+        facts.push(fact("Tuned savings", format!("{}; {how}", savings(tuned.money))));
+    }
+    facts.extend(training.holdout.map(|money| fact("Held-out savings", savings(money))));
+    facts
+}
+
+fn savings(money: Money) -> String {
+    let (saved, baseline) = (words::money(money.saved()), words::money(money.baseline));
+    let amounts = format!("{saved} of {baseline}");
+    money.savings().map_or(amounts.clone(), |part| format!("{} ({amounts})", words::percent(part)))
+}
+
+/// A feature that the model reads.
+#[derive(Debug, Clone)]
+pub(crate) struct Importance {
+    pub name: String,
+    pub splits: u64,
+    /// What its splits earn on the training rows, if that was recorded.
+    pub earned: Option<f64>,
+}
+
+/// The features that the model reads, the most valuable first.
+pub(crate) fn importance(model: &Model) -> Vec<Importance> {
+    let mut features: Vec<Importance> = (model.schema().features.iter().enumerate())
+        .map(|(at, feature)| Importance {
+            name: printable(&feature.name).into_owned(),
+            splits: 0,
+            earned: model.training().importance.get(at).copied(),
+        })
+        .collect();
+    for split in model.ensemble().trees.iter().flat_map(|tree| tree.splits()) {
+        features[usize::from(split.test.feature)].splits += 1;
+    }
+    features.retain(|feature| feature.splits > 0);
+    let worth = |feature: &Importance| feature.earned.unwrap_or(feature.splits as f64);
+    features.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+    features
+}
