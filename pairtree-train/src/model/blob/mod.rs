@@ -1,8 +1,19 @@
 //! Encodes trees as a device blob, and decides with it through `pairtree-infer`.
 
-use super::Ensemble;
-use crate::Result;
-use crate::schema::Schema;
+mod actions;
+mod batch;
+mod encode;
+mod table;
+
+use std::sync::Arc;
+
+use pairtree_infer::ModelRef;
+use pairtree_infer::format::{ALIGNMENT, Frame, Output};
+
+use self::encode::Plan;
+use super::{Ensemble, Tree};
+use crate::schema::{Decide, Kind, Schema};
+use crate::{Error, Result};
 
 /// What a blob holds beyond the default.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -13,38 +24,95 @@ pub struct Parts {
     pub actions_only: bool,
 }
 
+self_cell::self_cell!(
+    /// Words, so that the bytes are aligned, and the model that borrows them.
+    struct Loaded {
+        owner: Vec<u32>,
+        #[covariant]
+        dependent: ModelRef,
+    }
+    impl {Debug}
+);
+
 /// A checked device blob.
 #[derive(Debug, Clone)]
-pub struct Blob {}
+pub struct Blob(Arc<Loaded>);
 
 impl Blob {
     /// Encodes the trees.
-    pub fn encode(_schema: &Schema, _ensemble: &Ensemble, _parts: Parts) -> Result<Self> {
-        todo!()
+    pub fn encode(schema: &Schema, ensemble: &Ensemble, parts: Parts) -> Result<Self> {
+        actions::check_parts(ensemble, parts)?;
+        let ensemble = actions::reduced(ensemble, parts);
+        Self::from_prefix(&Plan::new(schema, &ensemble, parts).write(Self::fingerprint_of(schema))?)
     }
 
     /// The exact length that [`Self::encode`] gives, without the work of encoding.
-    pub fn size(_schema: &Schema, _ensemble: &Ensemble, _parts: Parts) -> usize {
-        todo!()
+    pub fn size(schema: &Schema, ensemble: &Ensemble, parts: Parts) -> usize {
+        Plan::new(schema, &actions::reduced(ensemble, parts), parts).len()
     }
 
     /// Checks and copies the blob at the start of `bytes`.
-    pub fn from_prefix(_bytes: &[u8]) -> Result<Self> {
-        todo!()
+    pub fn from_prefix(bytes: &[u8]) -> Result<Self> {
+        let len = Frame::read(bytes)?.length as usize;
+        let mut words = vec![0_u32; len.div_ceil(ALIGNMENT)];
+        bytemuck::cast_slice_mut(&mut words)[..len].copy_from_slice(&bytes[..len]);
+        let loaded =
+            Loaded::try_new(words, |words| ModelRef::load_any_schema(bytemuck::cast_slice(words)))?;
+        Ok(Self(Arc::new(loaded)))
+    }
+
+    /// The number by which firmware recognises a schema: its features in order, their kinds and level
+    /// codes, its actions and its decision mode.
+    pub fn fingerprint_of(schema: &Schema) -> u32 {
+        // Spelled out, so that no change to the schema's own type can lock out deployed firmware.
+        let features: Vec<(&str, Option<&[String]>)> = (schema.features.iter())
+            .map(|feature| match &feature.kind {
+                Kind::Numeric => (feature.name.as_str(), None),
+                Kind::Nominal(levels) => (feature.name.as_str(), Some(levels.as_slice())),
+            })
+            .collect();
+        let described = (features, &schema.actions, schema.decide == Decide::PerRow);
+        crc32fast::hash(&postcard::to_allocvec(&described).expect("a vector grows to fit"))
+    }
+
+    /// The model as a device sees it, which makes every decision.
+    pub fn device(&self) -> &ModelRef<'_> {
+        self.0.borrow_dependent()
     }
 
     /// The blob's bytes.
     pub fn bytes(&self) -> &[u8] {
-        todo!()
+        self.device().bytes()
     }
 
     /// The optional parts that the blob holds.
     pub fn parts(&self) -> Parts {
-        todo!()
+        let header = self.device().header();
+        Parts { reasons: header.reasons, actions_only: header.output == Output::ActionOnly }
+    }
+}
+
+impl Tree {
+    /// The indices of the nodes, each split before its left subtree and that before its right.
+    pub fn preorder(&self) -> impl Iterator<Item = usize> {
+        let mut waiting = vec![0];
+        std::iter::from_fn(move || {
+            let at = waiting.pop()?;
+            if let Some(split) = &self.nodes[at].split {
+                waiting.extend([split.right as usize, split.left as usize]);
+            }
+            Some(at)
+        })
     }
 
-    /// Scores `scores.len()` rows held one slice a feature. Unused features may be empty.
-    pub fn score_columns(&self, _columns: &[&[f32]], _scores: &mut [i32]) {
-        todo!()
+    /// The indices of the leaves from left to right, which is how a blob numbers them.
+    pub fn leaves_in_order(&self) -> impl Iterator<Item = usize> {
+        self.preorder().filter(|&at| self.nodes[at].split.is_none())
+    }
+}
+
+impl From<pairtree_infer::Error> for Error {
+    fn from(error: pairtree_infer::Error) -> Self {
+        Self::model(error.to_string())
     }
 }

@@ -1,0 +1,204 @@
+//! The wire format, for programs that write or inspect blobs. Deciding needs none of it.
+//!
+//! A blob is one postcard message: a [`Frame`], then a [`Message`] whose body holds the records.
+
+mod levels;
+mod records;
+
+pub use levels::LevelSet;
+pub use records::{Branch, NarrowRecord, SharedRecord, Test};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, ensure};
+
+/// The first bytes of every blob. No UTF-8 text starts with them.
+pub const MAGIC: [u8; 3] = [0xB7, b'P', b'T'];
+
+/// The format version that this crate reads.
+pub const VERSION: u8 = 1;
+
+/// A blob and its body both start at a multiple of this many bytes.
+pub const ALIGNMENT: usize = 4;
+
+/// The most features that a blob can have.
+pub const MAX_FEATURES: usize = 1 << 14;
+
+/// The CRC-32 of zlib and Ethernet.
+pub fn crc32(bytes: &[u8]) -> u32 {
+    // A table would cost a device 1 KiB of flash to speed up something that it does once.
+    const CRC: crc::Crc<u32, crc::NoTable> =
+        crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
+    CRC.checksum(bytes)
+}
+
+/// The fixed-width start of a blob, which can be checked before anything else is decoded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Frame {
+    /// The CRC-32 of the blob from [`Self::CHECKED_FROM`] to its end.
+    pub checksum: u32,
+    /// The length of the whole blob in bytes.
+    pub length: u32,
+    /// Identifies the features, levels, actions and decision mode.
+    pub fingerprint: u32,
+}
+
+impl Frame {
+    /// The frame's length in bytes.
+    pub const LEN: usize = 16;
+
+    /// The offset of the first byte that the checksum covers.
+    pub const CHECKED_FROM: usize = 8;
+
+    /// The frame as it is stored, magic number and version included.
+    pub fn to_bytes(self) -> [u8; Self::LEN] {
+        let [a, b, c] = MAGIC;
+        let start = u32::from_le_bytes([a, b, c, VERSION]);
+        bytemuck::cast([start, self.checksum, self.length, self.fingerprint].map(u32::to_le))
+    }
+
+    /// Reads the frame at the start of `bytes`, and checks that the whole blob follows.
+    #[inline]
+    pub fn read(bytes: &[u8]) -> Result<Self, Error> {
+        let truncated = |needed| Error::Truncated { needed, found: bytes.len() };
+        let Some(&[a, b, c, version]) = bytes.first_chunk() else { return Err(Error::NotAModel) };
+        ensure([a, b, c] == MAGIC, Error::NotAModel)?;
+        ensure(version == VERSION, Error::version(version))?;
+        let frame = bytes.first_chunk::<{ Self::LEN }>().ok_or(truncated(Self::LEN))?;
+        let [_, checksum, length, fingerprint] = words(frame);
+        let needed = usize::try_from(length).unwrap_or(usize::MAX);
+        ensure(needed <= bytes.len(), truncated(needed))?;
+        ensure(needed >= Self::LEN, Error::Checksum)?;
+        Ok(Self { checksum, length, fingerprint })
+    }
+}
+
+/// Sixteen bytes as little-endian words.
+#[inline]
+pub(crate) fn words(bytes: &[u8; 16]) -> [u32; 4] {
+    bytemuck::cast::<_, [u32; 4]>(*bytes).map(u32::from_le)
+}
+
+/// All of a blob that follows its [`Frame`].
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Message<'a> {
+    /// What the body holds.
+    pub header: Header,
+    /// Up to three zeros, which align the body.
+    pub padding: &'a [u8],
+    /// The sections, in the order of [`Header::sections`].
+    pub body: &'a [u8],
+}
+
+/// What a blob's body holds, and what its score means.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    /// The number of values in a row.
+    pub features: u32,
+    /// The number of actions.
+    pub actions: u32,
+    /// How a score becomes an action.
+    pub output: Output,
+    /// How the splits are stored.
+    pub layout: Layout,
+    /// Added to every score.
+    pub bias: i32,
+    /// The number of splits in all the trees.
+    pub splits: u32,
+    /// The number of entries in the table of shared tests; 0 in the narrow layout.
+    pub tests: u32,
+    /// The number of 16-bit words in the pool of level sets.
+    pub pool: u32,
+    /// Whether the splits' own scores are stored, from which reasons are measured.
+    pub reasons: bool,
+}
+
+/// How a score becomes an action.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Output {
+    /// Action 1 is taken when the score is above 0.
+    Sign,
+    /// The score times this is the log-odds of label 1, and each row's costs set the cut.
+    LogOdds(f32),
+    /// The score is the action.
+    Action,
+    /// The score is the action, and leaves are not numbered.
+    ActionOnly,
+}
+
+/// How the splits are stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Layout {
+    /// One tree of [`NarrowRecord`]s.
+    Narrow,
+    /// Any number of trees of 4-byte [`SharedRecord`]s.
+    Dense,
+    /// Any number of trees of 8-byte [`SharedRecord`]s.
+    Wide,
+}
+
+impl Layout {
+    /// The length in bytes of a split's record.
+    #[inline]
+    pub fn record_len(self) -> usize {
+        if self == Self::Dense { 4 } else { 8 }
+    }
+}
+
+/// The length in bytes of each section of a body, in the order stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sections {
+    /// One record a split.
+    pub records: usize,
+    /// One `u32` a shared test: its threshold or level set.
+    pub operands: usize,
+    /// One `i16` a leaf of a narrow tree.
+    pub leaf_scores: usize,
+    /// One `i16` a split, for reasons.
+    pub split_scores: usize,
+    /// The level sets that do not fit an operand.
+    pub pool: usize,
+    /// One or two bytes a shared test: its feature and flags.
+    pub selectors: usize,
+}
+
+impl Header {
+    /// The length of each section. One too long for memory is `usize::MAX`.
+    #[inline]
+    pub fn sections(&self) -> Sections {
+        let bytes = |count: u32, each| {
+            usize::try_from(count).map_or(usize::MAX, |count| count.saturating_mul(each))
+        };
+        let has_leaf_scores = self.layout == Layout::Narrow && self.numbers_leaves();
+        Sections {
+            records: bytes(self.splits, self.layout.record_len()),
+            operands: bytes(self.tests, 4),
+            leaf_scores: if has_leaf_scores { bytes(self.splits.saturating_add(1), 2) } else { 0 },
+            split_scores: if self.reasons { bytes(self.splits, 2) } else { 0 },
+            pool: bytes(self.pool, 2),
+            selectors: bytes(self.tests, self.selector_len()),
+        }
+    }
+
+    /// The length in bytes of a shared test's selector.
+    #[inline]
+    pub fn selector_len(&self) -> usize {
+        if self.features <= 64 { 1 } else { 2 }
+    }
+
+    /// Whether leaves can be told apart, as they can unless the blob holds only actions.
+    #[inline]
+    pub fn numbers_leaves(&self) -> bool {
+        !matches!(self.output, Output::ActionOnly)
+    }
+}
+
+impl Sections {
+    /// The length of the body.
+    pub fn total(&self) -> usize {
+        let Self { records, operands, leaf_scores, split_scores, pool, selectors } = *self;
+        [records, operands, leaf_scores, split_scores, pool, selectors]
+            .into_iter()
+            .fold(0, usize::saturating_add)
+    }
+}

@@ -1,0 +1,57 @@
+//! A model that is copied into storage of its own.
+
+use heapless::Vec;
+
+use crate::error::ensure;
+use crate::format::{ALIGNMENT, Frame, Header};
+use crate::trees::Trees;
+use crate::{Aligned, Error, ModelRef};
+
+/// A model in `N` bytes of its own, which can be a `static` and can be reloaded.
+///
+/// It outlives the bytes that it was loaded from, such as a receive buffer.
+#[derive(Debug, Clone)]
+pub struct Model<const N: usize> {
+    // The vector's length is a `usize`, after which its bytes stay aligned.
+    blob: Aligned<Vec<u8, N>>,
+    header: Option<Header>,
+}
+
+impl<const N: usize> Model<N> {
+    /// Room for a model. A capacity too small for any blob does not compile.
+    pub const fn new() -> Self {
+        const { assert!(N >= Frame::LEN + ALIGNMENT, "no blob fits this capacity") };
+        Self { blob: Aligned(Vec::new()), header: None }
+    }
+
+    /// Checks the blob at the start of `bytes` as [`ModelRef::load`] does, and then copies it.
+    /// On any error the model that was here stays.
+    pub fn load(&mut self, bytes: &[u8], fingerprint: u32) -> Result<(), Error> {
+        self.set(&ModelRef::load(bytes, fingerprint)?)
+    }
+
+    /// Copies a checked model. If it does not fit, the model that was here stays.
+    pub fn set(&mut self, model: &ModelRef<'_>) -> Result<(), Error> {
+        let too_big = Error::Capacity { needed: model.bytes().len(), capacity: N };
+        ensure(model.bytes().len() <= N, too_big)?;
+        self.blob.0.clear();
+        self.header = Some(*model.header());
+        self.blob.0.extend_from_slice(model.bytes()).map_err(|_| too_big)
+    }
+
+    /// The model to decide with, or [`Error::Empty`] before the first load. Nothing is checked again.
+    pub fn get(&self) -> Result<ModelRef<'_>, Error> {
+        view(&self.blob.0, self.header.ok_or(Error::Empty)?).ok_or(Error::Misaligned)
+    }
+}
+
+fn view(blob: &[u8], header: Header) -> Option<ModelRef<'_>> {
+    let body = blob.get(blob.len().checked_sub(header.sections().total())?..)?;
+    Some(ModelRef { blob, trees: Trees::new(header, body)? })
+}
+
+impl<const N: usize> Default for Model<N> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,213 @@
+//! Chooses a layout for some trees, and writes them in it.
+
+use pairtree_infer::format::{
+    ALIGNMENT, Branch, Frame, Header, Layout, LevelSet, MAX_FEATURES, Message, NarrowRecord,
+    Output, SharedRecord,
+};
+use postcard::ser_flavors::Size;
+
+use super::Parts;
+use super::table::TestTable;
+use crate::model::{Ensemble, Node, Scale, Split, Tree};
+use crate::schema::Schema;
+use crate::{Error, Result, words};
+
+/// All that is settled about a blob before its records are written.
+pub(super) struct Plan<'a> {
+    header: Header,
+    /// The trees that have splits. Any other is part of the bias.
+    trees: Vec<&'a Tree>,
+    table: TestTable<'a>,
+    extent: Extent,
+}
+
+/// The sizes that decide which layouts can hold some trees.
+#[derive(Default)]
+struct Extent {
+    tree_splits: usize,
+    leaf_score: u32,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(schema: &Schema, ensemble: &'a Ensemble, parts: Parts) -> Self {
+        let (trees, constants): (Vec<_>, Vec<_>) =
+            ensemble.trees.iter().partition(|tree| tree.nodes[0].split.is_some());
+        let mut table = TestTable::default();
+        let mut extent = Extent::default();
+        let mut splits = 0;
+        for tree in &trees {
+            let before = splits;
+            for node in &tree.nodes {
+                if let Some(split) = &node.split {
+                    table.intern(&split.test);
+                    splits += 1;
+                } else {
+                    extent.leaf_score = extent.leaf_score.max(node.score.unsigned_abs());
+                }
+            }
+            extent.tree_splits = extent.tree_splits.max(splits - before);
+        }
+        let header = Header {
+            features: schema.features.len() as u32,
+            actions: schema.actions.len() as u32,
+            output: output(ensemble.scale, parts),
+            layout: Layout::Narrow,
+            bias: ensemble.bias + constants.iter().map(|tree| tree.nodes[0].score).sum::<i32>(),
+            splits: splits as u32,
+            tests: 0,
+            pool: table.pool.len() as u32,
+            reasons: parts.reasons,
+        };
+        let mut plan = Self { header, trees, table, extent };
+        if ensemble.trees.len() > 1 || !plan.fits(Layout::Narrow) {
+            // A lone tree is never dense, so that firmware for trees can leave that layout out.
+            let dense = ensemble.trees.len() > 1 && plan.fits(Layout::Dense);
+            plan.header.layout = if dense { Layout::Dense } else { Layout::Wide };
+            plan.header.tests = plan.table.tests.len() as u32;
+        }
+        plan
+    }
+
+    fn fits(&self, layout: Layout) -> bool {
+        let Extent { tree_splits, leaf_score } = self.extent;
+        let features = self.header.features as usize;
+        if layout == Layout::Narrow {
+            let last_leaf =
+                if self.header.numbers_leaves() { tree_splits } else { leaf_score as usize };
+            return features <= NarrowRecord::MAX_FEATURES
+                && tree_splits + last_leaf <= NarrowRecord::MAX_CHILD
+                && i16::try_from(leaf_score).is_ok();
+        }
+        features <= MAX_FEATURES
+            && self.table.tests.len() <= SharedRecord::max_tests(layout)
+            && tree_splits <= SharedRecord::max_tree_splits(layout)
+            && leaf_score <= SharedRecord::max_score(layout)
+    }
+
+    /// The length of the blob.
+    pub fn len(&self) -> usize {
+        self.unpadded_start().next_multiple_of(ALIGNMENT) + self.header.sections().total()
+    }
+
+    /// Where the body would start with no padding.
+    fn unpadded_start(&self) -> usize {
+        let (padding_len, body_len) = (0_usize, self.header.sections().total());
+        let before_body = (self.header, padding_len, body_len);
+        Frame::LEN
+            + postcard::serialize_with_flavor(&before_body, Size::default())
+                .expect("counting cannot fail")
+    }
+
+    /// The blob.
+    pub fn write(mut self, fingerprint: u32) -> Result<Vec<u8>> {
+        let length = u32::try_from(self.len()).map_err(|_| too_large())?;
+        if !self.fits(self.header.layout) || self.table.pool.len() > LevelSet::MAX_POOL {
+            return Err(too_large());
+        }
+        let padding = &[0; ALIGNMENT][..self.unpadded_start().wrapping_neg() % ALIGNMENT];
+        let message = Message { header: self.header, padding, body: &self.body()? };
+        let mut frame = Frame { checksum: 0, length, fingerprint };
+        let mut blob = postcard::to_extend(&message, frame.to_bytes().to_vec())
+            .expect("a vector grows to fit");
+        frame.checksum = crc32fast::hash(&blob[Frame::CHECKED_FROM..]);
+        blob[..Frame::LEN].copy_from_slice(&frame.to_bytes());
+        Ok(blob)
+    }
+
+    fn body(&mut self) -> Result<Vec<u8>> {
+        let mut body = Vec::with_capacity(self.header.sections().total());
+        for tree in &self.trees {
+            match self.header.layout {
+                Layout::Narrow => write_narrow(tree, &self.header, &mut self.table, &mut body),
+                layout => write_shared(tree, layout, &mut self.table, &mut body),
+            }
+        }
+        let shared = &self.table.tests[..self.header.tests as usize];
+        body.extend(shared.iter().flat_map(|test| test.operand.to_le_bytes()));
+        if self.header.sections().leaf_scores > 0 {
+            match self.trees.first() {
+                Some(tree) => write_scores(tree, tree.leaves_in_order(), &mut body)?,
+                None => body.extend(0_i16.to_le_bytes()),
+            }
+        }
+        for tree in self.trees.iter().filter(|_| self.header.reasons) {
+            write_scores(tree, splits_in_order(tree).map(|(at, _)| at), &mut body)?;
+        }
+        body.extend(self.table.pool.iter().flat_map(|word| word.to_le_bytes()));
+        for test in shared {
+            body.extend(&test.selector().to_le_bytes()[..self.header.selector_len()]);
+        }
+        Ok(body)
+    }
+}
+
+fn output(scale: Scale, parts: Parts) -> Output {
+    match scale {
+        Scale::Gain { .. } | Scale::Odds { .. } => Output::Sign,
+        Scale::Probability { unit } => Output::LogOdds(unit),
+        Scale::Action if parts.actions_only => Output::ActionOnly,
+        Scale::Action => Output::Action,
+    }
+}
+
+fn too_large() -> Error {
+    let [features, splits, tests] = [
+        MAX_FEATURES,
+        SharedRecord::max_tree_splits(Layout::Wide),
+        SharedRecord::max_tests(Layout::Wide),
+    ]
+    .map(|limit| words::count(limit as u64));
+    Error::model(format!(
+        "the model is too large for a blob, which holds up to {features} features, {splits} splits \
+         a tree and {tests} distinct tests; set --max-bytes or --max-depth"
+    ))
+}
+
+fn splits_in_order(tree: &Tree) -> impl Iterator<Item = (usize, &Split)> {
+    tree.preorder().filter_map(|at| Some((at, tree.nodes[at].split.as_ref()?)))
+}
+
+fn write_narrow<'a>(
+    tree: &'a Tree,
+    header: &Header,
+    table: &mut TestTable<'a>,
+    body: &mut Vec<u8>,
+) {
+    let mut children = vec![0; tree.nodes.len()];
+    for (index, (at, _)) in (0..).zip(splits_in_order(tree)) {
+        children[at] = index;
+    }
+    for (number, at) in (0..).zip(tree.leaves_in_order()) {
+        let leaf = if header.numbers_leaves() { number } else { tree.nodes[at].score as u32 };
+        children[at] = header.splits + leaf;
+    }
+    for (_, Split { test, left, right }) in splits_in_order(tree) {
+        let test = table.intern(test) as usize;
+        let [left, right] = [left, right].map(|&child| children[child as usize]);
+        body.extend(NarrowRecord::new(table.tests[test], left, right).to_bytes());
+    }
+}
+
+fn write_shared<'a>(tree: &'a Tree, layout: Layout, table: &mut TestTable<'a>, body: &mut Vec<u8>) {
+    let mut branches = vec![Branch::Leaf(0); tree.nodes.len()];
+    for (at, Node { split, score, .. }) in tree.nodes.iter().enumerate().rev() {
+        branches[at] = split.as_ref().map_or(Branch::Leaf(*score), |split| {
+            let below = [split.left, split.right].map(|child| branches[child as usize].splits());
+            Branch::Subtree((1 + below[0] + below[1]) as u32)
+        });
+    }
+    for (_, Split { test, left, right }) in splits_in_order(tree) {
+        let [left, right] = [left, right].map(|&child| branches[child as usize]);
+        let record = SharedRecord { test: table.intern(test), left, right }.pack(layout);
+        body.extend(&record.to_le_bytes()[..layout.record_len()]);
+    }
+}
+
+fn write_scores(tree: &Tree, nodes: impl Iterator<Item = usize>, body: &mut Vec<u8>) -> Result<()> {
+    for score in nodes.map(|at| tree.nodes[at].score) {
+        let narrowed = i16::try_from(score)
+            .map_err(|_| Error::model(format!("a node's score of {score} does not fit 16 bits")))?;
+        body.extend(narrowed.to_le_bytes());
+    }
+    Ok(())
+}
