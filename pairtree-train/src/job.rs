@@ -1,17 +1,23 @@
 //! The main job: from a table and options to a model.
 
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
 use serde::{Deserialize, Serialize};
 
-use crate::data::{DataOptions, Dataset};
-use crate::learn::LearnOptions;
+use crate::data::{DataOptions, Dataset, Purpose};
+use crate::learn::{self, Fitted, LearnOptions, Learner};
 use crate::progress::Progress;
 use crate::table::Source;
-use crate::{Model, Result};
+use crate::{Error, Model, Result, score};
 
 /// Every option of training. As JSON or TOML they form one flat object, keyed by the long flags.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct TrainOptions {
+    /// Keep this model's columns, levels, actions and limits, so that its firmware takes the new one
+    #[cfg_attr(feature = "cli", arg(long, value_name = "OLD_MODEL"))]
+    pub schema: Option<PathBuf>,
     /// How rows come from the table.
     #[serde(flatten)]
     #[cfg_attr(feature = "cli", command(flatten))]
@@ -29,6 +35,10 @@ pub struct Trained {
     pub model: Model,
     /// What the user should know, a sentence each.
     pub notices: Vec<String>,
+    /// The time taken to parse the table.
+    pub read_time: Duration,
+    /// The time from the parsed table to the model.
+    pub fit_time: Duration,
 }
 
 /// Reads a table and learns a model from it.
@@ -37,6 +47,74 @@ pub fn train(
     options: &TrainOptions,
     progress: &dyn Progress,
 ) -> Result<Trained> {
-    let _data = Dataset::load(source, &options.data, Default::default(), progress)?;
-    todo!()
+    let old = options.schema.as_ref().map(Model::load).transpose()?;
+    let mut options = options.clone();
+    if let Some(old) = &old {
+        pin(&mut options.learn, old)?;
+    }
+    options.learn.check()?;
+    // Taken out, since the options are stored and the model must not depend on the threads.
+    let Some(threads) = options.learn.threads.take() else {
+        return run(source, &options, old.as_ref(), progress);
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = pool.map_err(|cause| {
+        Error::usage(format!("cannot start {threads} threads: {cause}; lower --threads"))
+    })?;
+    pool.install(|| run(source, &options, old.as_ref(), progress))
+}
+
+fn run(
+    source: Source<'_>,
+    options: &TrainOptions,
+    pinned: Option<&Model>,
+    progress: &dyn Progress,
+) -> Result<Trained> {
+    let started = Instant::now();
+    let (decide, seed) =
+        (options.learn.decide.unwrap_or_default(), options.learn.seed.unwrap_or(0));
+    let mut data =
+        Dataset::load(source, &options.data, Purpose { decide, seed, pinned }, progress)?;
+    let read_time = started.elapsed();
+
+    let Fitted { ensemble, mut training, notices } =
+        learn::fit(&data.schema, &data.rows, &options.learn, progress)?;
+    training.options = serde_json::to_string(options)
+        .map_err(|cause| Error::usage(format!("cannot store the options: {cause}")))?;
+    let mut model = Model::new(&data, ensemble, options.learn.parts(), training)?;
+    let importance =
+        learn::importance(model.ensemble(), &data.rows, score::money(&model, &data.rows).cost);
+    let holdout = data.holdout.as_ref().map(|rows| score::money(&model, rows));
+    model.record_earnings(importance, holdout);
+
+    data.notices.extend(notices);
+    Ok(Trained { model, notices: data.notices, read_time, fit_time: started.elapsed() - read_time })
+}
+
+/// Takes from the old model whatever its firmware was built for, and refuses to go beyond that.
+fn pin(options: &mut LearnOptions, old: &Model) -> Result<()> {
+    let before: LearnOptions = serde_json::from_str(&old.training().options).unwrap_or_default();
+    let refuse = |what: String| {
+        Err(Error::usage(format!(
+            "the --schema model {what}, and its firmware expects the same; leave that option out, or train without --schema and rebuild the firmware"
+        )))
+    };
+    if *options.decide.get_or_insert(old.schema().decide) != old.schema().decide {
+        return refuse("has another --decide".into());
+    }
+    options.learner = options.learner.or(before.learner);
+    if options.learner.unwrap_or_default() != Learner::Tree
+        && before.learner.unwrap_or_default() == Learner::Tree
+    {
+        return refuse("is from --learner tree".into());
+    }
+    options.max_bytes = options.max_bytes.or(before.max_bytes);
+    if let Some(limit) = before.max_bytes.filter(|&limit| options.max_bytes > Some(limit)) {
+        return refuse(format!("has --max-bytes {limit}"));
+    }
+    if options.reasons && !before.reasons {
+        return refuse("has no --reasons".into());
+    }
+    options.reasons = before.reasons;
+    Ok(())
 }

@@ -1,11 +1,122 @@
 //! `pairtree train`.
 
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::config::ConfigFile;
 use super::terminal::Terminal;
-use crate::Result;
+use crate::model::Grid;
+use crate::output::Output;
+use crate::table::Source;
+use crate::{Error, Result, TrainOptions, Trained, export};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:
+  pairtree train loans.csv -o loans.pairtree --label defaulted \\
+      --cost-fp '0.1 * amount' --cost-fn '0.75 * amount' --holdout 0.2")]
+pub(super) struct Args {
+    /// The table to learn from, or - for standard input
+    data: PathBuf,
+    /// Where to write the model
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Write the cross-validated savings of every setting tried, as CSV
+    #[arg(long, value_name = "FILE")]
+    cv_table: Option<PathBuf>,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    config: ConfigFile,
+    #[command(flatten)]
+    options: TrainOptions,
+}
 
-pub(super) fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    todo!()
+pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    if args.output == Path::new("-") {
+        return Err(Error::usage(
+            "the summary goes to standard output; give -o a file for the model",
+        ));
+    }
+    let options = &args.options;
+    let side_files = [&args.config.path, &options.schema, &options.data.costs.case.test_costs];
+    let mut inputs: Vec<&Path> =
+        side_files.into_iter().flatten().chain([&args.data]).map(AsRef::as_ref).collect();
+    let model_file = Output::create(Some(&args.output), &inputs)?;
+    inputs.push(&args.output);
+    let table_file =
+        args.cv_table.as_deref().map(|path| Output::create(Some(path), &inputs)).transpose()?;
+
+    let trained = crate::train(Source::File(&args.data), options, terminal)?;
+    if let Some(file) = table_file {
+        file.finish_with(cv_table(&trained.model.training().grids).as_bytes())?;
+    }
+    model_file.finish_with(&trained.model.to_bytes())?;
+    trained.notices.iter().for_each(|notice| terminal.notice(notice));
+    terminal.print(&if args.json {
+        format!("{:#}\n", as_json(&trained))
+    } else {
+        export::text(&trained.model, export::rules::Detail::Short)
+    })
+}
+
+fn as_json(Trained { model, notices, read_time, fit_time }: &Trained) -> serde_json::Value {
+    let training = model.training();
+    let by_criterion =
+        training.grids.iter().map(|grid| (grid.criterion.clone(), json!(grid.best().savings())));
+    let settings = training
+        .settings
+        .iter()
+        .map(|(name, value)| (name.clone(), value.parse().unwrap_or_else(|_| json!(value))));
+    json!({
+        "rows": training.rows,
+        "learner": training.learner,
+        "criterion": training.criterion,
+        "settings": serde_json::Map::from_iter(settings),
+        "cv_savings": training.tuned.and_then(|tuned| tuned.money.savings()),
+        "cv_standard_error": training.tuned.map(|tuned| tuned.spread),
+        "cv_cost": training.tuned.map(|tuned| tuned.money.cost),
+        "cv_baseline_cost": training.tuned.map(|tuned| tuned.money.baseline),
+        "cv_savings_by_criterion": serde_json::Map::from_iter(by_criterion),
+        "holdout_savings": training.holdout.and_then(|money| money.savings()),
+        "features": Vec::from_iter(model.schema().features.iter().map(|feature| &feature.name)),
+        "left_out": model.recipe().left_out,
+        "trees": model.ensemble().trees.len(),
+        "splits": training.splits,
+        "blob_bytes": model.blob().bytes().len(),
+        "seconds_read": read_time.as_secs_f64(),
+        "seconds_fit": fit_time.as_secs_f64(),
+        "notices": notices,
+    })
+}
+
+/// A row for each cell, and a column for each setting that any grid varies.
+fn cv_table(grids: &[Grid]) -> String {
+    let mut names: Vec<&str> =
+        grids.iter().flat_map(|grid| [&grid.down.name[..], &grid.across.name[..]]).collect();
+    names.sort_unstable();
+    names.dedup();
+    let header: String = names.iter().map(|name| name.replace('-', "_") + ",").collect();
+    let mut table = format!("criterion,{header}savings,cost,baseline_cost,chosen\n");
+    for (rank, grid) in grids.iter().enumerate() {
+        for (row, down) in grid.down.values.iter().enumerate() {
+            for (column, across) in grid.across.values.iter().enumerate() {
+                let setting = |name: &&str| match name {
+                    _ if *name == grid.down.name => format!("{down},"),
+                    _ if *name == grid.across.name => format!("{across},"),
+                    _ => ",".into(),
+                };
+                let (settings, money): (String, _) =
+                    (names.iter().map(setting).collect(), grid.money(row, column));
+                let savings = money.savings().map_or(String::new(), |savings| savings.to_string());
+                let chosen = u8::from(rank == 0 && grid.chosen == (row as u32, column as u32));
+                table += &format!(
+                    "{},{settings}{savings},{},{},{chosen}\n",
+                    grid.criterion, money.cost, money.baseline
+                );
+            }
+        }
+    }
+    table
 }

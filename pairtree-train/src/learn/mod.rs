@@ -1,9 +1,140 @@
 //! Learns trees from rows.
+//!
+//! Every learner shares the binning, the partitioning and the tree type. There are two split
+//! finders: `pair` for pair gains, and `additive` for all that a plain histogram serves.
 
-use serde::{Deserialize, Serialize};
+mod additive;
+mod bins;
+mod candidate;
+mod examples;
+mod finder;
+mod folds;
+mod importance;
+mod levels;
+mod monotone;
+mod options;
+mod pair;
+mod partition;
+mod plan;
+mod prices;
+mod threshold;
+mod tree;
 
-/// Every option that says how a model is learned.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
-#[serde(default, rename_all = "kebab-case")]
-pub struct LearnOptions {}
+pub(crate) use importance::importance;
+pub use options::{Criterion, LearnOptions, Learner, Splits};
+pub(crate) use threshold::between;
+
+use crate::data::Rows;
+use crate::model::{Ensemble, Node, Scale, Totals, Training, Tree};
+use crate::progress::Progress;
+use crate::schema::Schema;
+use crate::{Error, Result};
+use plan::Plan;
+use tree::Nursery;
+
+/// What a learner found.
+pub(crate) struct Fitted {
+    pub ensemble: Ensemble,
+    pub training: Training,
+    pub notices: Vec<String>,
+}
+
+pub(crate) fn fit(
+    schema: &Schema,
+    rows: &Rows,
+    options: &LearnOptions,
+    progress: &dyn Progress,
+) -> Result<Fitted> {
+    let plan = Plan::new(options, schema)?;
+    refuse_if_nothing_fits(&plan)?;
+    progress.begin("Binning", None);
+    let learner = options.learner.unwrap_or_default();
+    let mut fitted = tree::learn(&Nursery::new(rows, &plan, progress)?)?;
+    if fitted.ensemble.split_count() == 0 {
+        fitted.notices.push(format!(
+            "the model has no splits, because {}",
+            why_no_splits(&fitted, rows, &plan)
+        ));
+    }
+    (fitted.training.learner, fitted.training.rows) = (learner.to_string(), rows.len as u64);
+    Ok(fitted)
+}
+
+fn why_no_splits(fitted: &Fitted, rows: &Rows, plan: &Plan) -> String {
+    let is_never_worse = |action: usize| {
+        rows.costs.iter().all(|costs| {
+            costs[action].iter().zip(&costs[1 - action]).all(|(own, other)| own <= other)
+        })
+    };
+    if rows.len == 1 {
+        "there is only one row".into()
+    } else if let Some(action) = (0..2).find(|&action| is_never_worse(action)) {
+        let name = &plan.schema.actions[action];
+        format!(
+            "action `{name}` never costs more than the other: check that both classes occur and both mistakes have a cost"
+        )
+    } else if rows.features.is_empty() {
+        "no column is a feature".into()
+    } else {
+        let cause = match fitted.training.tuned {
+            Some(_) => "none saved money on the rows held out in cross-validation",
+            None => "none met the stopping rules",
+        };
+        format!(
+            "{cause}{}",
+            if plan.options.max_bytes.is_some() { " within --max-bytes" } else { "" }
+        )
+    }
+}
+
+fn refuse_if_nothing_fits(plan: &Plan) -> Result<()> {
+    let leaf = Tree { nodes: vec![Node { split: None, score: 0, totals: Totals::default() }] };
+    let scale = if plan.is_per_row() {
+        Scale::Probability { unit: 1.0 }
+    } else {
+        Scale::Gain { unit: 1.0 }
+    };
+    let smallest = plan.blob_size(&Ensemble { trees: vec![leaf], bias: 0, scale });
+    match plan.options.max_bytes {
+        Some(limit) if limit < smallest => Err(Error::usage(format!(
+            "no model fits in {limit} bytes: the smallest, with no splits, takes {smallest}; raise --max-bytes"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// The largest number up to `most` that `fits`, given that 0 does and that fitting only gets harder.
+fn largest_that(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
+    let (mut fitting, mut failing) = (0, most + 1);
+    while failing - fitting > 1 {
+        let middle = fitting.midpoint(failing);
+        *(if fits(middle) { &mut fitting } else { &mut failing }) = middle;
+    }
+    fitting
+}
+
+/// Keeps a random `share` of the features that have any appeal, rounded up, and bars the rest.
+fn bar_at_random(appeal: &mut [f64], share: f64, random: &mut fastrand::Rng) {
+    let mut left = appeal.iter().filter(|&&appeal| appeal > 0.0).count();
+    let mut wanted = (share * left as f64).ceil() as usize;
+    for appeal in appeal.iter_mut().filter(|appeal| **appeal > 0.0) {
+        match random.u32(..left as u32) < wanted as u32 {
+            true => wanted -= 1,
+            false => *appeal = 0.0,
+        }
+        left -= 1;
+    }
+}
+
+fn log_odds(chance: f64) -> f64 {
+    libm::log(chance / (1.0 - chance))
+}
+
+fn knob(name: &str, default: f64) -> f64 {
+    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_string(), v.parse().ok()?)))
+            .collect()
+    });
+    KNOBS.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
+}

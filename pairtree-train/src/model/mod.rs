@@ -79,7 +79,7 @@ impl Model {
         &self.host.profile
     }
 
-    pub(crate) fn record_holdout(&mut self, money: Money) {
-        self.host.training.holdout = Some(money);
+    pub(crate) fn record_earnings(&mut self, importance: Vec<f64>, holdout: Option<Money>) {
+        (self.host.training.importance, self.host.training.holdout) = (importance, holdout);
     }
 }

@@ -73,6 +73,18 @@ pub struct Axis {
     pub values: Vec<f64>,
 }
 
+impl Grid {
+    /// The money in one cell.
+    pub fn money(&self, row: usize, column: usize) -> Money {
+        Money { cost: self.costs[row * self.across.values.len() + column], baseline: self.baseline }
+    }
+
+    /// The money in the cell that won.
+    pub fn best(&self) -> Money {
+        self.money(self.chosen.0 as usize, self.chosen.1 as usize)
+    }
+}
+
 impl Money {
     /// The money saved against the baseline.
     pub fn saved(&self) -> f64 {

@@ -84,6 +84,20 @@ impl Tree {
         self.nodes.iter().filter_map(|node| node.split.as_ref())
     }
 
+    /// Gives each split the totals of its leaves, and their mean score.
+    pub fn sum_up(&mut self) {
+        let mut means: Vec<f64> = self.nodes.iter().map(|node| node.score.into()).collect();
+        for at in (0..self.nodes.len()).rev() {
+            let Some(split) = &self.nodes[at].split else { continue };
+            let (left, right) = (split.left as usize, split.right as usize);
+            let mut totals = self.nodes[left].totals;
+            totals += self.nodes[right].totals;
+            let right_share = self.nodes[right].totals.rows / totals.rows.max(f64::MIN_POSITIVE);
+            means[at] = means[left] + right_share * (means[right] - means[left]);
+            (self.nodes[at].totals, self.nodes[at].score) = (totals, means[at].round() as i32);
+        }
+    }
+
     /// The index of the leaf that a row reaches. Decisions go through the blob instead.
     pub fn leaf(&self, value_of: impl Fn(usize) -> f32) -> usize {
         let mut at = 0;

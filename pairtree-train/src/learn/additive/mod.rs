@@ -1,0 +1,223 @@
+//! The split finder for criteria that a plain histogram serves.
+
+mod purity;
+mod search;
+
+use super::bins::{Cell, Group, Resolution, order_key};
+use super::candidate::{Candidate, Contest, Cut, Limits, Sums};
+use super::examples::Examples;
+use super::finder::{Finder, Found, TIE, search_groups};
+use super::options::Criterion;
+use super::pair::Ledger;
+pub(super) use search::Search;
+
+/// Bins a column. A tree's winning threshold is then moved to the best value nearby.
+pub(super) const BINS: usize = 256;
+
+pub(super) struct AdditiveFinder<'a> {
+    examples: &'a Examples<'a>,
+    groups: &'a [Group],
+    limits: Limits<'a>,
+    criterion: Criterion,
+    /// The impurity of the whole tree's rows, of which most criteria's gains are a share.
+    root_impurity: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    ledger: Ledger,
+    /// For each group, a histogram that is all zero between searches, and the cells in use.
+    histograms: Vec<(Vec<Cell<2>>, Vec<usize>)>,
+}
+
+/// A node's rows, each with a class, a weight and an amount that pulls towards that class.
+struct Node<'a> {
+    positions: &'a [u32],
+    classes: &'a [u8],
+    marks: &'a [[f64; 2]],
+    appeal: &'a [f64],
+}
+
+impl Node<'_> {
+    #[inline]
+    fn marks(&self) -> impl Iterator<Item = (u32, usize, [f64; 2])> {
+        let rows = self.positions.iter().zip(self.classes).zip(self.marks);
+        rows.map(|((&at, &class), &mark)| (at, class.into(), mark))
+    }
+}
+
+impl<'a> AdditiveFinder<'a> {
+    pub fn new(
+        examples: &'a Examples<'a>,
+        groups: &'a [Group],
+        limits: Limits<'a>,
+        criterion: Criterion,
+        root: &[u32],
+    ) -> Self {
+        let mut finder = Self { examples, groups, limits, criterion, root_impurity: 0.0 };
+        let root =
+            || finder.mark(root, &mut Ledger::default()).map_or(Sums::default(), |(sums, _)| sums);
+        finder.root_impurity = match criterion {
+            Criterion::Aodha => -purity::aodha(root()),
+            Criterion::Gini => -purity::gini(root()),
+            Criterion::Entropy => -purity::entropy(root()),
+            _ => 0.0,
+        };
+        finder
+    }
+
+    /// Leaves each row's class and mark in the ledger. Returns their sums and the weighted sum
+    /// of the squared amounts, unless the node is pure.
+    fn mark(&self, positions: &[u32], ledger: &mut Ledger) -> Option<(Sums, f64)> {
+        let examples = self.examples;
+        if self.criterion == Criterion::SignedPair {
+            ledger.open(examples, positions).then_some(())?;
+            ledger.marks.iter_mut().zip(&ledger.stakes).for_each(|(mark, &stake)| mark[1] = stake);
+            return Some((
+                Sums { size: ledger.node().size, pull: [ledger.total; 2] },
+                ledger.stakes_squared,
+            ));
+        }
+        ledger.classes.clear();
+        ledger.marks.clear();
+        let (mut sums, mut squares) = ([[0.0; 2]; 2], 0.0);
+        for &at in positions {
+            let (weight, saving) = (examples.weight(at), examples.savings[at as usize]);
+            let (class, amount) = match self.criterion {
+                Criterion::Entropy => (examples.is_positive(at), 1.0),
+                _ => (saving > 0.0, saving.abs()),
+            };
+            ledger.classes.push(class.into());
+            ledger.marks.push([weight, weight * amount]);
+            let own = &mut sums[usize::from(class)];
+            *own = [own[0] + weight, own[1] + weight * amount];
+            squares += weight * amount * amount;
+        }
+        (sums[0][1] > 0.0 && sums[1][1] > 0.0).then_some((Sums::of(sums), squares))
+    }
+
+    /// The best split and its merit, as a share of `worth`.
+    fn search(
+        &self,
+        node: &Node,
+        (sums, squares): (Sums, f64),
+        purity: impl Fn(Sums) -> f64 + Sync,
+        worth: f64,
+        histograms: &mut Vec<(Vec<Cell<2>>, Vec<usize>)>,
+    ) -> Option<Found> {
+        let variance = squares / sums.size - (sums.net_pull() / sums.size).powi(2);
+        let tolerance =
+            TIE * if self.criterion == Criterion::SignedPair { worth } else { -purity(sums) };
+        let search = Search { limits: &self.limits, node: sums, purity, variance, tolerance };
+        let mut contest = Contest::new(tolerance);
+        search_groups(
+            self.groups,
+            node.positions,
+            histograms,
+            &mut contest,
+            |group, memory, contest| {
+                let (resolution, (histogram, reached)) = (group.at(BINS), memory);
+                histogram.resize(resolution.bins.len(), Cell::default());
+                group.fill(resolution, node.marks(), histogram);
+                for (lane, column) in resolution.columns.iter().enumerate() {
+                    group.cells_reached(resolution, lane, node.positions, reached);
+                    let (feature, appeal) = (column.feature, node.appeal[column.feature]);
+                    let cells = reached
+                        .iter()
+                        .map(|&cell| (cell, resolution.bins[cell], Sums::of(histogram[cell])));
+                    if appeal > 0.0 && group.nominal {
+                        search.levels(feature, appeal, cells, contest);
+                    } else if appeal > 0.0 {
+                        let numbers = cells.filter(|&(cell, ..)| cell != column.cells.start);
+                        let steps = numbers.map(|(_, bin, sums)| (bin.high, sums, appeal));
+                        search.numbers(
+                            feature,
+                            Sums::of(histogram[column.cells.start]),
+                            steps,
+                            contest,
+                        );
+                    }
+                    reached.iter().for_each(|&cell| histogram[cell] = Cell::default());
+                }
+            },
+        );
+        let winner = contest.winner()?;
+        let Candidate { merit, feature, cut } =
+            self.polish(node, &search, &winner).unwrap_or(winner);
+        Some(Found { feature, cut, strength: merit / node.appeal[feature] / worth })
+    }
+
+    /// Tries every value in the two bins that meet at the winning edge.
+    fn polish(
+        &self,
+        node: &Node,
+        search: &Search<impl Fn(Sums) -> f64>,
+        &Candidate { feature, ref cut, .. }: &Candidate,
+    ) -> Option<Candidate> {
+        let &Cut::Numbers { high, .. } = cut else { return None };
+        let (group, resolution, lane) = self.locate(feature)?;
+        let cells = resolution.columns[lane].cells.clone();
+        let bins = &resolution.bins[cells.start + 1..cells.end];
+        let edge = bins.partition_point(|bin| bin.high < high);
+        let mut open = (edge..bins.len().min(edge + 2)).filter(|&bin| bins[bin].has_interior());
+        let first = open.next()?;
+        let open = cells.start + 1 + first..=cells.start + 1 + open.next().unwrap_or(first);
+
+        let (cell_at, value_at) = (group.cells(resolution, lane), self.examples.values(feature));
+        // The blanks, the rows below the open bins, and the rest.
+        let mut parts = [Cell::<2>::default(); 3];
+        let mut inside = Vec::new();
+        for (at, class, mark) in node.marks() {
+            let cell = cell_at(at);
+            if cell.wrapping_sub(*open.start()) <= open.end() - open.start() {
+                let mut own = Cell::default();
+                own[class] = mark;
+                inside.push((value_at(at), Sums::of(own)));
+            }
+            let part = usize::from(cell > cells.start) + usize::from(cell >= *open.start());
+            let sums = &mut parts[part][class % 2];
+            *sums = [sums[0] + mark[0], sums[1] + mark[1]];
+        }
+        inside.sort_by_key(|&(value, _)| order_key(value));
+        let values = inside.chunk_by(|a, b| a.0 == b.0).map(|equal| {
+            (equal[0].0, equal.iter().fold(Sums::default(), |sums, row| sums + row.1))
+        });
+        let below = first.checked_sub(1).map(|bin| (bins[bin].high, Sums::of(parts[1])));
+        let steps =
+            below.into_iter().chain(values).map(|(high, sums)| (high, sums, node.appeal[feature]));
+        let mut contest = Contest::new(search.tolerance);
+        search.numbers(feature, Sums::of(parts[0]), steps, &mut contest);
+        contest.winner()
+    }
+
+    fn locate(&self, feature: usize) -> Option<(&Group, &Resolution, usize)> {
+        self.groups.iter().find_map(|group| {
+            let resolution = group.at(BINS);
+            let lane = resolution.columns.iter().position(|column| column.feature == feature)?;
+            Some((group, resolution, lane))
+        })
+    }
+}
+
+impl Finder for AdditiveFinder<'_> {
+    type Scratch = Scratch;
+
+    fn find(&self, positions: &[u32], appeal: &[f64], scratch: &mut Scratch) -> Option<Found> {
+        let Scratch { ledger, histograms } = scratch;
+        let marked @ (sums, squares) = self.mark(positions, ledger)?;
+        let node = &Node { positions, classes: &ledger.classes, marks: &ledger.marks, appeal };
+        let root = self.root_impurity;
+        match self.criterion {
+            Criterion::SignedPair => {
+                self.search(node, marked, purity::signed_pair, squares / sums.size, histograms)
+            }
+            Criterion::Bahnsen => {
+                self.search(node, marked, purity::bahnsen, -purity::bahnsen(sums), histograms)
+            }
+            Criterion::Aodha => self.search(node, marked, purity::aodha, root, histograms),
+            Criterion::Gini => self.search(node, marked, purity::gini, root, histograms),
+            Criterion::Entropy => self.search(node, marked, purity::entropy, root, histograms),
+            Criterion::Pair | Criterion::All => unreachable!("not an additive criterion"),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The best split of one column under a criterion that adds up over children.
+
+use crate::learn::bins::Bin;
+use crate::learn::candidate::{Candidate, Contest, Cut, Limits, Sums};
+use crate::learn::levels::{Level, LevelMerits, LevelSearch};
+
+/// One node under a criterion whose merit is the children's `purity` less the node's.
+pub(in crate::learn) struct Search<'a, Purity> {
+    pub limits: &'a Limits<'a>,
+    pub node: Sums,
+    pub purity: Purity,
+    /// See [`LevelSearch::variance`].
+    pub variance: f64,
+    pub tolerance: f64,
+}
+
+impl<Purity: Fn(Sums) -> f64> Search<'_, Purity> {
+    /// Tries the upper edge of each step, with `blanks` on either side. A step is the highest
+    /// value in some rows, their sums, and what the merit of that edge is scaled by.
+    #[inline]
+    pub fn numbers(
+        &self,
+        feature: usize,
+        blanks: Sums,
+        steps: impl Iterator<Item = (f32, Sums, f64)>,
+        contest: &mut Contest,
+    ) {
+        let base = (self.purity)(self.node);
+        let mut consider = |left: Sums, high: f32, blank_left: Option<bool>, appeal: f64| {
+            let right = self.node - left;
+            if left.size.min(right.size) >= self.limits.min_leaf {
+                let merit = appeal * ((self.purity)(left) + (self.purity)(right) - base);
+                if merit >= contest.floor() && self.limits.allow(feature, left, self.node) {
+                    contest.enter(Candidate {
+                        merit,
+                        feature,
+                        cut: Cut::Numbers { high, blank_left },
+                    });
+                }
+            }
+        };
+        let saw_blanks = self.is_occupied(blanks);
+        let mut left = Sums::default();
+        for (high, sums, appeal) in steps.filter(|(_, sums, _)| self.is_occupied(*sums)) {
+            left = left + sums;
+            consider(left, high, saw_blanks.then_some(false), appeal);
+            if saw_blanks {
+                consider(left + blanks, high, Some(true), appeal);
+            }
+        }
+    }
+
+    /// Tries the splits of a nominal column, given its cells.
+    pub fn levels(
+        &self,
+        feature: usize,
+        appeal: f64,
+        cells: impl Iterator<Item = (usize, Bin, Sums)>,
+        contest: &mut Contest,
+    ) {
+        let present = cells.filter(|(_, _, sums)| self.is_occupied(*sums));
+        let mut levels: Vec<Level> =
+            present.map(|(cell, bin, sums)| Level { value: bin.low, cell, sums }).collect();
+        let Self { limits, node, variance, tolerance, .. } = *self;
+        let search = LevelSearch { limits, feature, node, variance, tolerance };
+        if let Some((merit, cut)) = search.best(&mut levels, &mut &*self, contest.floor() / appeal)
+        {
+            contest.enter(Candidate { merit: merit * appeal, feature, cut });
+        }
+    }
+
+    /// A histogram found by subtraction has rounding errors where it should have zeros.
+    #[inline]
+    fn is_occupied(&self, sums: Sums) -> bool {
+        sums.size > 1e-11 * self.node.size
+    }
+
+    fn merit(&self, left: Sums) -> f64 {
+        (self.purity)(left) + (self.purity)(self.node - left) - (self.purity)(self.node)
+    }
+}
+
+impl<Purity: Fn(Sums) -> f64> LevelMerits for &Search<'_, Purity> {
+    fn alone(&self, level: &Level) -> f64 {
+        self.merit(level.sums)
+    }
+
+    fn all_apart(&self, levels: &[Level]) -> f64 {
+        levels.iter().map(|level| (self.purity)(level.sums)).sum::<f64>() - (self.purity)(self.node)
+    }
+
+    fn prefixes(&mut self, ranked: &[Level]) -> Vec<f64> {
+        let mut left = Sums::default();
+        let merit_with = |level: &Level| {
+            left = left + level.sums;
+            self.merit(left)
+        };
+        ranked[..ranked.len() - 1].iter().map(merit_with).collect()
+    }
+}

@@ -1,0 +1,210 @@
+//! The features as small integer codes, shared by every fold, criterion and tree.
+
+mod histogram;
+mod quantiles;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::examples::Examples;
+use crate::schema::{Kind, Schema, UNSEEN_LEVEL};
+pub(super) use histogram::Cell;
+pub(super) use quantiles::{from_order_key, order_key};
+
+/// The fewest and the most bins that a numeric column is cut into.
+pub(super) const COARSEST: usize = 16;
+pub(super) const FINEST: usize = 4096;
+
+/// The most columns in a group: enough to hide the latency of adding twice to one cell, and few
+/// enough that their cells stay in the cache.
+const GROUP_WIDTH: usize = 10;
+
+/// A range of one column's values. A level's bin has its code at both ends, and the blanks' NaN.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Bin {
+    pub low: f32,
+    pub high: f32,
+    rows: u32,
+}
+
+impl Bin {
+    /// Whether a threshold could fall inside it.
+    #[inline]
+    pub fn has_interior(&self) -> bool {
+        self.low < self.high
+    }
+}
+
+/// Columns of one kind, stored row by row so that one pass fills all their histograms.
+pub(super) struct Group {
+    pub nominal: bool,
+    /// The codes by position, then by column. No two columns share a code.
+    codes: Vec<u16>,
+    /// From the finest, whose cells are the codes themselves, each half as fine as the last.
+    resolutions: Vec<Resolution>,
+}
+
+/// One way to gather a group's codes into histogram cells.
+pub(super) struct Resolution {
+    bins_wanted: usize,
+    cell_of_code: Vec<u16>,
+    pub bins: Vec<Bin>,
+    pub columns: Vec<Column>,
+}
+
+/// One feature within a [`Resolution`].
+#[derive(Debug, Clone)]
+pub(super) struct Column {
+    pub feature: usize,
+    /// Its cells; the first is the blanks'.
+    pub cells: Range<usize>,
+    pub has_blanks: bool,
+}
+
+/// Bins every feature, the numeric ones at each resolution from `finest` down to `coarsest`.
+pub(super) fn bin_features(
+    examples: &Examples,
+    schema: &Schema,
+    finest: usize,
+    coarsest: usize,
+) -> Vec<Group> {
+    let features_of = |nominal: bool| {
+        let all = schema.features.iter().enumerate();
+        let most_codes = |kind: &Kind| match kind {
+            Kind::Nominal(levels) => nominal.then_some(levels.len() + 2),
+            Kind::Numeric => (!nominal).then_some(finest * 3 / 2),
+        };
+        into_groups(
+            all.filter_map(|(at, feature)| Some((at, most_codes(&feature.kind)?))).collect(),
+        )
+    };
+    let numeric = features_of(false).into_par_iter().map(|features| {
+        let binned = features.par_iter().map(|&feature| {
+            let (mut codes, fine) = quantiles::bin_column(&examples.rows.features[feature], finest);
+            let (bins, moved_to) = quantiles::merge(&fine, finest);
+            codes.iter_mut().for_each(|code| *code = moved_to[usize::from(*code)]);
+            (codes, bins)
+        });
+        let mut group = Group::new(examples, &features, binned.collect(), finest);
+        group.coarsen_to(coarsest);
+        group
+    });
+    let nominal = features_of(true).into_par_iter().map(|features| {
+        let binned = features.iter().map(|&feature| bin_levels(&examples.rows.features[feature]));
+        Group { nominal: true, ..Group::new(examples, &features, binned.collect(), 0) }
+    });
+    numeric.chain(nominal).collect()
+}
+
+/// Deals features, each with a bound on its codes, into groups of about equal width.
+fn into_groups(features: Vec<(usize, usize)>) -> Vec<Vec<usize>> {
+    let width = features.len().div_ceil(features.len().div_ceil(GROUP_WIDTH).max(1));
+    let (mut groups, mut codes): (Vec<Vec<usize>>, usize) = (Vec::new(), 0);
+    for (feature, most_codes) in features {
+        codes += most_codes;
+        match groups.last_mut() {
+            Some(group) if group.len() < width && codes <= 1 << 16 => group.push(feature),
+            _ => {
+                groups.push(vec![feature]);
+                codes = most_codes;
+            }
+        }
+    }
+    groups
+}
+
+/// One bin for the blanks, one for each level up to the last present, and one for unseen levels.
+fn bin_levels(values: &[f32]) -> (Vec<u16>, Vec<Bin>) {
+    let levels = values.iter().map(|&level| (level + 1.0) as u16).max().unwrap_or(0);
+    // With every code taken by a level, the search counts unseen levels among the blanks.
+    let unseen = levels.wrapping_add(1);
+    let code = |&level: &f32| if level == UNSEEN_LEVEL { unseen } else { (level + 1.0) as u16 };
+    let codes: Vec<u16> = values.iter().map(code).collect();
+    let all = [f32::NAN].into_iter().chain((0..levels).map(f32::from)).chain([UNSEEN_LEVEL]);
+    let bins = all.take(1 << 16).map(|level| Bin { low: level, high: level, rows: 0 });
+    (codes, bins.collect())
+}
+
+impl Group {
+    fn new(
+        examples: &Examples,
+        features: &[usize],
+        binned: Vec<(Vec<u16>, Vec<Bin>)>,
+        bins_wanted: usize,
+    ) -> Self {
+        const BLOCK: usize = 4096;
+        let mut finest = Resolution::empty(bins_wanted);
+        for (&feature, (_, bins)) in features.iter().zip(&binned) {
+            let first = finest.push_column(feature, bins);
+            finest.cell_of_code.extend((first..first + bins.len()).map(|cell| cell as u16));
+        }
+        let width = features.len();
+        let mut codes = vec![0; examples.len() * width];
+        let blocks = codes.par_chunks_mut(BLOCK * width).zip(examples.order.par_chunks(BLOCK));
+        blocks.for_each(|(block, rows)| {
+            for (lane, (column, (own, _))) in finest.columns.iter().zip(&binned).enumerate() {
+                for (codes, &row) in block.chunks_exact_mut(width).zip(rows) {
+                    codes[lane] = column.cells.start as u16 + own[row as usize];
+                }
+            }
+        });
+        Self { nominal: false, codes, resolutions: vec![finest] }
+    }
+
+    fn coarsen_to(&mut self, coarsest: usize) {
+        while let Some(fine) = self.resolutions.last().filter(|fine| fine.bins_wanted > coarsest) {
+            let mut coarse = Resolution::empty(fine.bins_wanted / 2);
+            let mut cell_of_cell = Vec::new();
+            for column in &fine.columns {
+                let own = &fine.bins[column.cells.clone()];
+                let (bins, moved_to) = quantiles::merge(own, coarse.bins_wanted);
+                let first = coarse.push_column(column.feature, &bins) as u16;
+                cell_of_cell.extend(moved_to.iter().map(|bin| first + bin));
+            }
+            coarse.cell_of_code =
+                fine.cell_of_code.iter().map(|&cell| cell_of_cell[usize::from(cell)]).collect();
+            self.resolutions.push(coarse);
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.resolutions[0].columns.len()
+    }
+
+    /// The coarsest resolution with at least `bins` a column, or else the finest.
+    pub fn at(&self, bins: usize) -> &Resolution {
+        let enough = self.resolutions.iter().rev().find(|each| each.bins_wanted >= bins);
+        enough.unwrap_or(&self.resolutions[0])
+    }
+
+    /// The codes of every column at a position.
+    #[inline]
+    pub fn codes<'a>(&'a self) -> impl Fn(u32) -> &'a [u16] {
+        let (codes, width) = (&self.codes[..], self.width());
+        move |position| &codes[position as usize * width..][..width]
+    }
+
+    /// One column's cell by position.
+    #[inline]
+    pub fn cells<'a>(&'a self, resolution: &'a Resolution, lane: usize) -> impl Fn(u32) -> usize {
+        let (codes, width, cell_of_code) =
+            (&self.codes[lane..], self.width(), &resolution.cell_of_code[..]);
+        move |position| cell_of_code[usize::from(codes[position as usize * width])].into()
+    }
+}
+
+impl Resolution {
+    fn empty(bins_wanted: usize) -> Self {
+        Self { bins_wanted, cell_of_code: Vec::new(), bins: Vec::new(), columns: Vec::new() }
+    }
+
+    /// Returns the column's first cell.
+    fn push_column(&mut self, feature: usize, bins: &[Bin]) -> usize {
+        let first = self.bins.len();
+        self.bins.extend(bins);
+        let has_blanks = bins[0].rows > 0;
+        self.columns.push(Column { feature, cells: first..self.bins.len(), has_blanks });
+        first
+    }
+}

@@ -1,0 +1,185 @@
+//! The training rows as the learners see them.
+
+use rayon::prelude::*;
+
+use crate::data::{Rows, Stakes};
+use crate::model::Totals;
+use crate::{Error, Result};
+
+/// Training rows in the order that the learner keeps in every node. An index into that order is
+/// a *position*; an index into [`Rows`] is a *row*.
+pub(super) struct Examples<'a> {
+    pub rows: &'a Rows,
+    costs: [&'a [f64]; 2],
+    /// The row at each position.
+    pub order: Vec<u32>,
+    /// What action 1 saves at each position, in units of `money_unit`; above 0 in class 1.
+    pub savings: Vec<f64>,
+    /// A power of two near the largest gap, so that products of gaps cannot overflow.
+    pub money_unit: f64,
+    /// The weight at each position, in units of `weight_unit`.
+    weights: Option<Vec<f64>>,
+    /// The mean weight where that is below 1: shares that sum to 1 must not count as one row.
+    weight_unit: f64,
+    /// The smallest weight.
+    pub lightest: f64,
+    /// The sum of the weights.
+    pub size: f64,
+}
+
+/// Sums over a set of examples.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub totals: Totals,
+    /// The summed gaps of class 0 and of class 1, in the examples' own units.
+    pub gaps: [f64; 2],
+}
+
+impl<'a> Examples<'a> {
+    /// The rows in their own order.
+    pub fn new(rows: &'a Rows) -> Result<Self> {
+        let Some([cost0, cost1]) = &rows.costs else {
+            return Err(Error::usage("training needs costs: give --cost-fp and --cost-fn"));
+        };
+        let mut savings: Vec<f64> = cost0.iter().zip(cost1).map(|(a, b)| a - b).collect();
+        let largest = savings.iter().fold(f64::MIN_POSITIVE, |most, s| most.max(s.abs()));
+        let total_weight = rows.weights.as_ref().map_or(rows.len as f64, |w| w.iter().sum());
+        if !(largest * total_weight).is_finite() {
+            return Err(Error::data(
+                "the costs are too large to add up; give them in larger units",
+            ));
+        }
+        let money_unit = libm::scalbn(1.0, libm::ilogb(largest));
+        savings.iter_mut().for_each(|saving| *saving /= money_unit);
+
+        let weight_unit = (total_weight / rows.len as f64).min(1.0);
+        let weights: Option<Vec<f64>> =
+            rows.weights.as_ref().map(|all| all.iter().map(|w| w / weight_unit).collect());
+        let lightest = weights.iter().flatten().copied().reduce(f64::min).unwrap_or(1.0);
+        Ok(Self {
+            rows,
+            costs: [cost0, cost1],
+            order: (0..rows.len as u32).collect(),
+            savings,
+            money_unit,
+            weights,
+            weight_unit,
+            lightest,
+            size: total_weight / weight_unit,
+        })
+    }
+
+    /// Reorders by falling gap, which pair sums need. Equal gaps are grouped by class.
+    pub fn sorted_by_gap(mut self) -> Self {
+        // Moving the sign to the lowest bit makes the bits order by size, then by class.
+        let key = |(saving, row): (&f64, &u32)| (!(-saving).to_bits().rotate_left(1), *row);
+        let mut keyed: Vec<(u64, u32)> =
+            self.savings.par_iter().zip(&self.order).map(key).collect();
+        keyed.par_sort_by_key(|&(key, _)| key);
+        for ((saving, row), (key, from)) in self.savings.iter_mut().zip(&mut self.order).zip(keyed)
+        {
+            (*saving, *row) = (-f64::from_bits((!key).rotate_right(1)), from);
+        }
+        let reorder = |old: Vec<f64>| self.order.iter().map(|&row| old[row as usize]).collect();
+        self.weights = self.weights.map(reorder);
+        self
+    }
+
+    pub fn len(&self) -> usize {
+        self.order.len()
+    }
+
+    pub fn positions(&self) -> Vec<u32> {
+        (0..self.len() as u32).collect()
+    }
+
+    #[inline]
+    pub fn row(&self, position: u32) -> usize {
+        self.order[position as usize] as usize
+    }
+
+    #[inline]
+    pub fn weight(&self, position: u32) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[position as usize])
+    }
+
+    /// The summed weight of some positions.
+    pub fn size_of(&self, positions: &[u32]) -> f64 {
+        match &self.weights {
+            Some(weights) => positions.iter().map(|&at| weights[at as usize]).sum(),
+            None => positions.len() as f64,
+        }
+    }
+
+    /// The size of the rows in a tally, in the units of [`Self::weight`].
+    pub fn size_in(&self, tally: &Tally) -> f64 {
+        tally.totals.rows / self.weight_unit
+    }
+
+    /// The money that an amount in the examples' own units stands for.
+    pub fn money(&self, weighted_gaps: f64) -> f64 {
+        weighted_gaps * self.money_unit * self.weight_unit
+    }
+
+    /// A feature's value by position.
+    #[inline]
+    pub fn values(&self, feature: usize) -> impl Fn(u32) -> f32 + Copy {
+        let (column, order) = (&self.rows.features[feature][..], &self.order[..]);
+        move |position| column[order[position as usize] as usize]
+    }
+
+    /// Whether the label is 1 or, without labels, action 1 is the cheaper.
+    #[inline]
+    pub fn is_positive(&self, position: u32) -> bool {
+        match &self.rows.labels {
+            Some(labels) => labels[self.row(position)] == 1,
+            None => self.savings[position as usize] > 0.0,
+        }
+    }
+
+    /// What an action costs at a position, weighted, in money.
+    #[inline]
+    pub fn cost(&self, position: u32, acts: bool) -> f64 {
+        let row = self.row(position);
+        self.rows.weight(row) * self.costs[usize::from(acts)][row]
+    }
+
+    /// Whether a position takes action 1, given what that saves or, in a per-row model, the
+    /// chance of label 1.
+    #[inline]
+    pub fn acts(&self, position: u32, value: f64) -> bool {
+        self.rows
+            .stakes
+            .as_ref()
+            .map_or(value > 0.0, |stakes| acts(stakes, self.row(position), value))
+    }
+
+    pub fn tally(&self, positions: &[u32]) -> Tally {
+        let mut tally = Tally::default();
+        for &position in positions {
+            let rows = self.rows.weight(self.row(position));
+            let positives = rows * f64::from(self.is_positive(position));
+            let cost = [false, true].map(|acts| self.cost(position, acts));
+            let saving = self.weight(position) * self.savings[position as usize];
+            let gaps = [(-saving).max(0.0), saving.max(0.0)];
+            tally += Tally { totals: Totals { rows, positives, cost }, gaps };
+        }
+        tally
+    }
+}
+
+/// Whether action 1 is the cheaper on a row whose label is 1 with this chance.
+#[inline]
+pub(super) fn acts(stakes: &Stakes, row: usize, chance: f64) -> bool {
+    chance * f64::from(stakes.false_negative[row])
+        > (1.0 - chance) * f64::from(stakes.false_positive[row])
+}
+
+impl std::ops::AddAssign for Tally {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.totals += other.totals;
+        self.gaps[0] += other.gaps[0];
+        self.gaps[1] += other.gaps[1];
+    }
+}

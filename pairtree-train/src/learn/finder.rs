@@ -1,0 +1,54 @@
+//! What the grower asks of a split finder.
+
+use rayon::prelude::*;
+
+use super::bins::Group;
+use super::candidate::{Contest, Cut};
+
+/// Merits that differ by less than this share of a node's worth are tied.
+pub(super) const TIE: f64 = 1e-9;
+
+/// Cells of the table below which a node is not worth sharing between threads.
+const PARALLEL_CELLS: usize = 1 << 16;
+
+/// A node's best split.
+#[derive(Debug)]
+pub(super) struct Found {
+    pub feature: usize,
+    pub cut: Cut,
+    /// What the criterion's stopping rule is held against; more is better.
+    pub strength: f64,
+}
+
+pub(super) trait Finder: Sync {
+    /// Memory kept from node to node.
+    type Scratch: Default;
+
+    /// The best split of a node. Each feature's merits are scaled by its `appeal`; 0 bars it.
+    fn find(&self, positions: &[u32], appeal: &[f64], scratch: &mut Self::Scratch)
+    -> Option<Found>;
+}
+
+/// Runs `search` on every group with that group's own memory, in parallel if the node is large.
+pub(super) fn search_groups<Memory: Default + Send>(
+    groups: &[Group],
+    positions: &[u32],
+    memory: &mut Vec<Memory>,
+    contest: &mut Contest,
+    search: impl Fn(&Group, &mut Memory, &mut Contest) + Sync,
+) {
+    memory.resize_with(groups.len(), Memory::default);
+    let columns: usize = groups.iter().map(Group::width).sum();
+    if groups.len() == 1 || positions.len() * columns < PARALLEL_CELLS {
+        return groups
+            .iter()
+            .zip(memory)
+            .for_each(|(group, memory)| search(group, memory, contest));
+    }
+    let heats = groups.par_iter().zip(memory).map(|(group, memory)| {
+        let mut heat = contest.clone();
+        search(group, memory, &mut heat);
+        heat
+    });
+    heats.collect::<Vec<_>>().into_iter().for_each(|heat| contest.merge(heat));
+}

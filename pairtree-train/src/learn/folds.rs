@@ -1,0 +1,103 @@
+//! Deals rows into folds, and sums up what the folds found.
+
+use rayon::prelude::*;
+
+use super::examples::Examples;
+use crate::Result;
+use crate::model::{Money, Tuned};
+
+/// Rows above which folds take turns: each then keeps all threads busy, and needs much memory.
+const PARALLEL_FOLD_ROWS: usize = 1 << 18;
+
+/// A fold for each position.
+pub(super) struct Folds {
+    fold_at: Vec<u8>,
+    count: usize,
+    /// What the constant action that is cheaper over all rows costs in each fold.
+    baselines: Vec<f64>,
+}
+
+/// The positions to learn from, and those to judge by.
+pub(super) struct Fold {
+    pub training: Vec<u32>,
+    pub validation: Vec<u32>,
+}
+
+impl Folds {
+    /// Keeps each group in one fold or, without groups, spreads each class evenly.
+    /// There are fewer folds than wanted if there are fewer rows or groups.
+    pub fn deal(examples: &Examples, wanted: usize, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut units: Vec<u32> = match &examples.rows.groups {
+            Some(groups) => (0..=groups.iter().copied().max().unwrap_or(0)).collect(),
+            None => examples.positions(),
+        };
+        let count = wanted.min(units.len());
+        random.shuffle(&mut units);
+        let mut fold_of_unit = vec![0; units.len()];
+        let by_class = examples.rows.groups.is_none();
+        // One class deals upwards and the other downwards, so that tiny tables fill every fold.
+        let mut dealt = [0, 0];
+        for unit in units {
+            let class = usize::from(by_class && examples.savings[unit as usize] > 0.0);
+            let turn = dealt[class] % count;
+            fold_of_unit[unit as usize] = [turn, count - 1 - turn][class] as u8;
+            dealt[class] += 1;
+        }
+        let fold_at = match &examples.rows.groups {
+            Some(groups) => examples
+                .order
+                .iter()
+                .map(|&row| fold_of_unit[groups[row as usize] as usize])
+                .collect(),
+            None => fold_of_unit,
+        };
+
+        let mut constant = [vec![0.0; count], vec![0.0; count]];
+        for (position, &fold) in (0..).zip(&fold_at) {
+            constant[0][usize::from(fold)] += examples.cost(position, false);
+            constant[1][usize::from(fold)] += examples.cost(position, true);
+        }
+        let [never, always] = constant;
+        let baselines =
+            if always.iter().sum::<f64>() < never.iter().sum() { always } else { never };
+        Self { fold_at, count, baselines }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn baseline(&self) -> f64 {
+        self.baselines.iter().sum()
+    }
+
+    pub fn fold(&self, index: usize) -> Fold {
+        let (validation, training) = (0..self.fold_at.len() as u32)
+            .partition(|&at| usize::from(self.fold_at[at as usize]) == index);
+        Fold { training, validation }
+    }
+
+    /// Does the same work for each fold's index.
+    pub fn map<T: Send>(&self, work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
+        match self.fold_at.len() <= PARALLEL_FOLD_ROWS {
+            true => (0..self.count).into_par_iter().with_max_len(1).map(work).collect(),
+            false => (0..self.count).map(work).collect(),
+        }
+    }
+
+    /// Sums up the cost in each fold.
+    pub fn tuned(&self, costs: &[f64]) -> Tuned {
+        let money = Money { cost: costs.iter().sum(), baseline: self.baseline() };
+        let folds = self.count as f64;
+        let spread = money.savings().map_or(0.0, |_| {
+            let ratio = money.cost / money.baseline;
+            let surprise = |(cost, baseline): (&f64, &f64)| {
+                ((cost - ratio * baseline) / money.baseline).powi(2)
+            };
+            (costs.iter().zip(&self.baselines).map(surprise).sum::<f64>() * folds / (folds - 1.0))
+                .sqrt()
+        });
+        Tuned { money, spread, folds: self.count as u32 }
+    }
+}

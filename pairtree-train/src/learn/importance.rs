@@ -1,0 +1,39 @@
+//! Shares a model's savings among its features.
+
+use super::examples::acts;
+use crate::data::Rows;
+use crate::model::{Ensemble, Totals};
+
+/// The money that each feature earns. What the splits save together is shared in proportion to
+/// how far each feature moves the scores towards the rows on which action 1 pays.
+pub(crate) fn importance(ensemble: &Ensemble, rows: &Rows, cost: f64) -> Vec<f64> {
+    let mut shares = vec![0.0; rows.features.len()];
+    let mean_saving = |totals: Totals| (totals.cost[0] - totals.cost[1]) / totals.rows;
+    for tree in &ensemble.trees {
+        for split in tree.splits() {
+            let [left, right] = [split.left, split.right].map(|child| &tree.nodes[child as usize]);
+            let (a, b) = (left.totals, right.totals);
+            // A per-row model's features speak of the label; the costs speak for themselves.
+            let rise = match rows.stakes {
+                Some(_) => b.positives / b.rows - a.positives / a.rows,
+                None => mean_saving(b) - mean_saving(a),
+            };
+            if a.rows > 0.0 && b.rows > 0.0 {
+                let covariance =
+                    f64::from(right.score - left.score) * rise / (1.0 / a.rows + 1.0 / b.rows);
+                shares[usize::from(split.test.feature)] += covariance;
+            }
+        }
+    }
+    let sum: f64 = shares.iter().map(|share| share.max(0.0)).sum();
+    let saved = (cost_without_features(ensemble.trees[0].nodes[0].totals, rows) - cost).max(0.0);
+    shares.iter().map(|&share| if share > 0.0 { saved * (share / sum) } else { 0.0 }).collect()
+}
+
+fn cost_without_features(all: Totals, rows: &Rows) -> f64 {
+    let (Some(stakes), Some(costs)) = (&rows.stakes, &rows.costs) else {
+        return all.cost[0].min(all.cost[1]);
+    };
+    let cost = |row: usize| costs[usize::from(acts(stakes, row, all.positives / all.rows))][row];
+    (0..rows.len).map(|row| rows.weight(row) * cost(row)).sum()
+}

@@ -1,0 +1,138 @@
+//! The options of learning, each declared once.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::schema::Decide;
+use crate::table::loose;
+
+/// Every option that says how a model is learned. Whatever is not given is tuned.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Learning"))]
+#[serde(default, rename_all = "kebab-case")]
+pub struct LearnOptions {
+    /// The kind of model [default: tree]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub learner: Option<Learner>,
+    /// Where the costs enter a decision [default: fixed]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub decide: Option<Decide>,
+    /// How splits are ranked; of several, cross-validation keeps the best [default:
+    /// pair,signed-pair; per-row: signed-pair,entropy]
+    #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', value_name = "LIST"))]
+    pub criterion: Vec<Criterion>,
+    /// How nominal columns are split [default: the best for each criterion]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub splits: Option<Splits>,
+    /// Stop `pair` where a random split could do as well with more than this chance
+    #[cfg_attr(feature = "cli", arg(long, value_name = "P"))]
+    pub max_prob: Option<f64>,
+    /// Split no node with fewer rows
+    #[cfg_attr(feature = "cli", arg(long, value_name = "ROWS"))]
+    pub min_samples: Option<u64>,
+    /// Stop `bahnsen`, `aodha`, `gini` and `entropy` where a split gains a smaller share
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE"))]
+    pub min_gain: Option<f64>,
+    /// Stop `signed-pair` where a split's squared z-score is smaller
+    #[cfg_attr(feature = "cli", arg(long, value_name = "Z2"))]
+    pub min_z2: Option<f64>,
+    /// Leave at least this many rows on each side of a two-way split
+    #[cfg_attr(feature = "cli", arg(long, value_name = "ROWS"))]
+    pub min_leaf: Option<u64>,
+    /// Allow at most this many splits on a path
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub max_depth: Option<usize>,
+    /// Keep the device blob within this size
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub max_bytes: Option<usize>,
+    /// The number of trees in a forest; given to `boost`, it boosts that many and tunes nothing
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub trees: Option<usize>,
+    /// The most leaves in a boosted tree [default: 8]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub leaves: Option<usize>,
+    /// The share of its step that each boosted tree takes [default: 0.1]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "RATE"))]
+    pub learning_rate: Option<f64>,
+    /// Numeric columns whose rise never lowers the score of action 1
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COLS"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub increasing: Vec<String>,
+    /// Numeric columns whose rise never raises the score of action 1
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COLS"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub decreasing: Vec<String>,
+    /// Put in the blob what a device needs to give reasons, and count it in --max-bytes
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub reasons: bool,
+    /// Folds of cross-validation [default: 10; boost: 5]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub folds: Option<usize>,
+    /// Seeds the folds, the holdout and the ensembles' samples [default: 0]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub seed: Option<u64>,
+    /// Threads to use; the model does not depend on it [default: all cores]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub threads: Option<usize>,
+}
+
+/// The kind of model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Learner {
+    /// One tree, which reads as rules.
+    #[default]
+    Tree,
+    /// The mean of trees grown on samples.
+    Forest,
+    /// A sum of small trees; it saves the most.
+    Boost,
+}
+
+/// How splits are ranked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Criterion {
+    /// The worth of the pairs separated, over what chance would separate.
+    Pair,
+    /// Pairs separated one way, less those separated the other.
+    SignedPair,
+    /// The cost saved at once (Bahnsen et al.).
+    Bahnsen,
+    /// The cost-sensitive impurity of Mac Aodha and Brostow.
+    Aodha,
+    /// Gini impurity, with rows weighted by what is at stake.
+    Gini,
+    /// The entropy of the label.
+    Entropy,
+    /// All of these.
+    All,
+}
+
+/// How nominal columns are split.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Splits {
+    /// A child for each level.
+    Multiway,
+    /// One level against the others.
+    OneVsRest,
+    /// Two groups of levels.
+    Subset,
+}
+
+/// Each choice prints as its flag spells it.
+macro_rules! display_as_serialized {
+    ($($choice:ty),*) => {$(
+        impl fmt::Display for $choice {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+display_as_serialized!(Learner, Criterion, Splits);

@@ -1,0 +1,180 @@
+//! The split finder for pair gains. It is exact: bounds only decide which rows need a scan.
+
+mod bounds;
+mod ledger;
+mod nominal;
+mod scan;
+
+use super::bins::{self, Group, from_order_key, order_key};
+use super::candidate::{Candidate, Contest, Cut, Limits, Sums};
+use super::examples::Examples;
+use super::finder::{Finder, Found, TIE, search_groups};
+use bounds::{Bands, Outlook, Survey};
+pub(super) use ledger::Ledger;
+use nominal::LevelTable;
+use scan::{Place, Scan};
+
+/// Bins a column for a node of this many rows. Chance alone gives an excess gain of about one
+/// over the root of the rows, and the slack in a bin must stay well under that.
+pub(super) fn bins_for(rows: usize) -> usize {
+    ((super::knob("PB", 4.0) * (rows as f64).sqrt()) as usize)
+        .next_power_of_two()
+        .clamp(bins::COARSEST, bins::FINEST)
+}
+
+/// Bands for a node of this many rows, on the same grounds: their slack falls with their square.
+fn bands_for(rows: usize) -> usize {
+    (super::knob("PK", 1.5) * (rows as f64).sqrt().sqrt()) as usize
+}
+
+pub(super) struct PairFinder<'a> {
+    pub examples: &'a Examples<'a>,
+    pub groups: &'a [Group],
+    pub limits: Limits<'a>,
+}
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    ledger: Ledger,
+    bands: Bands,
+    groups: Vec<(Survey, LevelTable)>,
+    scan: Scan,
+    /// The outlooks of all groups, as the group and the place in its survey.
+    queue: Vec<(usize, usize)>,
+}
+
+/// The node being searched.
+struct Node<'a> {
+    examples: &'a Examples<'a>,
+    limits: &'a Limits<'a>,
+    positions: &'a [u32],
+    appeal: &'a [f64],
+    ledger: &'a Ledger,
+    bins: usize,
+    tolerance: f64,
+}
+
+impl Finder for PairFinder<'_> {
+    type Scratch = Scratch;
+
+    fn find(&self, positions: &[u32], appeal: &[f64], scratch: &mut Scratch) -> Option<Found> {
+        let Scratch { ledger, bands, groups, scan, queue } = scratch;
+        if !ledger.open(self.examples, positions) {
+            return None;
+        }
+        let (examples, limits, tolerance) = (self.examples, &self.limits, TIE * ledger.total);
+        let bins = bins_for(positions.len());
+        let node = Node { examples, limits, positions, appeal, ledger, bins, tolerance };
+        bands.cut(ledger, bands_for(positions.len()));
+
+        let mut contest = Contest::new(tolerance);
+        search_groups(
+            self.groups,
+            positions,
+            groups,
+            &mut contest,
+            |group, (survey, levels), contest| match group.nominal {
+                true => levels.run(&node, group, contest),
+                false => survey.run(&node, bands, group, contest),
+            },
+        );
+
+        queue.clear();
+        for (group, (survey, _)) in groups.iter().enumerate() {
+            queue.extend((0..survey.outlooks.len()).map(|outlook| (group, outlook)));
+        }
+        let highest =
+            |&(group, outlook): &(usize, usize)| groups[group].0.outlooks[outlook].highest;
+        queue.sort_by(|a, b| highest(b).total_cmp(&highest(a)));
+        for &(group, outlook) in queue.iter() {
+            let Survey { outlooks, bounds, .. } = &mut groups[group].0;
+            let outlook = &outlooks[outlook];
+            if outlook.highest < contest.floor() {
+                break;
+            }
+            // Scanning around the likely best first raises the floor for the rest.
+            for aim in [0.98 * outlook.likely, 0.0] {
+                let bounds = &mut bounds[outlook.bounds.clone()];
+                node.scan_bins(&self.groups[group], outlook, bounds, aim, scan, &mut contest);
+            }
+        }
+
+        let winner = contest.winner()?;
+        let strength = ledger.surprise(winner.merit / appeal[winner.feature]);
+        Some(Found { feature: winner.feature, cut: winner.cut, strength })
+    }
+}
+
+impl Node<'_> {
+    /// Tries every threshold in the bins whose bound reaches `aim` and could win.
+    fn scan_bins(
+        &self,
+        group: &Group,
+        outlook: &Outlook,
+        bounds: &mut [f64],
+        aim: f64,
+        scan: &mut Scan,
+        contest: &mut Contest,
+    ) {
+        let resolution = group.at(self.bins);
+        let column = &resolution.columns[outlook.lane];
+        let (feature, blank_left) = (column.feature, outlook.blank_left);
+        let (appeal, expected_gain) = (self.appeal[feature], self.ledger.expected_gain());
+        // A scan starts with a pass over the whole node, so it is cheaper to bridge a short gap.
+        let bridge = bounds.len() / 8 + 1;
+        loop {
+            // The margin covers rounding in the bounds.
+            let aim = aim.max(contest.floor() - self.tolerance / 2.0);
+            let Some(first) = bounds.iter().position(|&bound| bound >= aim) else { return };
+            let mut last = first;
+            while let Some(step) =
+                bounds[last + 1..].iter().take(bridge).rposition(|&bound| bound >= aim)
+            {
+                last += step + 1;
+            }
+            bounds[first..=last].fill(0.0);
+
+            let (first, last) = (column.cells.start + 1 + first, column.cells.start + 1 + last);
+            // A bin of one value can start on the left: there is nothing to try inside it.
+            let settled = !resolution.bins[first].has_interior();
+            let moving = first + usize::from(settled)..last + 1;
+            let left = column.cells.start + usize::from(blank_left != Some(true))..moving.start;
+            let cell_at = group.cells(resolution, outlook.lane);
+            let places = self.positions.iter().map(|&at| cell_at(at)).map(|cell| Place {
+                is_left: cell.wrapping_sub(left.start) < left.len(),
+                moves: cell.wrapping_sub(moving.start) < moving.len(),
+            });
+            let (sums, gain) = scan.start(self.ledger, places);
+
+            let mut consider = |key: u32, left: Sums, gain: f64| {
+                let merit = appeal * (gain - expected_gain(left.size));
+                if merit >= contest.floor() {
+                    self.enter(contest, merit, feature, (from_order_key(key), blank_left), left);
+                }
+            };
+            if settled {
+                consider(order_key(resolution.bins[first].high), sums, gain);
+            }
+            let value_at = self.examples.values(feature);
+            scan.sweep(self.ledger, |index| order_key(value_at(self.positions[index])), consider);
+        }
+    }
+
+    #[inline]
+    fn enter(
+        &self,
+        contest: &mut Contest,
+        merit: f64,
+        feature: usize,
+        cut: (f32, Option<bool>),
+        left: Sums,
+    ) {
+        if self.limits.allow(feature, left, self.ledger.node()) {
+            contest.enter(Candidate {
+                merit,
+                feature,
+                cut: Cut::Numbers { high: cut.0, blank_left: cut.1 },
+            });
+        }
+    }
+}

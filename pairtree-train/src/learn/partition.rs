@@ -1,0 +1,112 @@
+//! Sends rows to children, and turns a winning cut into the test that a model stores.
+
+use std::hint::select_unpredictable;
+
+use super::bins::{from_order_key, order_key};
+use super::examples::Examples;
+use super::threshold;
+use crate::model::{Rule, Test};
+use crate::schema::UNSEEN_LEVEL;
+
+/// Moves the positions that pass to the front, keeping the order of both parts, and counts them.
+#[inline]
+fn partition(
+    positions: &mut [u32],
+    spare: &mut Vec<u32>,
+    mut passes: impl FnMut(u32) -> bool,
+) -> usize {
+    if spare.len() < positions.len() {
+        *spare = vec![0; positions.len()];
+    }
+    let spare = &mut spare[..positions.len()];
+    let mut left = 0;
+    // Writing to both sides and advancing one avoids a branch that no processor could predict.
+    for at in 0..positions.len() {
+        let position = positions[at];
+        (positions[left], spare[at - left]) = (position, position);
+        left += usize::from(passes(position));
+    }
+    let right = positions.len() - left;
+    positions[left..].copy_from_slice(&spare[..right]);
+    left
+}
+
+/// Partitions by a test, and counts the positions that go left.
+#[inline]
+pub(super) fn by_test(
+    test: &Test,
+    value_at: impl Fn(u32) -> f32,
+    positions: &mut [u32],
+    spare: &mut Vec<u32>,
+) -> usize {
+    match &test.rule {
+        &Rule::AtMost(threshold) if test.blank_left => partition(positions, spare, |at| {
+            value_at(at).partial_cmp(&threshold).is_none_or(|o| o.is_le())
+        }),
+        &Rule::AtMost(threshold) => partition(positions, spare, |at| value_at(at) <= threshold),
+        Rule::OneOf(codes) => {
+            // Blanks cast to entry 0 and unseen levels to 1; the last stands for all later levels.
+            let last = codes.last().map_or(2, |&code| usize::from(code) + 3);
+            let mut passes = vec![false; last + 1];
+            passes[0] = test.blank_left;
+            codes.iter().for_each(|&code| passes[usize::from(code) + 2] = true);
+            partition(positions, spare, |at| {
+                passes[((value_at(at) + 2.0) as u32 as usize).min(last)]
+            })
+        }
+    }
+}
+
+/// Partitions at `high`. Returns the count on the left, and the plainest threshold between the
+/// two sides' nearest values.
+pub(super) fn by_number(
+    high: f32,
+    blank_left: bool,
+    value_at: impl Fn(u32) -> f32,
+    positions: &mut [u32],
+    spare: &mut Vec<u32>,
+) -> (usize, f32) {
+    let (mut below, mut above) = (0, order_key(f32::INFINITY));
+    let left = partition(positions, spare, |at| {
+        let value = value_at(at);
+        below = below.max(select_unpredictable(value <= high, order_key(value), 0));
+        above = above.min(select_unpredictable(value > high, order_key(value), u32::MAX));
+        (value <= high) | (value.is_nan() & blank_left)
+    });
+    (left, threshold::between(from_order_key(below), from_order_key(above)))
+}
+
+/// Whether the first `left` positions outweigh the rest.
+pub(super) fn left_is_larger(examples: &Examples, positions: &[u32], left: usize) -> bool {
+    examples.size_of(&positions[..left]) > examples.size_of(&positions[left..])
+}
+
+/// Partitions by two groups of levels. The larger goes right, where a test sends the levels that
+/// it does not list; so does a group with unseen levels, which a test cannot list.
+pub(super) fn by_levels(
+    examples: &Examples,
+    feature: usize,
+    mut groups: [Vec<f32>; 2],
+    positions: &mut [u32],
+    spare: &mut Vec<u32>,
+) -> (Test, usize) {
+    if groups[0].contains(&UNSEEN_LEVEL) {
+        groups.reverse();
+    }
+    let test = level_test(feature, &groups[0]);
+    let left = by_test(&test, examples.values(feature), positions, spare);
+    if groups[1].contains(&UNSEEN_LEVEL) || !left_is_larger(examples, positions, left) {
+        return (test, left);
+    }
+    positions.rotate_left(left);
+    (level_test(feature, &groups[1]), positions.len() - left)
+}
+
+/// The test that these levels pass; NaN stands for the blanks.
+pub(super) fn level_test(feature: usize, levels: &[f32]) -> Test {
+    let listed = levels.iter().filter(|level| !level.is_nan());
+    let mut codes: Vec<u16> = listed.map(|&level| level as u16).collect();
+    codes.sort_unstable();
+    let blank_left = codes.len() < levels.len();
+    Test { feature: feature as u16, rule: Rule::OneOf(codes), blank_left }
+}

@@ -1,0 +1,143 @@
+//! The stopping rules that tuning tries for each criterion, and how it picks among them.
+
+use super::grown::Stop;
+use crate::learn::options::{Criterion, LearnOptions};
+use crate::model::{Axis, Grid};
+
+/// Tables smaller than this also try looser rules.
+const TINY: f64 = 1000.0;
+
+/// How much each neighbour counts when a cell is smoothed.
+const NEIGHBOUR_WEIGHT: f64 = 0.8;
+
+/// The values to try for a criterion's own rule (`down`) and for the least node size (`across`).
+#[derive(Debug, Clone)]
+pub(in crate::learn) struct Rules {
+    pub down: Axis,
+    pub across: Axis,
+    criterion: Criterion,
+}
+
+impl Rules {
+    /// A rule that the options give has just that value. `size` is the weighted number of rows.
+    pub fn new(criterion: Criterion, options: &LearnOptions, size: f64) -> Self {
+        let reach = if size < TINY { 0.1 } else { 1.0 };
+        let (name, given, tried) = match criterion {
+            Criterion::Pair => (
+                "max-prob",
+                options.max_prob,
+                (1..=20).map(|step| f64::from(step) / 20.0).collect(),
+            ),
+            Criterion::SignedPair => {
+                ("min-z2", options.min_z2, geometric(2.0 * reach, (size / 2000.0).max(120.0), 1.24))
+            }
+            Criterion::Bahnsen => ("min-gain", options.min_gain, geometric(1e-4, 0.2, 1.5)),
+            Criterion::Aodha => ("min-gain", options.min_gain, vec![0.0]),
+            _ => (
+                "min-gain",
+                options.min_gain,
+                geometric(3.0 * reach / size, (1000.0 / size).min(1.0), 1.3),
+            ),
+        };
+        let sizes = match options.min_samples {
+            Some(rows) => vec![rows as f64],
+            None if criterion == Criterion::SignedPair => vec![2.0],
+            None => node_sizes(size),
+        };
+        let down = Axis { name: name.into(), values: given.map_or(tried, |value| vec![value]) };
+        Self { down, across: Axis { name: "min-samples".into(), values: sizes }, criterion }
+    }
+
+    /// Every pair of rules, row by row.
+    pub fn cells(&self) -> impl Iterator<Item = Stop> {
+        self.down.values.iter().flat_map(|&rule| {
+            let strength = if self.criterion == Criterion::Pair { -libm::log(rule) } else { rule };
+            self.across.values.iter().map(move |&size| Stop { strength, size })
+        })
+    }
+
+    /// The rules that allow whatever any cell allows.
+    pub fn loosest(&self) -> Stop {
+        let strength = self.cells().map(|cell| cell.strength).fold(f64::INFINITY, f64::min);
+        Stop { strength, size: self.across.values[0] }
+    }
+
+    /// A cell's rules, each by its option's name.
+    pub fn settings(&self, cell: usize) -> [(&str, f64); 2] {
+        let width = self.across.values.len();
+        [(&self.down, cell / width), (&self.across, cell % width)]
+            .map(|(axis, at)| (&axis.name[..], axis.values[at]))
+    }
+
+    /// The record of a search.
+    pub fn grid(&self, costs: Vec<f64>, baseline: f64, cell: usize) -> Grid {
+        let (down, across, width) =
+            (self.down.clone(), self.across.clone(), self.across.values.len());
+        let chosen = ((cell / width) as u32, (cell % width) as u32);
+        Grid { criterion: self.criterion.to_string(), down, across, costs, baseline, chosen }
+    }
+
+    /// The cell whose cost is least once smoothed with its neighbours', and that smoothed cost.
+    /// Costs within `tolerance` are tied, and the strictest rules win.
+    pub fn choose(&self, costs: &[f64], tolerance: f64) -> (usize, f64) {
+        let width = self.across.values.len();
+        let smooth = |cell: usize| {
+            let left = cell.checked_sub(1).filter(|_| !cell.is_multiple_of(width));
+            let right = Some(cell + 1).filter(|next| !next.is_multiple_of(width));
+            let around = [left, right, cell.checked_sub(width), Some(cell + width)];
+            let neighbours = around.into_iter().flatten().filter_map(|other| costs.get(other));
+            let (sum, count) =
+                neighbours.fold((0.0, 0.0), |(sum, count), cost| (sum + cost, count + 1.0));
+            (costs[cell] + NEIGHBOUR_WEIGHT * sum) / (1.0 + NEIGHBOUR_WEIGHT * count)
+        };
+        let least = (0..costs.len()).map(smooth).fold(f64::INFINITY, f64::min);
+        let tied = self.cells().enumerate().filter(|&(cell, _)| smooth(cell) <= least + tolerance);
+        let strictest = tied.reduce(|best, next| if next.1 > best.1 { next } else { best });
+        (strictest.map_or(0, |(cell, _)| cell), least)
+    }
+}
+
+/// The thesis's sizes, moved down for tiny tables and up for huge ones.
+fn node_sizes(size: f64) -> Vec<f64> {
+    let decades = (1..12).map(|exponent| 10f64.powi(exponent));
+    let ladder = decades.flat_map(|decade| [1.0, 2.0, 3.0, 5.0].map(|digit| digit * decade));
+    let least = if size < TINY { 2.0 } else { (size / 10_000.0).max(30.0) };
+    let most = (size / 20.0).max(5000.0).min(2.0 * size).max(least);
+    [2.0, 5.0].into_iter().chain(ladder).filter(|rows| (least..=most).contains(rows)).collect()
+}
+
+/// Steps of about `ratio` from `first` to `last`, each cut to three digits so that it prints exactly.
+fn geometric(first: f64, last: f64, ratio: f64) -> Vec<f64> {
+    let steps = libm::log(last / first) / libm::log(ratio);
+    let steps = steps.round().max(1.0);
+    let value = |step: i32| first * libm::pow(last / first, f64::from(step) / steps);
+    (0..=steps as i32).filter_map(|step| format!("{:.2e}", value(step)).parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ordinary_table_gets_the_grid_of_the_thesis() {
+        let rules = Rules::new(Criterion::Pair, &LearnOptions::default(), 30_000.0);
+        let sizes = [30, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000].map(f64::from);
+        assert_eq!(rules.across.values, sizes);
+        assert_eq!((rules.down.values.len(), rules.down.values[0]), (20, 0.05));
+        assert_eq!(node_sizes(1.0), [2.0]);
+        assert_eq!(node_sizes(1e7).last(), Some(&500_000.0));
+    }
+
+    #[test]
+    fn a_broad_valley_beats_a_lucky_cell() {
+        let axis = |values: &[f64]| Axis { name: String::new(), values: values.to_vec() };
+        let rules = Rules {
+            down: axis(&[1.0, 2.0, 3.0]),
+            across: axis(&[1.0, 2.0, 3.0]),
+            criterion: Criterion::Gini,
+        };
+        let (cell, cost) = rules.choose(&[1.0, 9.0, 9.0, 9.0, 9.0, 3.0, 9.0, 3.0, 2.0], 0.0);
+        assert_eq!((cell, cost), (8, (2.0 + 0.8 * 6.0) / 2.6));
+        assert_eq!(rules.choose(&[5.0; 9], 1e-9).0, 8);
+    }
+}

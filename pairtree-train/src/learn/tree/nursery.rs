@@ -1,0 +1,103 @@
+//! Grows trees by any criterion on rows that were sorted and binned once.
+
+use super::grid::Rules;
+use super::grow::{Growth, grow};
+use super::grown::{Grown, Stop};
+use crate::Result;
+use crate::data::Rows;
+use crate::learn::additive::{self, AdditiveFinder};
+use crate::learn::bins::{self, Group};
+use crate::learn::candidate::Limits;
+use crate::learn::examples::Examples;
+use crate::learn::knob;
+use crate::learn::options::{Criterion, Splits};
+use crate::learn::pair::{self, PairFinder};
+use crate::learn::plan::Plan;
+use crate::progress::Progress;
+
+/// The depth that trees keep to unless told otherwise. Data that can only be peeled a row at a
+/// time would otherwise take time in proportion to the square of its rows.
+pub(in crate::learn) const DEPTH_LIMIT: usize = 100;
+
+/// What every fold, criterion and member of a forest shares.
+pub(in crate::learn) struct Nursery<'a> {
+    pub plan: &'a Plan<'a>,
+    pub examples: Examples<'a>,
+    pub progress: &'a dyn Progress,
+    groups: Vec<Group>,
+    every_feature: Vec<f64>,
+}
+
+impl<'a> Nursery<'a> {
+    pub fn new(rows: &'a Rows, plan: &'a Plan, progress: &'a dyn Progress) -> Result<Self> {
+        let examples = Examples::new(rows)?.sorted_by_gap();
+        progress.check()?;
+        let (mut finest, mut coarsest) = (additive::BINS, additive::BINS);
+        if plan.criteria.contains(&Criterion::Pair) {
+            (finest, coarsest) = (finest.max(pair::bins_for(rows.len)), bins::COARSEST);
+        }
+        let groups = bins::bin_features(&examples, plan.schema, finest, coarsest);
+        Ok(Self { plan, examples, progress, groups, every_feature: vec![1.0; rows.features.len()] })
+    }
+
+    /// Growth under these rules with every feature, whatever its price.
+    pub fn growth(&self, stop: Stop) -> Growth<'_> {
+        let max_depth = self.plan.options.max_depth.unwrap_or(DEPTH_LIMIT);
+        Growth { stop, max_depth, allowed: &self.every_feature, thrift: 0.0, sampling: None }
+    }
+
+    pub fn grow(&self, criterion: Criterion, growth: Growth, positions: Vec<u32>) -> Result<Grown> {
+        let Self { examples, groups, progress, .. } = self;
+        // Half a row keeps rounding in the weights from passing an empty side.
+        let min_leaf = self.min_leaf(criterion).max(examples.lightest) - examples.lightest / 2.0;
+        let limits =
+            Limits { splits: self.splits(criterion), min_leaf, directions: &self.plan.directions };
+        if criterion == Criterion::Pair {
+            return grow(
+                &PairFinder { examples, groups, limits },
+                examples,
+                growth,
+                positions,
+                *progress,
+            );
+        }
+        let finder = AdditiveFinder::new(examples, groups, limits, criterion, &positions);
+        grow(&finder, examples, growth, positions, *progress)
+    }
+
+    /// The settings of a tree grown under one cell of the rules.
+    pub fn settings(
+        &self,
+        criterion: Criterion,
+        rules: &Rules,
+        cell: usize,
+    ) -> Vec<(String, String)> {
+        let min_leaf = Some(("min-leaf", self.min_leaf(criterion))).filter(|&(_, rows)| rows > 1.0);
+        let numbers = rules.settings(cell).into_iter().chain(min_leaf);
+        let mut settings: Vec<_> =
+            numbers.map(|(name, value)| (name.into(), value.to_string())).collect();
+        if self.groups.iter().any(|group| group.nominal) {
+            settings.push(("splits".into(), self.splits(criterion).to_string()));
+        }
+        settings
+    }
+
+    fn splits(&self, criterion: Criterion) -> Splits {
+        match (self.plan.options.splits, criterion) {
+            (Some(Splits::Multiway), Criterion::SignedPair) => Splits::OneVsRest,
+            (Some(given), _) => given,
+            (None, Criterion::Pair) => Splits::Multiway,
+            (None, _) => Splits::Subset,
+        }
+    }
+
+    /// The published criteria have no least leaf; the others need one, since they favour extremes.
+    fn min_leaf(&self, criterion: Criterion) -> f64 {
+        let size = self.examples.size;
+        match (self.plan.options.min_leaf, criterion) {
+            (Some(rows), _) => rows as f64,
+            (None, Criterion::Pair | Criterion::Bahnsen | Criterion::Aodha) => 0.0,
+            (None, _) => (size / 50.0).min(knob("LEAF", 20.0)).max(size / 20_000.0).ceil(),
+        }
+    }
+}
