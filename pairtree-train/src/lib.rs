@@ -14,6 +14,7 @@ pub mod model;
 pub mod output;
 pub mod progress;
 pub mod report;
+pub mod rules;
 pub mod schema;
 pub mod score;
 pub mod table;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::terminal::Terminal;
-use crate::export::{self, rules::Detail};
+use crate::export;
+use crate::rules::Detail;
 use crate::{Model, Result};
 
 #[derive(Debug, clap::Args)]

@@ -1,9 +1,9 @@
 //! The trees as a Graphviz drawing.
 
 use super::outcome::{Tally, Verdict};
-use super::rules::{Branch, branches, leaf_numbers, printable};
 use crate::Model;
 use crate::model::{Ensemble, Tree};
+use crate::rules::{Branch, branches, leaf_numbers, printable};
 use crate::schema::Schema;
 
 const PREAMBLE: &str = r##"digraph pairtree {

@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::outcome::{Tally, Verdict};
-use super::rules::{Detail, decimal, leaves};
 use super::summary;
 use crate::Model;
 use crate::model::{Ensemble, Money, Node, Rule, Scale, Split, Tree};
+use crate::rules::{Detail, decimal, leaves};
 use crate::schema::{Feature, Kind, Schema};
 
 /// The model's features, trees and rules, and how it was trained.

@@ -4,10 +4,10 @@ pub mod device;
 mod dot;
 mod json;
 pub(crate) mod outcome;
-pub mod rules;
+pub use crate::rules;
 pub(crate) mod strongest;
 pub(crate) mod summary;
-mod text;
+pub(crate) mod text;
 
 pub use dot::dot;
 pub use json::json;
@@ -16,7 +16,10 @@ pub use text::text;
 use crate::schema::{Feature, Kind};
 
 /// The names of some of a nominal feature's levels.
-fn level_names<'a>(feature: &'a Feature, codes: &'a [u16]) -> impl Iterator<Item = &'a str> {
+pub(crate) fn level_names<'a>(
+    feature: &'a Feature,
+    codes: &'a [u16],
+) -> impl Iterator<Item = &'a str> {
     let levels = match &feature.kind {
         Kind::Nominal(levels) => levels.as_slice(),
         Kind::Numeric => &[],

@@ -4,7 +4,7 @@ use crate::model::{Ensemble, Node, Scale};
 use crate::schema::Schema;
 use crate::words;
 
-use super::rules::printable;
+use crate::rules::printable;
 
 /// What happens to the rows that reach a leaf.
 #[derive(Debug, Clone, Copy, PartialEq)]

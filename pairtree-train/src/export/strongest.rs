@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::outcome::{Tally, action_name};
-use super::rules::{Path, leaves};
 use crate::model::{Ensemble, Scale};
+use crate::rules::{Detail, Path, leaves};
 use crate::schema::Schema;
 use crate::words;
 
@@ -22,7 +22,7 @@ pub(crate) fn strongest(schema: &Schema, ensemble: &Ensemble, count: usize) -> V
     for tree in &ensemble.trees {
         let root = &tree.nodes[0];
         for (at, path) in leaves(tree) {
-            let phrases = path.phrases(schema, super::rules::Detail::Full);
+            let phrases = path.phrases(schema, Detail::Full);
             let mut rule: Vec<String> = phrases.iter().map(ToString::to_string).collect();
             rule.sort_unstable();
             let tally = Tally::of(&tree.nodes[at], root, ensemble);

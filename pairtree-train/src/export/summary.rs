@@ -1,8 +1,8 @@
 //! The facts about a model that `show` and the report both give.
 
 use super::outcome::action_name;
-use super::rules::printable;
 use crate::model::{Money, Scale};
+use crate::rules::printable;
 use crate::{Model, words};
 
 /// A label and its value.
@@ -13,6 +13,20 @@ pub(crate) const RULES_LEGEND: &str =
 
 fn fact(label: &str, value: impl AsRef<str>) -> Fact {
     (printable(label).into_owned(), printable(value.as_ref()).into_owned())
+}
+
+/// What the model is, what its mistakes cost and how it was trained, a line for each fact.
+pub(crate) fn facts(of: &Model) -> String {
+    aligned(&[model(of), costs(of), training(of)].concat())
+}
+
+/// Labels and values in two columns.
+pub(crate) fn aligned(facts: &[Fact]) -> String {
+    let width = facts.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+    let line = |(label, value): &Fact| {
+        format!("{label}{}  {value}\n", " ".repeat(width - label.chars().count()))
+    };
+    facts.iter().map(line).collect()
 }
 
 /// `A tree with 12 leaves`.
@@ -51,14 +65,26 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
 }
 
 /// The label and the cost formulas.
-pub(crate) fn costs(_model: &Model) -> Vec<Fact> {
-    Vec::new()
+pub(crate) fn costs(model: &Model) -> Vec<Fact> {
+    let recipe = model.recipe();
+    let mut facts: Vec<_> = recipe.describe_costs().iter().map(|(k, v)| fact(k, v)).collect();
+    let prices = recipe.prices.iter().flatten();
+    facts.extend(prices.map(|(feature, price)| fact(&format!("Price of {feature}"), price)));
+    facts
 }
 
 /// The data, the settings, and what they earned.
 pub(crate) fn training(model: &Model) -> Vec<Fact> {
-    let training = model.training();
-    let mut facts = vec![fact("Trained on", words::counted(training.rows, "row"))];
+    let (training, recipe) = (model.training(), model.recipe());
+    let mut source = words::counted(training.rows, "row");
+    if !recipe.file.is_empty() {
+        source += &format!(" of {}", recipe.file);
+    }
+    let mut facts = vec![fact("Trained on", source)];
+    facts.extend(recipe.filter.iter().map(|formula| fact("Rows kept", formula)));
+    facts.extend(recipe.describe_holdout().map(|rows| fact("Held out", rows)));
+    facts.extend(recipe.weight.iter().map(|column| fact("Weighted by", column)));
+    facts.extend(recipe.group.iter().map(|column| fact("Grouped by", column)));
     facts.push(fact("Criterion", &training.criterion));
     let settings: Vec<_> = training.settings.iter().map(|(k, v)| format!("{k} {v}")).collect();
     if !settings.is_empty() {

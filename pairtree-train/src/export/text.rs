@@ -1,10 +1,10 @@
 //! A model as text for a terminal.
 
 use super::outcome::{Tally, Verdict};
-use super::rules::{Detail, Path, leaves};
 use super::strongest::strongest;
-use super::summary::{self, Fact};
+use super::summary::{self, aligned};
 use crate::model::{Ensemble, Tree};
+use crate::rules::{Detail, Path, leaves};
 use crate::schema::Schema;
 use crate::{Model, words};
 
@@ -13,19 +13,14 @@ const STRONGEST_RULES: usize = 12;
 
 /// How the model was trained, and its rules. [`Detail::Full`] gives every tree of an ensemble.
 pub fn text(model: &Model, detail: Detail) -> String {
-    let facts = [summary::model(model), summary::costs(model), summary::training(model)];
-    let mut blocks = vec![aligned(&facts.concat())];
+    let mut blocks = vec![summary::facts(model)];
     blocks.extend(features(model));
     blocks.extend(rules(model.schema(), model.ensemble(), detail));
     blocks.join("\n")
 }
 
-fn aligned(facts: &[Fact]) -> String {
-    let width = facts.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
-    facts.iter().map(|(label, value)| format!("{label:width$}  {value}\n")).collect()
-}
-
-fn features(model: &Model) -> Option<String> {
+/// The features that the model reads, if any, under a heading.
+pub(crate) fn features(model: &Model) -> Option<String> {
     let line = |used: summary::Importance| {
         let splits = words::counted(used.splits, "split");
         let worth = used.earned.map(|money| format!("{:>14}  in ", words::money(money)));

@@ -58,15 +58,6 @@ pub fn leaves(tree: &Tree) -> impl Iterator<Item = (usize, Path)> {
 /// For each node, its number among the leaves, from 1 and left to right; 0 for a split.
 pub fn leaf_numbers(tree: &Tree) -> Vec<u32> {
     let mut numbers = vec![0; tree.nodes.len()];
-    let mut pending = vec![0];
-    let mut count = 0;
-    while let Some(at) = pending.pop() {
-        if let Some(split) = &tree.nodes[at].split {
-            pending.extend([split.right as usize, split.left as usize]);
-        } else {
-            count += 1;
-            numbers[at] = count;
-        }
-    }
+    tree.leaves_in_order().zip(1..).for_each(|(at, number)| numbers[at] = number);
     numbers
 }
