@@ -1,11 +1,33 @@
 //! `pairtree evaluate`.
 
+use std::path::PathBuf;
+
 use super::terminal::Terminal;
-use crate::Result;
+use crate::score::{self, MeasureOptions};
+use crate::table::Source;
+use crate::{Model, Result};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "\
+Example:
+  pairtree evaluate loans.ptree last-year.csv --by region
+  pairtree evaluate offers.ptree customers.csv --holdout --top 2000")]
+pub(super) struct Args {
+    /// The model file
+    model: PathBuf,
+    /// The rows to measure on: CSV, gzip or .xlsx, or - for standard input. Without outcomes they
+    /// give action rates and drift
+    data: PathBuf,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: MeasureOptions,
+}
 
-pub(super) fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    todo!()
+pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let model = Model::load(&args.model)?;
+    let found = score::evaluate(&model, Source::File(&args.data), &args.options, terminal)?;
+    found.notices.iter().for_each(|notice| terminal.notice(notice));
+    terminal.print(&if args.json { format!("{:#}\n", found.json()) } else { found.text() })
 }

@@ -1,23 +1,40 @@
 //! Decides on rows through `pairtree-infer`, and measures the decisions.
+//!
+//! [`predict`], [`evaluate`] and [`compare`] each stream a table through one shared loop, which
+//! applies any cap and watches for rows unlike the training rows.
 
-use serde::{Deserialize, Serialize};
+mod bins;
+mod cap;
+mod compare;
+mod curve;
+mod decide;
+mod drift;
+mod evaluate;
+mod groups;
+mod interval;
+mod json;
+mod listing;
+mod options;
+mod predict;
+mod profile;
+mod ranking;
+mod reasons;
+mod scan;
+mod sheet;
+mod summary;
+mod surprises;
+mod tally;
 
-use crate::Model;
-use crate::data::{Dataset, Rows};
-use crate::model::{Blob, Money};
-
-/// The training data's distributions, from which drift is measured.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Profile {}
-
-impl Profile {
-    /// Profiles the training rows and their scores.
-    pub fn of(_data: &Dataset, _blob: &Blob) -> Self {
-        Self {}
-    }
-}
-
-/// What a model's decisions cost on rows with known costs, tests included.
-pub fn money(_model: &Model, _rows: &Rows) -> Money {
-    todo!()
-}
+pub use cap::Capped;
+pub use compare::{Change, Comparison, GroupChange, compare, compare_listing};
+pub use curve::CurvePoint;
+pub use drift::{Drift, FeatureDrift, Shift, Verdict};
+pub use evaluate::{CapEarnings, Evaluation, Group, evaluate, money};
+pub use interval::Interval;
+pub use listing::inert;
+pub use options::{CapOptions, MeasureOptions, PredictOptions, ScoreOptions};
+pub use predict::{Predictions, estimates, predict, predict_csv};
+pub use profile::Profile;
+pub use ranking::Tie;
+pub use sheet::Sheet;
+pub use tally::{Cell, Figures, Outcome};

@@ -1,0 +1,153 @@
+//! A cap on one action: its options, checked, and what it does to a batch's decisions.
+
+use serde::Serialize;
+
+use super::options::CapOptions;
+use super::ranking::{Candidate, Ranking, Selection, Tie};
+use super::scan::Scored;
+use super::sheet;
+use crate::rules::printable;
+use crate::schema::Schema;
+use crate::{Error, Result, words};
+
+/// What a cap did. Rows count by their weight.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Capped {
+    /// The name of the rationed action.
+    pub action: String,
+    /// The rows that would get it without the cap.
+    pub wanted: f64,
+    /// The rows that get it.
+    pub chosen: f64,
+    /// What they take from the budget, if the cap is one.
+    pub spent: Option<f64>,
+    /// The tie in which the cap ran out, if it did so in one.
+    pub tie: Option<Tie>,
+}
+
+/// The most that may be used, and what a row uses.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Cap<'a> {
+    limit: f64,
+    /// The formula of a row's share of a budget. Without it the limit is a number of rows.
+    pub(super) spend: Option<&'a str>,
+    seed: u64,
+}
+
+/// The rows of a whole table that get the rationed action.
+#[derive(Debug)]
+pub(super) struct Ration {
+    selection: Selection,
+    is_budget: bool,
+}
+
+impl CapOptions {
+    pub(super) fn is_set(&self) -> bool {
+        self.top.is_some() || self.budget.is_some()
+    }
+
+    pub(super) fn checked(&self) -> Result<Option<Cap<'_>>> {
+        let (spend, seed) = (self.spend.as_deref(), self.seed);
+        let problem = match (self.top, self.budget, spend) {
+            (None, None, None) => return Ok(None),
+            (Some(top), None, None) => return Ok(Some(Cap { limit: top as f64, spend, seed })),
+            (None, Some(limit @ 0.0..=f64::MAX), Some(_)) => {
+                return Ok(Some(Cap { limit, spend, seed }));
+            }
+            (Some(_), Some(_), _) => "give --top or --budget, not both",
+            (_, None, _) => "--spend needs --budget, the most that may be spent",
+            (_, _, None) => "--budget needs --spend, what acting on one row takes from it",
+            _ => "--budget must be a finite amount, 0 or more",
+        };
+        Err(Error::usage(problem))
+    }
+
+    /// The index of the rationed action, which is given by name or by index.
+    pub(super) fn action(&self, schema: &Schema) -> Result<u16> {
+        self.act.as_deref().map_or(Ok(1), |act| {
+            action_named(schema, act).map_err(|problem| Error::usage(format!("--act: {problem}")))
+        })
+    }
+}
+
+/// The index of an action that a user has named, or what is wrong with the name.
+pub(super) fn action_named(schema: &Schema, name: &str) -> Result<u16, String> {
+    let actions = &schema.actions;
+    let found = (actions.iter().position(|action| action == name))
+        .or_else(|| actions.iter().position(|action| action.eq_ignore_ascii_case(name.trim())))
+        .or_else(|| name.parse().ok().filter(|&index| index < actions.len()));
+    found.map(|index| index as u16).ok_or_else(|| {
+        let problem = format!("`{name}` is not one of the model's actions: {}", actions.join(", "));
+        printable(&problem).into_owned()
+    })
+}
+
+impl Cap<'_> {
+    /// The rows of a batch on which the model would take `action`.
+    pub(super) fn candidates(&self, scored: &Scored, action: u16) -> Result<Vec<Candidate>> {
+        let Scored { batch, actions, .. } = scored;
+        let spend = |row: usize| self.spend.map_or(1.0, |_| batch.values[0][row]);
+        if let Some(row) = (0..batch.rows.len).find(|&row| spend(row) < 0.0) {
+            let (place, spend) = (scored.place(row), spend(row));
+            return Err(Error::data(format!("{place}: --spend is {spend}; it must be 0 or more")));
+        }
+        let candidate = |row| {
+            let position = u32::try_from(scored.position(row))
+                .map_err(|_| Error::data("a cap can rank at most 4,294,967,296 rows"))?;
+            let gain = scored.gain_of(action, row);
+            Ok(Candidate { position, gain, spend: spend(row), weight: batch.rows.weight(row) })
+        };
+        (0..batch.rows.len).filter(|&row| actions[row] == action).map(candidate).collect()
+    }
+
+    pub(super) fn ration(&self, ranking: Ranking) -> Ration {
+        Ration { selection: ranking.select(self.limit, self.seed), is_budget: self.spend.is_some() }
+    }
+}
+
+impl Ration {
+    /// Gives the other action to the rows that wanted `action` and were not chosen. Returns the
+    /// weight of the rows that wanted it, and of those that keep it.
+    pub(super) fn apply(&self, scored: &mut Scored, action: u16) -> [f64; 2] {
+        let [mut wanted, mut kept] = [0.0; 2];
+        for row in 0..scored.batch.rows.len {
+            if scored.actions[row] != action {
+                continue;
+            }
+            let weight = scored.batch.rows.weight(row);
+            wanted += weight;
+            if self.selection.chosen.get(scored.position(row) as usize) == Some(&true) {
+                kept += weight;
+            } else {
+                (scored.actions[row], scored.overruled[row]) = (1 - action, true);
+            }
+        }
+        [wanted, kept]
+    }
+
+    pub(super) fn report(&self, action: String, [wanted, chosen]: [f64; 2]) -> Capped {
+        let Selection { used, tie, .. } = self.selection;
+        Capped { action, wanted, chosen, spent: self.is_budget.then_some(used), tie }
+    }
+}
+
+impl Capped {
+    /// What the cap did, in a sentence.
+    pub fn words(&self) -> String {
+        let (wanted, action) = (sheet::rows(self.wanted), printable(&self.action));
+        let mut text = if self.chosen < self.wanted {
+            let chosen = sheet::amount(self.chosen);
+            format!("`{action}` goes to {chosen} of the {wanted} expected to gain from it")
+        } else {
+            format!("the cap is not reached: `{action}` is expected to gain on only {wanted}")
+        };
+        if let Some(spent) = self.spent {
+            text += &format!(", for {} of the budget", words::money(spent));
+        }
+        if let Some(Tie { rows, chosen }) = self.tie {
+            let (rows, chosen) = (words::count(rows), words::count(chosen));
+            text += &format!("; {rows} rows tie at the cut, and --seed draws {chosen} of them");
+        }
+        text
+    }
+}

@@ -1,0 +1,97 @@
+//! Scores, actions and test costs from `pairtree-infer`, and what a score is worth.
+
+use pairtree_infer::{Features, Lazy, Stakes};
+
+use crate::data::Rows;
+use crate::model::Scale;
+use crate::{Error, Model};
+
+/// Why the infer crate has nothing to refuse: the rows were read for this very model.
+pub(super) const ROWS_FIT: &str = "the rows hold the model's features and, if per-row, its stakes";
+
+/// One of several rows, as the infer crate reads it.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a>(pub(super) &'a Rows, pub(super) usize);
+
+impl Features for Row<'_> {
+    fn count(&self) -> usize {
+        self.0.features.len()
+    }
+
+    fn value(&mut self, feature: usize) -> Option<f32> {
+        self.0.features.get(feature)?.get(self.1).copied()
+    }
+}
+
+pub(super) fn scores(model: &Model, rows: &Rows) -> Vec<i32> {
+    let mut scores = vec![0; rows.len];
+    model.blob().score_columns(&rows.columns(), &mut scores);
+    scores
+}
+
+pub(super) fn actions(model: &Model, rows: &Rows, scores: &[i32]) -> Vec<u16> {
+    let device = model.blob().device();
+    let action = |(row, &score): (usize, &i32)| match stakes(rows, row) {
+        Some(stakes) => device.cut(stakes).map(|cut| cut.action(score)),
+        None => device.action(score),
+    };
+    scores.iter().enumerate().map(|row| action(row).expect(ROWS_FIT)).collect()
+}
+
+fn stakes(rows: &Rows, row: usize) -> Option<Stakes> {
+    rows.stakes.as_ref().map(|stakes| Stakes {
+        false_positive: stakes.false_positive[row],
+        false_negative: stakes.false_negative[row],
+    })
+}
+
+/// What each decision pays for the features that it reads, each once.
+pub(super) fn tests(model: &Model, rows: &Rows) -> Vec<f64> {
+    let Some(prices) = &rows.prices else { return vec![0.0; rows.len] };
+    let mut cache = vec![0.0; rows.features.len()];
+    let paid_on = |row| {
+        let mut paid = 0.0;
+        let read = |feature: usize| {
+            paid += prices[feature].on(row);
+            rows.features[feature][row]
+        };
+        model.blob().device().score(&mut Lazy::new(&mut cache, read)).expect(ROWS_FIT);
+        paid
+    };
+    (0..rows.len).map(paid_on).collect()
+}
+
+/// The money that action 1 is expected to save on a row. It is above 0 only where the model takes
+/// action 1.
+pub(super) fn gain(model: &Model, rows: &Rows, row: usize, score: i32) -> f64 {
+    match model.ensemble().scale {
+        Scale::Gain { unit } => f64::from(score) * unit,
+        Scale::Odds { unit, mean_gap } => libm::tanh(f64::from(score) * unit / 2.0) * mean_gap,
+        Scale::Probability { .. } => {
+            let (device, stakes) = (model.blob().device(), stakes(rows, row).expect(ROWS_FIT));
+            let p = probability(model, score).expect(ROWS_FIT);
+            let gain =
+                p * f64::from(stakes.false_negative) - (1.0 - p) * f64::from(stakes.false_positive);
+            // Right at the cut, rounding can give the gain another sign than the decision.
+            let acts = device.cut(stakes).expect(ROWS_FIT).action(score) == 1;
+            if acts { gain.max(f32::MIN_POSITIVE.into()) } else { gain.min(0.0) }
+        }
+        Scale::Action => 0.0,
+    }
+}
+
+/// The probability of label 1, for a per-row model.
+pub(super) fn probability(model: &Model, score: i32) -> Option<f64> {
+    model.blob().device().probability(score).ok().map(f64::from)
+}
+
+/// Refuses `purpose` to a model whose leaves hold classes.
+pub(super) fn need_scores(model: &Model, purpose: &str) -> Result<(), Error> {
+    if model.ensemble().scale != Scale::Action {
+        return Ok(());
+    }
+    Err(Error::model(format!(
+        "{purpose} needs scores, and a model from `diagnose` holds only classes; `predict --leaf` \
+         gives the number of each row's rule in `show`"
+    )))
+}

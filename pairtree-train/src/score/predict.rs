@@ -1,0 +1,238 @@
+//! A decision for each row, with whatever else is asked about it.
+
+use std::sync::Arc;
+
+use pairtree_infer::MAX_REASONS;
+
+use super::decide::{self, Row};
+use super::listing::Listing;
+use super::options::{PredictOptions, ScoreOptions};
+use super::reasons::Explainer;
+use super::scan::{Findings, Request, Scan, Scored};
+use crate::costs::CostOptions;
+use crate::data::{Needs, Stream};
+use crate::output::Output;
+use crate::progress::Progress;
+use crate::rules::leaf_numbers;
+use crate::schema::Decide;
+use crate::table::{ReadOptions, Source};
+use crate::{Model, Result};
+
+const REASON_COLUMNS: [&str; MAX_REASONS] = ["reason_1", "reason_2", "reason_3", "reason_4"];
+
+/// The decisions on the rows that pass `--where`, in order. What was not asked for is empty.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Predictions {
+    /// Each row's action, as an index into the schema's actions.
+    pub actions: Vec<u16>,
+    /// The money that action 1 is expected to save on each row.
+    pub scores: Vec<f64>,
+    /// The probability of label 1 on each row, which comes with the scores of a per-row model.
+    pub probabilities: Vec<f64>,
+    /// For each row, the leaf that it reaches in each tree, numbered from 1 and from the left.
+    pub leaves: Vec<u32>,
+    /// Each row's reasons, the strongest first.
+    pub reasons: Vec<Vec<Arc<str>>>,
+    /// What the user should know, a sentence each.
+    pub notices: Vec<String>,
+}
+
+/// Decides on a table, and keeps the results in memory.
+pub fn predict(
+    model: &Model,
+    source: Source<'_>,
+    options: &PredictOptions,
+    progress: &dyn Progress,
+) -> Result<Predictions> {
+    let (predictor, scan) = Predictor::prepare(model, source, options, progress)?;
+    let mut all = Predictions::default();
+    let predict = |[scored]: [Scored; 1]| Ok(predictor.predict(&scored));
+    let [findings] = scan.run(scan.open(Needs::default())?, predict, |batch| {
+        all.actions.extend(batch.actions);
+        all.scores.extend(batch.scores);
+        all.probabilities.extend(batch.probabilities);
+        all.leaves.extend(batch.leaves);
+        all.reasons.extend(batch.reasons);
+        Ok(())
+    })?;
+    Ok(Predictions { notices: predictor.notices(&findings), ..all })
+}
+
+/// Streams a line of CSV to `output` for each row of a table: the columns to `keep`, the action,
+/// and whatever `options` add. Returns what the user should know, a sentence each.
+pub fn predict_csv(
+    model: &Model,
+    source: Source<'_>,
+    options: &PredictOptions,
+    keep: &[String],
+    output: &mut Output,
+    progress: &dyn Progress,
+) -> Result<Vec<String>> {
+    let (predictor, scan) = Predictor::prepare(model, source, options, progress)?;
+    let stream = scan.open(Needs { text: keep, ..Needs::default() })?;
+    let kept = stream.text_names();
+    // Held back so that a table which fails at once leaves nothing on standard output.
+    let mut header = Listing::header(&kept, &predictor.columns());
+    let lines = |[scored]: [Scored; 1]| Ok(predictor.lines(&scored, kept.len()));
+    let [findings] = scan.run(stream, lines, |lines| {
+        output.put(&std::mem::take(&mut header))?;
+        output.put(&lines)
+    })?;
+    output.put(&header)?;
+    Ok(predictor.notices(&findings))
+}
+
+/// What the model makes of each row's features alone, which takes no costs: the probability of
+/// label 1 from a per-row model, and otherwise the money that action 1 is expected to save.
+pub fn estimates(
+    model: &Model,
+    source: Source<'_>,
+    read: &ReadOptions,
+    progress: &dyn Progress,
+) -> Result<Vec<f64>> {
+    decide::need_scores(model, "an estimate")?;
+    let needs = Needs { scores_only: true, ..Needs::default() };
+    let mut all = Vec::new();
+    Stream::open(source, [model], read, &CostOptions::default(), needs)?.run(
+        progress,
+        |[batch]| {
+            let estimate = |(row, score)| {
+                decide::probability(model, score)
+                    .unwrap_or_else(|| decide::gain(model, &batch.rows, row, score))
+            };
+            Ok(decide::scores(model, &batch.rows).into_iter().enumerate().map(estimate).collect())
+        },
+        |estimates: Vec<f64>| {
+            all.extend(estimates);
+            Ok(())
+        },
+    )?;
+    Ok(all)
+}
+
+struct Predictor<'a> {
+    model: &'a Model,
+    options: &'a PredictOptions,
+    explainer: Option<Explainer>,
+    /// For each tree, the number of each node among its leaves; empty unless leaves are wanted.
+    leaf_numbers: Vec<Vec<u32>>,
+}
+
+impl<'a> Predictor<'a> {
+    fn prepare(
+        model: &'a Model,
+        source: Source<'a>,
+        options: &'a PredictOptions,
+        progress: &'a dyn Progress,
+    ) -> Result<(Self, Scan<'a, 1>)> {
+        let PredictOptions { score, leaf, reasons, wording, strict, scoring } = options;
+        if *score {
+            decide::need_scores(model, "--score")?;
+        }
+        let explains = *reasons || wording.is_some();
+        let explainer = explains.then(|| Explainer::new(model, wording.as_deref())).transpose()?;
+        let trees = model.ensemble().trees.iter().filter(|_| *leaf);
+        let leaf_numbers = trees.map(leaf_numbers).collect();
+        let request =
+            Request::new([model], [scoring.cap.action(model.schema())?], scoring, progress);
+        let scan = Scan::prepare(source, Request { strict: *strict, ..request })?;
+        Ok((Self { model, options, explainer, leaf_numbers }, scan))
+    }
+
+    fn predict(&self, scored: &Scored) -> Predictions {
+        let rows = &scored.batch.rows;
+        let to_score = || (0..rows.len).filter(|_| self.options.score);
+        let probability = |row: usize| decide::probability(self.model, scored.scores[row]);
+        let mut leaves = Vec::new();
+        if self.options.leaf {
+            (0..rows.len).for_each(|row| self.push_leaves(Row(rows, row), &mut leaves));
+        }
+        Predictions {
+            actions: scored.actions.clone(),
+            scores: to_score().map(|row| scored.gain_of(1, row)).collect(),
+            probabilities: to_score().filter_map(probability).collect(),
+            leaves,
+            reasons: self.explainer.as_ref().map(|it| it.explain(scored)).unwrap_or_default(),
+            notices: Vec::new(),
+        }
+    }
+
+    fn push_leaves(&self, Row(rows, row): Row, leaves: &mut Vec<u32>) {
+        for (tree, numbers) in self.model.ensemble().trees.iter().zip(&self.leaf_numbers) {
+            leaves.push(numbers[tree.leaf(|feature| rows.features[feature][row])]);
+        }
+    }
+
+    /// Whether a column tells the rows that a cap overruled, whose reasons alone would mislead.
+    fn marks_cap(&self) -> bool {
+        self.explainer.is_some() && self.options.scoring.cap.is_set()
+    }
+
+    fn columns(&self) -> Vec<&'static str> {
+        let PredictOptions { score, leaf, .. } = *self.options;
+        let per_row = self.model.schema().decide == Decide::PerRow;
+        let groups: [(bool, &[&str]); _] = [
+            (true, &["action"]),
+            (score, &["score"]),
+            (score && per_row, &["probability"]),
+            (leaf, &["leaf"]),
+            (self.explainer.is_some(), &REASON_COLUMNS),
+            (self.marks_cap(), &["capped"]),
+        ];
+        groups.iter().filter(|group| group.0).flat_map(|group| group.1).copied().collect()
+    }
+
+    fn lines(&self, scored: &Scored, kept: usize) -> Vec<u8> {
+        let (batch, predictions) = (&scored.batch, self.predict(scored));
+        let width = self.columns().len();
+        let mut listing = Listing::new();
+        let mut picked = batch.picked.iter().enumerate().peekable();
+        for position in 0..batch.covered {
+            listing.kept(batch, kept, position);
+            match picked.next_if(|&(_, &at)| at as usize == position) {
+                Some((row, _)) => {
+                    self.cells(&predictions, row, scored.overruled[row], &mut listing)
+                }
+                None => listing.blanks(width),
+            }
+            listing.end_line();
+        }
+        listing.into_bytes()
+    }
+
+    fn cells(&self, all: &Predictions, row: usize, overruled: bool, listing: &mut Listing) {
+        listing.text(&self.model.schema().actions[usize::from(all.actions[row])]);
+        for figures in [&all.scores, &all.probabilities] {
+            figures.get(row).into_iter().for_each(|&figure| listing.figure(figure));
+        }
+        match self.leaf_numbers.len() {
+            0 => {}
+            1 => listing.integer(all.leaves[row].into()),
+            trees => {
+                let leaves = all.leaves[row * trees..][..trees].iter().map(u32::to_string);
+                listing.text(&leaves.collect::<Vec<_>>().join(" "));
+            }
+        }
+        if let Some(reasons) = all.reasons.get(row) {
+            reasons.iter().for_each(|reason| listing.text(reason));
+            listing.blanks(MAX_REASONS - reasons.len());
+        }
+        if self.marks_cap() {
+            listing.text(if overruled { "yes" } else { "no" });
+        }
+    }
+
+    fn notices(&self, findings: &Findings) -> Vec<String> {
+        let ScoreOptions { costs, .. } = &self.options.scoring;
+        let priced =
+            CostOptions { case: Default::default(), ..costs.clone() } != Default::default();
+        let mut notices = findings.notices(self.model);
+        if priced && self.model.schema().decide == Decide::Fixed {
+            let notice = "this model's actions are fixed, so the costs given change none of them; \
+                          train with these costs, or with --decide per-row";
+            notices.push(notice.into());
+        }
+        notices.extend(findings.capped.iter().map(|capped| capped.words()));
+        notices
+    }
+}

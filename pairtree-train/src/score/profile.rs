@@ -1,0 +1,107 @@
+//! The training data's distributions, as a model keeps them.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::bins::Bins;
+use crate::data::{Dataset, Rows};
+use crate::model::Blob;
+use crate::schema::{Kind, Schema};
+
+/// A sample of this size adds about 0.002 to a PSI, against the 0.1 that calls for a look.
+const LARGEST_SAMPLE: usize = 4096;
+const SMALLEST_SAMPLE: usize = 512;
+/// Wide tables get smaller samples, so that profiling stays a small part of training.
+const SAMPLED_CELLS: usize = 1 << 19;
+/// Less work than this is not worth handing to another thread.
+const CELLS_A_TASK: usize = 1 << 18;
+
+/// The training data's distributions, from which drift is measured.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    /// The number of rows that the shares come from.
+    pub(super) sampled: u32,
+    pub(super) features: Vec<Distribution>,
+    pub(super) score: Distribution,
+    /// For each feature, whether any training row, sampled or not, was blank there.
+    pub(super) had_blanks: Vec<bool>,
+}
+
+/// The share of the training rows in each of a column's bins.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Distribution {
+    pub(super) bins: Bins,
+    pub(super) shares: Vec<f32>,
+}
+
+impl Profile {
+    /// Profiles a repeatable sample of the training rows, and its scores.
+    pub fn of(data: &Dataset, blob: &Blob) -> Self {
+        let Dataset { schema, rows, .. } = data;
+        let picks = sample(rows);
+        let weights = rows.weights.as_deref().map(|weights| gather(weights, &picks));
+        let columns = rows.features.par_iter().with_min_len(CELLS_A_TASK / rows.len.max(1));
+        let (sampled, had_blanks): (Vec<_>, _) =
+            columns.map(|column| (gather(column, &picks), has_blank(column))).unzip();
+
+        let mut scores = vec![0; picks.len()];
+        blob.score_columns(&sampled.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut scores);
+
+        let describe = |values: &[f32], kind| Distribution::of(values, kind, weights.as_deref());
+        let features = schema.features.iter().zip(&sampled);
+        Self {
+            sampled: picks.len() as u32,
+            features: features.map(|(feature, values)| describe(values, &feature.kind)).collect(),
+            score: describe(&as_column(&scores), &Kind::Numeric),
+            had_blanks,
+        }
+    }
+
+    /// Whether a profile read from a file fits the schema beside it.
+    pub(crate) fn check(&self, schema: &Schema) -> bool {
+        let mut features = self.features.iter().zip(&schema.features);
+        self.features.len() == schema.features.len()
+            && self.had_blanks.len() == schema.features.len()
+            && features.all(|(distribution, feature)| distribution.fits(&feature.kind))
+            && self.score.fits(&Kind::Numeric)
+    }
+}
+
+impl Distribution {
+    fn of(values: &[f32], kind: &Kind, weights: Option<&[f64]>) -> Self {
+        let bins = Bins::choose(values, kind);
+        let mut histogram = bins.histogram();
+        histogram.add(values, weights);
+        Self { shares: histogram.shares().iter().map(|&share| share as f32).collect(), bins }
+    }
+
+    fn fits(&self, kind: &Kind) -> bool {
+        self.bins.fit(kind)
+            && self.shares.len() == self.bins.count()
+            && self.shares.iter().all(|share| (0.0..=1.0).contains(share))
+    }
+}
+
+/// Scores in the form that bins take.
+pub(super) fn as_column(scores: &[i32]) -> Vec<f32> {
+    scores.iter().map(|&score| score as f32).collect()
+}
+
+/// One random row from each of many equal stretches, so that neither a trend nor a cycle in the
+/// order of the rows skews the sample.
+fn sample(rows: &Rows) -> Vec<usize> {
+    let affordable = SAMPLED_CELLS / rows.features.len().max(1);
+    let size = affordable.clamp(SMALLEST_SAMPLE, LARGEST_SAMPLE).min(rows.len);
+    let start = |stretch: usize| (stretch as u64 * rows.len as u64 / size as u64) as u32;
+    let mut rng = fastrand::Rng::with_seed(0);
+    (0..size).map(|stretch| rng.u32(start(stretch)..start(stretch + 1)) as usize).collect()
+}
+
+fn gather<T: Copy>(column: &[T], picks: &[usize]) -> Vec<T> {
+    picks.iter().map(|&row| column[row]).collect()
+}
+
+fn has_blank(column: &[f32]) -> bool {
+    // Without an early exit inside a chunk, the compiler checks it with vector instructions.
+    column.chunks(1024).any(|chunk| chunk.iter().fold(false, |any, value| any | value.is_nan()))
+}
