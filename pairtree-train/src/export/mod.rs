@@ -7,11 +7,13 @@ pub(crate) mod outcome;
 pub use crate::rules;
 pub(crate) mod strongest;
 pub(crate) mod summary;
-pub(crate) mod text;
+mod text;
+pub(crate) mod trained;
 
 pub use dot::dot;
 pub use json::json;
 pub use text::text;
+pub use trained::training_summary;
 
 use crate::schema::{Feature, Kind};
 

@@ -11,13 +11,19 @@ pub(crate) type Fact = (String, String);
 pub(crate) const RULES_LEGEND: &str =
     "A blank meets a condition only where it says so; \"unseen\" is a level new since training.";
 
-fn fact(label: &str, value: impl AsRef<str>) -> Fact {
+pub(crate) fn fact(label: &str, value: impl AsRef<str>) -> Fact {
     (printable(label).into_owned(), printable(value.as_ref()).into_owned())
 }
 
 /// What the model is, what its mistakes cost and how it was trained, a line for each fact.
 pub(crate) fn facts(of: &Model) -> String {
-    aligned(&[model(of), costs(of), training(of)].concat())
+    aligned(&[data(of), costs(of), model(of), settings(of), earnings(of)].concat())
+}
+
+/// Facts indented under a heading, unless there are none.
+pub(crate) fn headed(heading: &str, facts: impl IntoIterator<Item = Fact>) -> Option<String> {
+    let facts: Vec<Fact> = facts.into_iter().map(|(k, v)| (format!("  {k}"), v)).collect();
+    (!facts.is_empty()).then(|| format!("{heading}\n{}", aligned(&facts)))
 }
 
 /// Labels and values in two columns.
@@ -73,8 +79,8 @@ pub(crate) fn costs(model: &Model) -> Vec<Fact> {
     facts
 }
 
-/// The data, the settings, and what they earned.
-pub(crate) fn training(model: &Model) -> Vec<Fact> {
+/// The rows that the model learned from.
+pub(crate) fn data(model: &Model) -> Vec<Fact> {
     let (training, recipe) = (model.training(), model.recipe());
     let mut source = words::counted(training.rows, "row");
     if !recipe.file.is_empty() {
@@ -85,11 +91,24 @@ pub(crate) fn training(model: &Model) -> Vec<Fact> {
     facts.extend(recipe.describe_holdout().map(|rows| fact("Held out", rows)));
     facts.extend(recipe.weight.iter().map(|column| fact("Weighted by", column)));
     facts.extend(recipe.group.iter().map(|column| fact("Grouped by", column)));
-    facts.push(fact("Criterion", &training.criterion));
+    facts
+}
+
+/// The criterion and the settings in force.
+pub(crate) fn settings(model: &Model) -> Vec<Fact> {
+    let training = model.training();
+    let mut facts = vec![fact("Criterion", &training.criterion)];
     let settings: Vec<_> = training.settings.iter().map(|(k, v)| format!("{k} {v}")).collect();
     if !settings.is_empty() {
         facts.push(fact("Settings", settings.join(", ")));
     }
+    facts
+}
+
+/// The savings measured in training.
+pub(crate) fn earnings(model: &Model) -> Vec<Fact> {
+    let training = model.training();
+    let mut facts = Vec::new();
     if let Some(tuned) = training.tuned {
         let spread = words::percent(tuned.spread);
         let how = format!("standard error {spread}, {} folds", tuned.folds);
@@ -99,7 +118,8 @@ pub(crate) fn training(model: &Model) -> Vec<Fact> {
     facts
 }
 
-fn savings(money: Money) -> String {
+/// `47.2% (1,180.00 of 2,500.00)`.
+pub(crate) fn savings(money: Money) -> String {
     let (saved, baseline) = (words::money(money.saved()), words::money(money.baseline));
     let amounts = format!("{saved} of {baseline}");
     money.savings().map_or(amounts.clone(), |part| format!("{} ({amounts})", words::percent(part)))
@@ -130,4 +150,11 @@ pub(crate) fn importance(model: &Model) -> Vec<Importance> {
     let worth = |feature: &Importance| feature.earned.unwrap_or(feature.splits as f64);
     features.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
     features
+}
+
+/// The best savings of each criterion, if several were tried.
+pub(crate) fn criteria(model: &Model) -> Vec<Fact> {
+    let grids = &model.training().grids;
+    let rivals = grids.iter().filter(|_| grids.len() > 1);
+    rivals.map(|grid| fact(&grid.criterion, savings(grid.best()))).collect()
 }

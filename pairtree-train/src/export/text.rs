@@ -2,7 +2,7 @@
 
 use super::outcome::{Tally, Verdict};
 use super::strongest::strongest;
-use super::summary::{self, aligned};
+use super::summary::{self, Importance};
 use crate::model::{Ensemble, Tree};
 use crate::rules::{Detail, Path, leaves};
 use crate::schema::Schema;
@@ -14,24 +14,25 @@ const STRONGEST_RULES: usize = 12;
 /// How the model was trained, and its rules. [`Detail::Full`] gives every tree of an ensemble.
 pub fn text(model: &Model, detail: Detail) -> String {
     let mut blocks = vec![summary::facts(model)];
-    blocks.extend(features(model));
+    blocks.extend(features(model, usize::MAX));
     blocks.extend(rules(model.schema(), model.ensemble(), detail));
     blocks.join("\n")
 }
 
-/// The features that the model reads, if any, under a heading.
-pub(crate) fn features(model: &Model) -> Option<String> {
-    let line = |used: summary::Importance| {
-        let splits = words::counted(used.splits, "split");
-        let worth = used.earned.map(|money| format!("{:>14}  in ", words::money(money)));
-        (format!("  {}", used.name), worth.unwrap_or_default() + &splits)
-    };
+/// Up to `count` of the features that the model reads, the most valuable first.
+pub(super) fn features(model: &Model, count: usize) -> Option<String> {
     let used = summary::importance(model);
     let heading = match used.first()?.earned {
         Some(_) => "Features, by the money that they earn on the training rows",
-        None => "Features",
+        None => "Features, by their splits",
     };
-    Some(format!("{heading}\n{}", aligned(&used.into_iter().map(line).collect::<Vec<_>>())))
+    let money = |used: &Importance| used.earned.map(words::money);
+    let width = used.iter().filter_map(money).map(|money| money.len()).max().unwrap_or(0);
+    let line = |used: &Importance| {
+        let worth = money(used).map(|money| format!("{money:>width$} in "));
+        (used.name.clone(), worth.unwrap_or_default() + &words::counted(used.splits, "split"))
+    };
+    summary::headed(heading, used.iter().take(count).map(line))
 }
 
 fn rules(schema: &Schema, ensemble: &Ensemble, detail: Detail) -> Vec<String> {

@@ -1,0 +1,70 @@
+//! What `train` says when it is done.
+
+use super::summary::{self, Fact, fact, headed};
+use super::text;
+use crate::schema::{Feature, Kind};
+use crate::{Model, words};
+
+/// The most columns named in one list.
+const MOST_COLUMNS: usize = 40;
+const BEST_FEATURES: usize = 5;
+
+/// The columns used and left out, the features that earn most, the settings and the savings.
+pub fn training_summary(model: &Model) -> String {
+    let caution = "Check that each of these is known when the decision is made.\n";
+    let criteria = summary::criteria(model);
+    let blocks = [
+        Some(summary::aligned(&[summary::data(model), summary::costs(model)].concat())),
+        headed("Columns offered as features", offered(model)),
+        headed("Columns left out", left_out(model)),
+        text::features(model, BEST_FEATURES).map(|table| table + caution),
+        headed("Tuned savings of each criterion", criteria),
+        Some(outcome(model)),
+    ];
+    blocks.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+/// The features, by how they were typed.
+pub(crate) fn offered(model: &Model) -> Vec<Fact> {
+    let (numeric, nominal): (Vec<&Feature>, _) =
+        model.schema().features.iter().partition(|feature| feature.kind == Kind::Numeric);
+    let described = |feature: &Feature| match &feature.kind {
+        Kind::Numeric => feature.name.clone(),
+        Kind::Nominal(levels) => {
+            format!("{} ({})", feature.name, words::counted(levels.len() as u64, "level"))
+        }
+    };
+    let kinds = [("numeric", numeric), ("nominal", nominal)];
+    let present = kinds.into_iter().filter(|(_, features)| !features.is_empty());
+    present
+        .map(|(kind, features)| fact(kind, listed(features.into_iter().map(described))))
+        .collect()
+}
+
+/// The columns that are not features, and why.
+pub(crate) fn left_out(model: &Model) -> Vec<Fact> {
+    let columns = &model.recipe().left_out;
+    let (named, rest) = columns.split_at(columns.len().min(MOST_COLUMNS));
+    let mut facts: Vec<Fact> = named.iter().map(|it| fact(&it.name, &it.why)).collect();
+    if !rest.is_empty() {
+        facts.push(fact("others", listed(rest.iter().map(|column| column.name.clone()))));
+    }
+    facts
+}
+
+fn listed(mut names: impl ExactSizeIterator<Item = String>) -> String {
+    let first = names.by_ref().take(MOST_COLUMNS).collect::<Vec<_>>().join(", ");
+    match names.len() {
+        0 => first,
+        more => format!("{first} and {} more", words::count(more as u64)),
+    }
+}
+
+fn outcome(model: &Model) -> String {
+    let facts = [summary::model(model), summary::settings(model), summary::earnings(model)];
+    let mut text = summary::aligned(&facts.concat());
+    if model.training().tuned.is_some() && model.training().holdout.is_none() {
+        text += "Tuned savings flatter, since they chose the settings; --holdout 0.2 gives a fair figure.\n";
+    }
+    text
+}
