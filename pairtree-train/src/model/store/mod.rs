@@ -1,7 +1,14 @@
 //! The model file: a blob, then the host section. `docs/model-file.md` specifies it.
 
-use std::fs;
+mod check;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
+
+use pairtree_infer::format;
 
 use super::{Blob, Host, Model};
 use crate::output::Output;
@@ -19,9 +26,17 @@ impl Model {
 
     /// Checks and opens the bytes of a model file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        if !bytes.starts_with(&format::MAGIC) {
+            return Err(Error::model(
+                "this is not a PairTree model; give the file that `pairtree train -o` wrote",
+            ));
+        }
         let blob = Blob::from_prefix(bytes)?;
         let host = decode(unseal(&bytes[blob.bytes().len()..])?)?;
-        Ok(Self { blob, host })
+        match check::broken_part(&host, &blob) {
+            Some(part) => Err(damaged(&format!("its {part} cannot be right"))),
+            None => Ok(Self { blob, host }),
+        }
     }
 
     /// Writes the model file atomically.
@@ -32,9 +47,19 @@ impl Model {
     /// Checks and opens a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().display();
-        let bytes = fs::read(&path).map_err(|e| Error::io(format_args!("read {name}"), &e))?;
+        let bytes = read(path.as_ref()).map_err(|e| Error::io(format_args!("read {name}"), &e))?;
         Self::from_bytes(&bytes).map_err(|error| error.within(name))
     }
+}
+
+/// Reads no further than the magic number of a file that is no model, which may be a huge table.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    file.by_ref().take(format::MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == format::MAGIC {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 /// Puts the frame, which is the same in every version, around a message.

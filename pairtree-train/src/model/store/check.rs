@@ -1,0 +1,112 @@
+//! What a host section must satisfy, so that no later step can panic or hang on it.
+
+use pairtree_infer::format::Output;
+
+use crate::model::{Blob, Ensemble, Grid, Host, Node, Rule, Scale, Test, Training, Tree};
+use crate::schema::{Decide, Kind, Schema};
+
+const MAX_ACTIONS: usize = 1 << 16;
+
+/// The first part of the host section that breaks the rules, if any does.
+pub(super) fn broken_part(host: &Host, blob: &Blob) -> Option<&'static str> {
+    let Host { schema, ensemble, training, .. } = host;
+    // Each check may rely on those before it.
+    if !schema_is_sound(schema) {
+        Some("schema")
+    } else if !ensemble_is_sound(ensemble, schema) {
+        Some("trees")
+    } else if !training_is_sound(training, schema) {
+        Some("training record")
+    } else if !describes(host, blob) {
+        Some("description of the blob")
+    } else {
+        None
+    }
+}
+
+fn schema_is_sound(schema: &Schema) -> bool {
+    let has_codes = |kind: &Kind| match kind {
+        Kind::Numeric => true,
+        Kind::Nominal(levels) => u16::try_from(levels.len()).is_ok(),
+    };
+    (1..=MAX_ACTIONS).contains(&schema.actions.len())
+        && schema.features.iter().all(|feature| has_codes(&feature.kind))
+}
+
+fn ensemble_is_sound(ensemble: &Ensemble, schema: &Schema) -> bool {
+    let is_lone = ensemble.trees.len() == 1;
+    let scores = match ensemble.scale {
+        Scale::Action => 0..=schema.actions.len() as i32 - 1,
+        _ if is_lone => i16::MIN.into()..=i16::MAX.into(),
+        _ => -Ensemble::SUMMAND_LIMIT..=Ensemble::SUMMAND_LIMIT,
+    };
+    let node_is_sound = |node: &Node| {
+        scores.contains(&node.score)
+            && node.split.as_ref().is_none_or(|split| test_is_sound(&split.test, schema))
+    };
+    let largest_sum = ensemble.trees.len() as i64 * i64::from(Ensemble::SUMMAND_LIMIT);
+    !ensemble.trees.is_empty()
+        && if ensemble.scale == Scale::Action { is_lone } else { schema.actions.len() == 2 }
+        && matches!(ensemble.scale, Scale::Probability { .. }) == (schema.decide == Decide::PerRow)
+        && (!is_lone || ensemble.bias == 0)
+        && i32::try_from(i64::from(ensemble.bias).abs() + largest_sum).is_ok()
+        && ensemble.trees.iter().all(|tree| is_a_tree(tree) && tree.nodes.iter().all(node_is_sound))
+}
+
+/// Whether each node but the root has one parent, which comes before it.
+fn is_a_tree(tree: &Tree) -> bool {
+    let mut has_parent = vec![false; tree.nodes.len()];
+    for (at, node) in tree.nodes.iter().enumerate() {
+        for child in node.split.iter().flat_map(|split| [split.left, split.right]) {
+            match has_parent.get_mut(child as usize) {
+                Some(taken @ false) if child as usize > at => *taken = true,
+                _ => return false,
+            }
+        }
+    }
+    has_parent.get(1..).is_some_and(|children| !children.contains(&false))
+}
+
+fn test_is_sound(test: &Test, schema: &Schema) -> bool {
+    let kind = schema.features.get(usize::from(test.feature)).map(|feature| &feature.kind);
+    match (&test.rule, kind) {
+        (Rule::AtMost(threshold), Some(Kind::Numeric)) => *threshold > f32::NEG_INFINITY,
+        (Rule::OneOf(codes), Some(Kind::Nominal(levels))) => {
+            codes.is_sorted_by(|a, b| a < b)
+                && codes.last().is_none_or(|&last| usize::from(last) < levels.len())
+        }
+        _ => false,
+    }
+}
+
+fn training_is_sound(training: &Training, schema: &Schema) -> bool {
+    let grid_is_sound = |grid: &Grid| {
+        let (rows, columns) = (grid.down.values.len(), grid.across.values.len());
+        rows.checked_mul(columns) == Some(grid.costs.len())
+            && (grid.chosen.0 as usize) < rows
+            && (grid.chosen.1 as usize) < columns
+    };
+    [0, schema.features.len()].contains(&training.importance.len())
+        && training.grids.iter().all(grid_is_sound)
+}
+
+/// Whether the blob's features, actions and leaves are those of the host section. The trees are
+/// not encoded again to compare, since a later release may encode them better.
+fn describes(Host { schema, ensemble, .. }: &Host, blob: &Blob) -> bool {
+    let (device, header) = (blob.device(), blob.device().header());
+    let used = ensemble.used_features();
+    let same_output = match (header.output, ensemble.scale) {
+        (Output::LogOdds(a), Scale::Probability { unit: b }) => a == b,
+        (Output::Sign, Scale::Gain { .. } | Scale::Odds { .. }) => true,
+        (Output::Action, Scale::Action) => true,
+        (Output::ActionOnly, _) => schema.decide == Decide::Fixed,
+        _ => false,
+    };
+    // Fuzz builds skip the fingerprint, so that mutated schemas get further.
+    (cfg!(fuzzing) || device.fingerprint() == Blob::fingerprint_of(schema))
+        && device.feature_count() == schema.features.len()
+        && device.action_count() == schema.actions.len()
+        && same_output
+        && (blob.parts().actions_only || header.splits as usize == ensemble.split_count())
+        && device.tested_features().all(|feature| used.binary_search(&feature).is_ok())
+}
