@@ -14,6 +14,20 @@ pub fn counted(n: u64, noun: &str) -> String {
     }
 }
 
+/// A number of rows by weight. A fraction shows only where the number is small.
+pub fn amount(weight: f64) -> String {
+    if weight < 10.0 && weight.fract() != 0.0 {
+        money(weight)
+    } else {
+        count(weight.round() as u64)
+    }
+}
+
+/// The same with its noun: `1,203 rows`, `0.50 rows`.
+pub fn rows(weight: f64) -> String {
+    format!("{} {}", amount(weight), if weight == 1.0 { "row" } else { "rows" })
+}
+
 /// An amount to the cent, or to three digits where cents would hide it.
 pub fn money(amount: f64) -> String {
     let size = amount.abs();

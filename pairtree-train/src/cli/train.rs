@@ -57,7 +57,7 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     terminal.print(&if args.json {
         format!("{:#}\n", as_json(&trained))
     } else {
-        export::text(&trained.model, export::rules::Detail::Short)
+        export::training_summary(&trained.model)
     })
 }
 

@@ -32,14 +32,14 @@ pub(super) trait Finder: Sync {
 /// Runs `search` on every group with that group's own memory, in parallel if the node is large.
 pub(super) fn search_groups<Memory: Default + Send>(
     groups: &[Group],
-    positions: &[u32],
+    rows: usize,
     memory: &mut Vec<Memory>,
     contest: &mut Contest,
     search: impl Fn(&Group, &mut Memory, &mut Contest) + Sync,
 ) {
     memory.resize_with(groups.len(), Memory::default);
     let columns: usize = groups.iter().map(Group::width).sum();
-    if groups.len() == 1 || positions.len() * columns < PARALLEL_CELLS {
+    if groups.len() == 1 || rows * columns < PARALLEL_CELLS {
         return groups
             .iter()
             .zip(memory)

@@ -1,13 +1,7 @@
 //! Deals rows into folds, and sums up what the folds found.
 
-use rayon::prelude::*;
-
 use super::examples::Examples;
-use crate::Result;
 use crate::model::{Money, Tuned};
-
-/// Rows above which folds take turns: each then keeps all threads busy, and needs much memory.
-const PARALLEL_FOLD_ROWS: usize = 1 << 18;
 
 /// A fold for each position.
 pub(super) struct Folds {
@@ -76,14 +70,6 @@ impl Folds {
         let (validation, training) = (0..self.fold_at.len() as u32)
             .partition(|&at| usize::from(self.fold_at[at as usize]) == index);
         Fold { training, validation }
-    }
-
-    /// Does the same work for each fold's index.
-    pub fn map<T: Send>(&self, work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
-        match self.fold_at.len() <= PARALLEL_FOLD_ROWS {
-            true => (0..self.count).into_par_iter().with_max_len(1).map(work).collect(),
-            false => (0..self.count).map(work).collect(),
-        }
     }
 
     /// Sums up the cost in each fold.

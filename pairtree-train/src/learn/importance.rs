@@ -4,10 +4,18 @@ use super::examples::acts;
 use crate::data::Rows;
 use crate::model::{Ensemble, Totals};
 
-/// The money that each feature earns. What the splits save together is shared in proportion to
-/// how far each feature moves the scores towards the rows on which action 1 pays.
+/// The money that each feature earns: what the splits save together, given that the model costs
+/// `cost`, shared in proportion to the features' pulls.
 pub(crate) fn importance(ensemble: &Ensemble, rows: &Rows, cost: f64) -> Vec<f64> {
-    let mut shares = vec![0.0; rows.features.len()];
+    let pulls = pulls(ensemble, rows);
+    let sum: f64 = pulls.iter().sum();
+    let saved = (cost_without_features(ensemble.trees[0].nodes[0].totals, rows) - cost).max(0.0);
+    pulls.iter().map(|&pull| if pull > 0.0 { saved * (pull / sum) } else { 0.0 }).collect()
+}
+
+/// How far each feature moves the scores towards the rows on which action 1 pays.
+pub(super) fn pulls(ensemble: &Ensemble, rows: &Rows) -> Vec<f64> {
+    let mut pulls = vec![0.0_f64; rows.features.len()];
     let mean_saving = |totals: Totals| (totals.cost[0] - totals.cost[1]) / totals.rows;
     for tree in &ensemble.trees {
         for split in tree.splits() {
@@ -21,13 +29,11 @@ pub(crate) fn importance(ensemble: &Ensemble, rows: &Rows, cost: f64) -> Vec<f64
             if a.rows > 0.0 && b.rows > 0.0 {
                 let covariance =
                     f64::from(right.score - left.score) * rise / (1.0 / a.rows + 1.0 / b.rows);
-                shares[usize::from(split.test.feature)] += covariance;
+                pulls[usize::from(split.test.feature)] += covariance;
             }
         }
     }
-    let sum: f64 = shares.iter().map(|share| share.max(0.0)).sum();
-    let saved = (cost_without_features(ensemble.trees[0].nodes[0].totals, rows) - cost).max(0.0);
-    shares.iter().map(|&share| if share > 0.0 { saved * (share / sum) } else { 0.0 }).collect()
+    pulls.into_iter().map(|pull| pull.max(0.0)).collect()
 }
 
 fn cost_without_features(all: Totals, rows: &Rows) -> f64 {

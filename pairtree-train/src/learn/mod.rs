@@ -5,11 +5,14 @@
 
 mod additive;
 mod bins;
+mod boost;
 mod candidate;
 mod examples;
 mod finder;
 mod folds;
+mod forest;
 mod importance;
+mod judge;
 mod levels;
 mod monotone;
 mod options;
@@ -17,12 +20,16 @@ mod pair;
 mod partition;
 mod plan;
 mod prices;
+mod sum;
 mod threshold;
 mod tree;
+mod tuning;
 
 pub(crate) use importance::importance;
 pub use options::{Criterion, LearnOptions, Learner, Splits};
 pub(crate) use threshold::between;
+
+use rayon::prelude::*;
 
 use crate::data::Rows;
 use crate::model::{Ensemble, Node, Scale, Totals, Training, Tree};
@@ -31,6 +38,9 @@ use crate::schema::Schema;
 use crate::{Error, Result};
 use plan::Plan;
 use tree::Nursery;
+
+/// Folds for an ensemble, each of which costs far more than a tree's.
+const ENSEMBLE_FOLDS: usize = 5;
 
 /// What a learner found.
 pub(crate) struct Fitted {
@@ -49,7 +59,17 @@ pub(crate) fn fit(
     refuse_if_nothing_fits(&plan)?;
     progress.begin("Binning", None);
     let learner = options.learner.unwrap_or_default();
-    let mut fitted = tree::learn(&Nursery::new(rows, &plan, progress)?)?;
+    let mut fitted = match learner {
+        Learner::Tree => tree::learn(&Nursery::new(rows, &plan, progress)?)?,
+        Learner::Forest => {
+            let nursery = Nursery::new(rows, &plan, progress)?;
+            prices::choose_features(rows, |allowed| forest::learn(&nursery, allowed))?
+        }
+        Learner::Boost => {
+            let ground = boost::Ground::new(rows, &plan, progress)?;
+            prices::choose_features(rows, |allowed| boost::learn(&ground, allowed))?
+        }
+    };
     if fitted.ensemble.split_count() == 0 {
         fitted.notices.push(format!(
             "the model has no splits, because {}",
@@ -103,6 +123,19 @@ fn refuse_if_nothing_fits(plan: &Plan) -> Result<()> {
     }
 }
 
+/// Does `jobs` jobs that each train on `rows` rows. On a large table they take turns: each then
+/// keeps every thread busy, and needs much memory.
+fn map_sparingly<T: Send>(
+    rows: usize,
+    jobs: usize,
+    work: impl Fn(usize) -> Result<T> + Sync + Send,
+) -> Result<Vec<T>> {
+    match rows <= 1 << 18 {
+        true => (0..jobs).into_par_iter().with_max_len(1).map(work).collect(),
+        false => (0..jobs).map(work).collect(),
+    }
+}
+
 /// The largest number up to `most` that `fits`, given that 0 does and that fitting only gets harder.
 fn largest_that(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
     let (mut fitting, mut failing) = (0, most + 1);
@@ -137,4 +170,8 @@ fn knob(name: &str, default: f64) -> f64 {
             .collect()
     });
     KNOBS.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
+}
+
+fn chance(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-log_odds))
 }

@@ -66,7 +66,7 @@ pub struct LearnOptions {
     /// Put in the blob what a device needs to give reasons, and count it in --max-bytes
     #[cfg_attr(feature = "cli", arg(long))]
     pub reasons: bool,
-    /// Folds of cross-validation [default: 10; boost: 5]
+    /// Folds of cross-validation [default: 10; forest and boost: 5]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub folds: Option<usize>,
     /// Seeds the folds, the holdout and the ensembles' samples [default: 0]

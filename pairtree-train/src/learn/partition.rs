@@ -3,7 +3,6 @@
 use std::hint::select_unpredictable;
 
 use super::bins::{from_order_key, order_key};
-use super::examples::Examples;
 use super::threshold;
 use crate::model::{Rule, Test};
 use crate::schema::UNSEEN_LEVEL;
@@ -76,30 +75,24 @@ pub(super) fn by_number(
     (left, threshold::between(from_order_key(below), from_order_key(above)))
 }
 
-/// Whether the first `left` positions outweigh the rest.
-pub(super) fn left_is_larger(examples: &Examples, positions: &[u32], left: usize) -> bool {
-    examples.size_of(&positions[..left]) > examples.size_of(&positions[left..])
-}
-
-/// Partitions by two groups of levels. The larger goes right, where a test sends the levels that
-/// it does not list; so does a group with unseen levels, which a test cannot list.
+/// The test for two groups of levels. `divide` must partition by a test and say whether the left
+/// side is the larger; the result says whether the sides then have to change places.
+///
+/// The larger group goes right, where a test sends the levels that it does not list. So does a
+/// group with unseen levels, which a test cannot list.
 pub(super) fn by_levels(
-    examples: &Examples,
     feature: usize,
     mut groups: [Vec<f32>; 2],
-    positions: &mut [u32],
-    spare: &mut Vec<u32>,
-) -> (Test, usize) {
+    divide: impl FnOnce(&Test) -> bool,
+) -> (Test, bool) {
     if groups[0].contains(&UNSEEN_LEVEL) {
         groups.reverse();
     }
     let test = level_test(feature, &groups[0]);
-    let left = by_test(&test, examples.values(feature), positions, spare);
-    if groups[1].contains(&UNSEEN_LEVEL) || !left_is_larger(examples, positions, left) {
-        return (test, left);
+    match divide(&test) && !groups[1].contains(&UNSEEN_LEVEL) {
+        true => (level_test(feature, &groups[1]), true),
+        false => (test, false),
     }
-    positions.rotate_left(left);
-    (level_test(feature, &groups[1]), positions.len() - left)
 }
 
 /// The test that these levels pass; NaN stands for the blanks.

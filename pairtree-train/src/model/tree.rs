@@ -99,7 +99,7 @@ impl Tree {
     }
 
     /// The index of the leaf that a row reaches. Decisions go through the blob instead.
-    pub fn leaf(&self, value_of: impl Fn(usize) -> f32) -> usize {
+    pub fn leaf(&self, mut value_of: impl FnMut(usize) -> f32) -> usize {
         let mut at = 0;
         while let Some(Split { test, left, right }) = &self.nodes[at].split {
             let passes = test.passes(value_of(test.feature.into()));

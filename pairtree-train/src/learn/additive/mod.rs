@@ -3,7 +3,7 @@
 mod purity;
 mod search;
 
-use super::bins::{Cell, Group, Resolution, order_key};
+use super::bins::{self, Cell, Group, order_key};
 use super::candidate::{Candidate, Contest, Cut, Limits, Sums};
 use super::examples::Examples;
 use super::finder::{Finder, Found, TIE, search_groups};
@@ -112,7 +112,7 @@ impl<'a> AdditiveFinder<'a> {
         let mut contest = Contest::new(tolerance);
         search_groups(
             self.groups,
-            node.positions,
+            node.positions.len(),
             histograms,
             &mut contest,
             |group, memory, contest| {
@@ -155,7 +155,8 @@ impl<'a> AdditiveFinder<'a> {
         &Candidate { feature, ref cut, .. }: &Candidate,
     ) -> Option<Candidate> {
         let &Cut::Numbers { high, .. } = cut else { return None };
-        let (group, resolution, lane) = self.locate(feature)?;
+        let (group, lane) = bins::locate(self.groups, feature);
+        let (group, resolution) = (&self.groups[group], self.groups[group].at(BINS));
         let cells = resolution.columns[lane].cells.clone();
         let bins = &resolution.bins[cells.start + 1..cells.end];
         let edge = bins.partition_point(|bin| bin.high < high);
@@ -188,14 +189,6 @@ impl<'a> AdditiveFinder<'a> {
         let mut contest = Contest::new(search.tolerance);
         search.numbers(feature, Sums::of(parts[0]), steps, &mut contest);
         contest.winner()
-    }
-
-    fn locate(&self, feature: usize) -> Option<(&Group, &Resolution, usize)> {
-        self.groups.iter().find_map(|group| {
-            let resolution = group.at(BINS);
-            let lane = resolution.columns.iter().position(|column| column.feature == feature)?;
-            Some((group, resolution, lane))
-        })
     }
 }
 

@@ -97,6 +97,14 @@ pub(super) fn bin_features(
     numeric.chain(nominal).collect()
 }
 
+/// The group that holds a feature, and its lane there.
+pub(super) fn locate(groups: &[Group], feature: usize) -> (usize, usize) {
+    let lane_in =
+        |group: &Group| group.finest().columns.iter().position(|column| column.feature == feature);
+    let place = groups.iter().enumerate().find_map(|(index, group)| Some((index, lane_in(group)?)));
+    place.expect("every feature is in a group")
+}
+
 /// Deals features, each with a bound on its codes, into groups of about equal width.
 fn into_groups(features: Vec<(usize, usize)>) -> Vec<Vec<usize>> {
     let width = features.len().div_ceil(features.len().div_ceil(GROUP_WIDTH).max(1));
@@ -170,6 +178,10 @@ impl Group {
 
     pub fn width(&self) -> usize {
         self.resolutions[0].columns.len()
+    }
+
+    pub fn finest(&self) -> &Resolution {
+        &self.resolutions[0]
     }
 
     /// The coarsest resolution with at least `bins` a column, or else the finest.

@@ -70,7 +70,7 @@ impl Finder for PairFinder<'_> {
         let mut contest = Contest::new(tolerance);
         search_groups(
             self.groups,
-            positions,
+            positions.len(),
             groups,
             &mut contest,
             |group, (survey, levels), contest| match group.nominal {

@@ -27,7 +27,7 @@ pub(super) struct LevelTable {
 
 impl LevelTable {
     pub fn run(&mut self, node: &Node, group: &Group, contest: &mut Contest) {
-        let (resolution, ledger) = (group.at(0), node.ledger);
+        let (resolution, ledger) = (group.finest(), node.ledger);
         self.cells.resize(resolution.bins.len(), LevelSums::default());
         let (cells, codes) = (&mut self.cells[..], group.codes());
         let rows =

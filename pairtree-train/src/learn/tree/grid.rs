@@ -48,6 +48,14 @@ impl Rules {
         Self { down, across: Axis { name: "min-samples".into(), values: sizes }, criterion }
     }
 
+    /// Keeps at most so many values of each rule, evenly spread, starting with the least.
+    pub fn thinned(mut self, (down, across): (usize, usize)) -> Self {
+        for (values, most) in [(&mut self.down.values, down), (&mut self.across.values, across)] {
+            *values = values.iter().copied().step_by(values.len().div_ceil(most)).collect();
+        }
+        self
+    }
+
     /// Every pair of rules, row by row.
     pub fn cells(&self) -> impl Iterator<Item = Stop> {
         self.down.values.iter().flat_map(|&rule| {

@@ -167,6 +167,9 @@ impl<F: Finder> Grower<'_, F> {
         spare: &mut Vec<u32>,
     ) -> (Test, usize, Stop, [Option<Multiway>; 2]) {
         let value_at = self.examples.values(feature);
+        let is_larger = |positions: &[u32], left: usize| {
+            self.examples.size_of(&positions[..left]) > self.examples.size_of(&positions[left..])
+        };
         let (test, left_rows) = match cut {
             Cut::Numbers { high, blank_left } => {
                 let (left, threshold) = partition::by_number(
@@ -176,12 +179,20 @@ impl<F: Finder> Grower<'_, F> {
                     positions,
                     spare,
                 );
-                let blank_left = blank_left
-                    .unwrap_or_else(|| partition::left_is_larger(self.examples, positions, left));
+                let blank_left = blank_left.unwrap_or_else(|| is_larger(positions, left));
                 (Test { feature: feature as u16, rule: Rule::AtMost(threshold), blank_left }, left)
             }
             Cut::Groups(groups) => {
-                partition::by_levels(self.examples, feature, groups, positions, spare)
+                let mut left = 0;
+                let (test, swapped) = partition::by_levels(feature, groups, |test| {
+                    left = partition::by_test(test, value_at, positions, spare);
+                    is_larger(positions, left)
+                });
+                if swapped {
+                    positions.rotate_left(left);
+                    left = positions.len() - left;
+                }
+                (test, left)
             }
             Cut::EachLevel(mut sizes) => {
                 let claim = |&(level, size): &(f32, f64)| {

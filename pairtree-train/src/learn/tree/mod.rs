@@ -11,36 +11,20 @@ pub(super) use grid::Rules;
 pub(super) use grow::Growth;
 pub(super) use grown::{Grown, Stop};
 pub(super) use nursery::Nursery;
-pub(super) use prune::{Earnings, Prunings};
+use prune::{Earnings, Prunings};
 pub(super) use values::node_values;
 
-use super::finder::TIE;
 use super::folds::Folds;
 use super::options::Criterion;
+use super::tuning::{self, Choice, Entrant};
 use super::{Fitted, log_odds, prices};
 use crate::Result;
-use crate::model::{Ensemble, Grid, Scale, Training, Tuned};
+use crate::model::{Ensemble, Scale, Training};
 
 const FOLDS: usize = 10;
 
 /// Log-odds in a step of a per-row tree's score.
 const LOG_ODDS_UNIT: f32 = 1.0 / 2048.0;
-
-/// One way to grow the tree, with the stopping rules to try on it.
-struct Entrant {
-    criterion: Criterion,
-    thrift: f64,
-    rules: Rules,
-}
-
-/// An entrant's best stopping rules.
-struct Outcome<'a> {
-    entrant: &'a Entrant,
-    cell: usize,
-    smoothed_cost: f64,
-    grid: Grid,
-    tuned: Tuned,
-}
 
 /// A grown tree, ready to be cut back.
 struct Stock<'a> {
@@ -59,87 +43,32 @@ pub(super) fn learn(nursery: &Nursery) -> Result<Fitted> {
         thrifts.iter().map(move |&thrift| Entrant { criterion, thrift, rules: rules.clone() })
     });
     let entrants: Vec<Entrant> = entrants.collect();
-    let is_settled = plan.criteria.len() == 1 && entrants[0].rules.cells().count() == 1;
-    let folds = (!is_settled)
-        .then(|| Folds::deal(examples, plan.options.folds.unwrap_or(FOLDS), plan.seed));
-    let outcomes = match folds.filter(|folds| folds.count() > 1) {
-        Some(folds) => tune(nursery, &entrants, &folds)?,
-        None => Vec::new(),
+    let cell_costs = |entrant: &Entrant, folds: &Folds, index: usize| {
+        let fold = folds.fold(index);
+        let growth = Growth { thrift: entrant.thrift, ..nursery.growth(entrant.rules.loosest()) };
+        let stock = Stock::grow(nursery, entrant.criterion, growth, fold.training)?;
+        Ok(stock.cell_costs(&entrant.rules, &fold.validation))
     };
+    let Choice { entrant, stop, training } =
+        tuning::choose(nursery, &entrants, FOLDS, examples.len() as f64, cell_costs)?;
 
-    let (entrant, cell) =
-        outcomes.first().map_or((&entrants[0], 0), |best| (best.entrant, best.cell));
-    let stop = entrant.rules.cells().nth(cell).expect("the cell came from these rules");
     let mut growth = Growth { thrift: entrant.thrift, ..nursery.growth(stop) };
-    if is_settled && plan.options.max_depth.is_none() {
+    if training.tuned.is_none() && plan.options.max_depth.is_none() {
         // A single tree on a small table can afford any depth.
         growth.max_depth = growth.max_depth.max((1 << 26) / examples.len());
     }
     progress.begin("Growing", Some(examples.len() as u64));
     let stock = Stock::grow(nursery, entrant.criterion, growth, examples.positions())?;
-    let (forks, ensemble) = stock.finish(stop);
+    let forks = stock.forks(stop);
+    let ensemble = stock.encode(&forks);
 
     let mut notices = Vec::new();
     if plan.options.max_depth.is_none() && stock.grown.depth(&forks) >= growth.max_depth {
         let limit = growth.max_depth;
         notices.push(format!("the tree stopped at the default limit of {limit} splits on a path; --max-depth sets another"));
     }
-    let training = Training {
-        criterion: entrant.criterion.to_string(),
-        settings: settings(nursery, entrant, cell),
-        splits: stock.grown.learned_splits(&forks) as u64,
-        tuned: outcomes.first().map(|best| best.tuned),
-        grids: outcomes.into_iter().map(|outcome| outcome.grid).collect(),
-        ..Training::default()
-    };
+    let training = Training { splits: stock.grown.learned_splits(&forks) as u64, ..training };
     Ok(Fitted { ensemble, training, notices })
-}
-
-/// The best outcome of each criterion, the winner first.
-fn tune<'a>(nursery: &Nursery, entrants: &'a [Entrant], folds: &Folds) -> Result<Vec<Outcome<'a>>> {
-    let examples = &nursery.examples;
-    nursery
-        .progress
-        .begin("Tuning", Some((entrants.len() * (folds.count() - 1) * examples.len()) as u64));
-    let costs: Vec<Vec<Vec<f64>>> = folds.map(|index| {
-        let fold = folds.fold(index);
-        let cell_costs = |entrant: &Entrant| {
-            let growth =
-                Growth { thrift: entrant.thrift, ..nursery.growth(entrant.rules.loosest()) };
-            let stock = Stock::grow(nursery, entrant.criterion, growth, fold.training.clone())?;
-            Ok(stock.cell_costs(&entrant.rules, &fold.validation))
-        };
-        entrants.iter().map(cell_costs).collect()
-    })?;
-
-    let tolerance = TIE * examples.money(examples.tally(&examples.positions()).gaps.iter().sum());
-    let mut outcomes: Vec<Outcome> = Vec::new();
-    for (index, entrant) in entrants.iter().enumerate() {
-        let in_folds = |cell: usize| costs.iter().map(move |fold| fold[index][cell]);
-        let summed: Vec<f64> =
-            (0..costs[0][index].len()).map(|cell| in_folds(cell).sum()).collect();
-        let (cell, smoothed_cost) = entrant.rules.choose(&summed, tolerance);
-        let grid = entrant.rules.grid(summed, folds.baseline(), cell);
-        let tuned = folds.tuned(&in_folds(cell).collect::<Vec<_>>());
-        let rank =
-            outcomes.partition_point(|other| other.smoothed_cost <= smoothed_cost + tolerance);
-        outcomes.insert(rank, Outcome { entrant, cell, smoothed_cost, grid, tuned });
-    }
-    let mut seen = Vec::new();
-    outcomes.retain(|outcome| {
-        let is_first = !seen.contains(&outcome.entrant.criterion);
-        seen.push(outcome.entrant.criterion);
-        is_first
-    });
-    Ok(outcomes)
-}
-
-fn settings(nursery: &Nursery, entrant: &Entrant, cell: usize) -> Vec<(String, String)> {
-    let mut settings = nursery.settings(entrant.criterion, &entrant.rules, cell);
-    if prices::any_priced(nursery.examples.rows) {
-        settings.push(("thrift".into(), entrant.thrift.to_string()));
-    }
-    settings
 }
 
 impl<'a> Stock<'a> {
@@ -162,12 +91,6 @@ impl<'a> Stock<'a> {
     fn cell_costs(&self, rules: &Rules, validation: &[u32]) -> Vec<f64> {
         let earnings = Earnings::of(&self.grown, &self.values, &self.nursery.examples, validation);
         rules.cells().map(|stop| earnings.cost(&self.forks(stop))).collect()
-    }
-
-    fn finish(&self, stop: Stop) -> (Vec<usize>, Ensemble) {
-        let forks = self.forks(stop);
-        let ensemble = self.encode(&forks);
-        (forks, ensemble)
     }
 
     /// The forks that the rules allow, that pay for their tests, and that fit in the blob.
