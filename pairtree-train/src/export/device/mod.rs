@@ -1,33 +1,87 @@
 //! A model in the forms that firmware takes.
 
+mod constants;
+#[cfg(test)]
+mod golden;
+mod image;
+mod options;
+mod probes;
+mod source;
+mod vectors;
+
+pub use options::{DeviceOptions, Language};
+
+use self::constants::Constants;
+use self::options::Flag;
+use self::vectors::Vectors;
+use crate::model::{Blob, Parts};
 use crate::{Model, Result};
 
-/// How a model is exported for a device.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
-pub struct DeviceOptions {}
-
-/// The device blob.
-pub fn blob(model: &Model, _options: &DeviceOptions) -> Result<Vec<u8>> {
-    Ok(model.blob().bytes().to_vec())
+/// The blob or, with a generation, a slot: its header and then the blob.
+pub fn blob(model: &Model, options: &DeviceOptions) -> Result<Vec<u8>> {
+    options.allow("blob", &[Flag::Generation])?;
+    Ok(image::binary(&exported(model, options)?, options.generation))
 }
 
-/// The blob as Intel HEX.
-pub fn hex(_model: &Model, _options: &DeviceOptions) -> Result<String> {
-    todo!()
+/// The same bytes as [`blob`], as Intel HEX for a flashing tool.
+pub fn hex(model: &Model, options: &DeviceOptions) -> Result<String> {
+    options.allow("hex", &[Flag::Address, Flag::Generation])?;
+    image::intel_hex(&exported(model, options)?, options.address()?, options.generation)
 }
 
-/// The blob and its schema as Rust constants.
-pub fn rust(_model: &Model, _options: &DeviceOptions) -> Result<String> {
-    todo!()
+/// A Rust module of the blob, its fingerprint, and a name for each feature, level and action.
+pub fn rust(model: &Model, options: &DeviceOptions) -> Result<String> {
+    options.allow("rust", &[])?;
+    let blob = exported(model, options)?;
+    Ok(Constants::new(model.schema(), &blob, capacity_for(model, &blob)).rust())
 }
 
-/// The blob and its schema as a C header.
-pub fn c(_model: &Model, _options: &DeviceOptions) -> Result<String> {
-    todo!()
+/// A C header of the same constants as [`rust`].
+pub fn c(model: &Model, options: &DeviceOptions) -> Result<String> {
+    options.allow("c", &[Flag::Name])?;
+    let blob = exported(model, options)?;
+    Ok(Constants::new(model.schema(), &blob, capacity_for(model, &blob)).c(options.name()?))
 }
 
-/// Rows and the decisions expected on them.
-pub fn vectors(_model: &Model, _options: &DeviceOptions) -> Result<String> {
-    todo!()
+/// Rows as a device takes them, with the score and the action that it must give for each.
+pub fn vectors(model: &Model, options: &DeviceOptions) -> Result<String> {
+    let language = options.language.unwrap_or_default();
+    let mut flags = vec![Flag::Language, Flag::Data, Flag::MaxRows];
+    flags.extend((language == Language::C).then_some(Flag::Name));
+    options.allow("vectors", &flags)?;
+    let blob = exported(model, options)?;
+    let vectors = match &options.data {
+        Some(path) => Vectors::from_file(model, &blob, path, options.max_rows)?,
+        None => Vectors::probing(model.schema(), model.ensemble(), &blob, options.max_rows)?,
+    };
+    Ok(match language {
+        Language::Csv => vectors.csv(model.schema()),
+        Language::Rust => vectors.rust(),
+        Language::C => vectors.c(options.name()?),
+    })
+}
+
+/// The bytes that firmware sets aside for this model and for those retrained from it: the
+/// `--max-bytes` that it was trained with, or else its size with room to grow.
+pub fn capacity(model: &Model) -> usize {
+    capacity_for(model, model.blob())
+}
+
+fn capacity_for(model: &Model, blob: &Blob) -> usize {
+    let len = blob.bytes().len();
+    let options: serde_json::Value =
+        serde_json::from_str(&model.training().options).unwrap_or_default();
+    match options["max-bytes"].as_u64() {
+        Some(limit) => len.max(limit as usize),
+        None => (len + len / 2).next_multiple_of(256),
+    }
+}
+
+/// The model's own blob, or one with the parts that the options ask for.
+fn exported(model: &Model, options: &DeviceOptions) -> Result<Blob> {
+    if !options.reasons && !options.actions_only {
+        return Ok(model.blob().clone());
+    }
+    let parts = Parts { reasons: options.reasons, actions_only: options.actions_only };
+    Blob::encode(model.schema(), model.ensemble(), parts)
 }

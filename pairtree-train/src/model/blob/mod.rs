@@ -3,7 +3,11 @@
 mod actions;
 mod batch;
 mod encode;
+#[cfg(test)]
+pub(crate) mod samples;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -1,0 +1,6 @@
+//! Loads the blobs in `fixtures/golden`, whole and damaged, and decides with them.
+
+mod damage;
+mod decisions;
+mod fixtures;
+mod updates;

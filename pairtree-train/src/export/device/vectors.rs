@@ -1,0 +1,176 @@
+//! Rows with the decisions expected on them, for a self-test on a device.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use pairtree_infer::Stakes;
+
+use super::probes;
+use super::source::{array_lines, c_file, rust_file};
+use crate::costs::CostOptions;
+use crate::data::{Needs, Stream};
+use crate::model::{Blob, Ensemble};
+use crate::progress::Silent;
+use crate::schema::Schema;
+use crate::score::inert;
+use crate::table::{ReadOptions, Source};
+use crate::{Error, Model, Result};
+
+const DEFAULT_PROBES: usize = 10_000;
+
+/// The stakes that probing rows take in turn, as the price of a false positive and a false negative.
+const PROBING_STAKES: [[f32; 2]; 7] =
+    [[1.0, 1.0], [1.0, 8.0], [2.5, 60.0], [3.0, 1.0], [1.0, 3.0], [0.0, 1.0], [1.0, -1.0]];
+
+pub(super) struct Vectors<'a> {
+    blob: &'a Blob,
+    rows: Vec<Vector>,
+}
+
+struct Vector {
+    features: Vec<f32>,
+    /// Empty unless the model decides per row.
+    stakes: Vec<f32>,
+    score: i32,
+    action: u16,
+}
+
+impl Vector {
+    fn new(blob: &Blob, features: Vec<f32>, stakes: Option<[f32; 2]>) -> Result<Self> {
+        let model = blob.device();
+        let action = match stakes {
+            Some([false_positive, false_negative]) => {
+                model.decide_with(&features, Stakes { false_positive, false_negative })?
+            }
+            None => model.decide(&features)?,
+        };
+        let stakes = stakes.map_or_else(Vec::new, Vec::from);
+        Ok(Self { score: model.score(&features)?, features, stakes, action })
+    }
+
+    /// The fields, given how a language writes a number and brackets a row's features.
+    fn fields(&self, number: impl Fn(f32) -> String, [open, close]: [char; 2]) -> Vec<String> {
+        let features: Vec<String> = self.features.iter().copied().map(&number).collect();
+        let mut fields = vec![format!("{open}{}{close}", features.join(", "))];
+        fields.extend(self.stakes.iter().copied().map(number));
+        fields.extend([self.score.to_string(), self.action.to_string()]);
+        fields
+    }
+}
+
+impl<'a> Vectors<'a> {
+    /// Rows made to probe the splits.
+    pub fn probing(
+        schema: &Schema,
+        ensemble: &Ensemble,
+        blob: &'a Blob,
+        limit: Option<NonZeroUsize>,
+    ) -> Result<Self> {
+        let rows = probes::rows(schema, ensemble, limit.map_or(DEFAULT_PROBES, NonZeroUsize::get));
+        let rows = rows.into_iter().zip(PROBING_STAKES.into_iter().cycle());
+        let per_row = blob.device().is_per_row();
+        let rows = rows.map(|(row, stakes)| Vector::new(blob, row, per_row.then_some(stakes)));
+        Ok(Self { blob, rows: rows.collect::<Result<_>>()? })
+    }
+
+    /// The first rows of a file. Features that the model does not read may be missing from it.
+    pub fn from_file(
+        model: &Model,
+        blob: &'a Blob,
+        path: &Path,
+        limit: Option<NonZeroUsize>,
+    ) -> Result<Self> {
+        let limit = limit.map_or(usize::MAX, NonZeroUsize::get);
+        let needs = Needs { all_features: true, ..Needs::default() };
+        let (read, costs) = (ReadOptions::default(), CostOptions::default());
+        let mut rows = Vec::new();
+        Stream::open(Source::File(path), [model], &read, &costs, needs)?.run(
+            &Silent,
+            |[batch]| Ok(batch.rows),
+            |batch| {
+                for row in 0..batch.len.min(limit - rows.len()) {
+                    let cell = |column: &Vec<f32>| column.get(row).copied().unwrap_or(f32::NAN);
+                    let stakes = (batch.stakes.as_ref())
+                        .map(|stakes| [stakes.false_positive[row], stakes.false_negative[row]]);
+                    rows.push(Vector::new(
+                        blob,
+                        batch.features.iter().map(cell).collect(),
+                        stakes,
+                    )?);
+                }
+                Ok(())
+            },
+        )?;
+        if rows.is_empty() {
+            return Err(Error::data("there are no rows to make vectors of").within(path.display()));
+        }
+        Ok(Self { blob, rows })
+    }
+
+    fn stake_names(&self) -> &'static [&'static str] {
+        if self.blob.device().is_per_row() { &["false_positive", "false_negative"] } else { &[] }
+    }
+
+    pub fn csv(&self, schema: &Schema) -> String {
+        let names = schema.features.iter().map(|feature| feature.name.as_str());
+        let names = names.chain(self.stake_names().iter().copied()).chain(["score", "action"]);
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(names.map(|name| inert(name).into_owned())).expect(IN_MEMORY);
+        for Vector { features, stakes, score, action } in &self.rows {
+            let number =
+                |value: &f32| if value.is_nan() { String::new() } else { format!("{value:?}") };
+            let numbers = features.iter().chain(stakes).map(number);
+            let record = numbers.chain([score.to_string(), action.to_string()]);
+            writer.write_record(record).expect(IN_MEMORY);
+        }
+        String::from_utf8(writer.into_inner().expect(IN_MEMORY)).expect("text stays text")
+    }
+
+    pub fn rust(&self) -> String {
+        let number =
+            |value: f32| if value.is_nan() { "f32::NAN".into() } else { format!("{value:?}") };
+        let stakes = self.stake_names();
+        let names = [&["features"], stakes, &["score", "action"]].concat();
+        let rows = self.rows.iter().map(|row| {
+            let fields = names.iter().zip(row.fields(number, ['[', ']']));
+            let fields: Vec<String> =
+                fields.map(|(name, value)| format!("{name}: {value}")).collect();
+            format!("Vector {{ {} }}", fields.join(", "))
+        });
+        let stakes: String = stakes.iter().map(|name| format!("    pub {name}: f32,\n")).collect();
+        rust_file(&format!(
+            "// {CHECKSUM}\npub const CHECKSUM: u32 = {:#010x};\n\n\
+             pub struct Vector {{\n    pub features: [f32; {}],\n{stakes}    pub score: i32,\n    \
+             pub action: u16,\n}}\n\npub static VECTORS: [Vector; {}] = [\n{}];",
+            self.blob.device().checksum(),
+            self.blob.device().feature_count(),
+            self.rows.len(),
+            array_lines(rows, 1),
+        ))
+    }
+
+    pub fn c(&self, prefix: &str) -> String {
+        let (lower, upper) = (prefix.to_ascii_lowercase(), prefix.to_ascii_uppercase());
+        let number = |value: f32| if value.is_nan() { "NAN".into() } else { format!("{value:?}f") };
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| format!("{{{}}}", row.fields(number, ['{', '}']).join(", ")));
+        let stakes: String =
+            self.stake_names().iter().map(|name| format!("    float {name};\n")).collect();
+        let declarations = format!(
+            "/* {CHECKSUM} */\n#define {upper}_CHECKSUM UINT32_C({:#010x})\n\n\
+             #define {upper}_VECTORS {}\n\n\
+             static const struct {lower}_vector {{\n    float features[{}];\n{stakes}    \
+             int32_t score;\n    uint16_t action;\n}} {lower}_vectors[{upper}_VECTORS] = {{\n{}}};\n",
+            self.blob.device().checksum(),
+            self.rows.len(),
+            self.blob.device().feature_count(),
+            array_lines(rows, 1),
+        );
+        c_file(&format!("{upper}_PAIRTREE_VECTORS_H"), &["math.h", "stdint.h"], &declarations)
+    }
+}
+
+const CHECKSUM: &str = "The checksum of the one model that these vectors test.";
+const IN_MEMORY: &str = "records of one length, written to memory";
