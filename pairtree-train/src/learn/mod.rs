@@ -21,6 +21,8 @@ mod partition;
 mod plan;
 mod prices;
 mod sum;
+#[cfg(test)]
+mod tests;
 mod threshold;
 mod tree;
 mod tuning;

@@ -1,0 +1,162 @@
+//! Random tables, and shorthand for learning from them.
+
+use fastrand::Rng;
+
+use crate::data::{Rows, Stakes};
+use crate::learn::{Fitted, LearnOptions, fit};
+use crate::model::{Blob, Ensemble, Parts};
+use crate::progress::Silent;
+use crate::schema::{Decide, Feature, Kind, Schema};
+
+#[derive(Debug, Clone)]
+pub struct Table {
+    pub schema: Schema,
+    pub rows: Rows,
+}
+
+impl Table {
+    /// Each column comes with its number of levels, or 0 if it is numeric.
+    pub fn new(columns: Vec<(usize, Vec<f32>)>, costs: [Vec<f64>; 2]) -> Self {
+        let feature = |(at, (levels, _)): (usize, &(usize, Vec<f32>))| Feature {
+            name: format!("x{at}"),
+            kind: match levels {
+                0 => Kind::Numeric,
+                _ => Kind::Nominal((0..*levels).map(|level| level.to_string()).collect()),
+            },
+        };
+        let features = columns.iter().enumerate().map(feature).collect();
+        let schema =
+            Schema { features, actions: vec!["0".into(), "1".into()], decide: Decide::Fixed };
+        let (len, features) =
+            (costs[0].len(), columns.into_iter().map(|(_, values)| values).collect());
+        Self { schema, rows: Rows { len, features, costs: Some(costs), ..Rows::default() } }
+    }
+
+    /// Ties, blanks, zero gaps, negative costs, and classes that interleave little or fully.
+    pub fn awkward(random: &mut Rng, len: usize) -> Self {
+        let column = |_| {
+            let (shape, levels) = (random.u8(..6), random.usize(2..12));
+            let blanks = [0.0, 0.0, 0.1, 0.7][random.usize(..4)];
+            let value = |_| match shape {
+                _ if random.f32() < blanks => f32::NAN,
+                0 | 1 => random.usize(..levels) as f32,
+                2 => (random.f32() * 80.0).round() - 40.0,
+                3 if random.bool() => 0.0,
+                _ => (random.f32() - 0.3).powi(3),
+            };
+            (if shape == 0 { levels } else { 0 }, (0..len).map(value).collect::<Vec<f32>>())
+        };
+        let mut columns: Vec<_> = (0..1 + len % 5).map(column).collect();
+        if random.u8(..4) == 0 {
+            columns.push(columns[0].clone());
+        }
+        let (signal, rate, gaps) =
+            (random.f32() * random.f32(), 0.05 + 0.5 * random.f32(), random.u8(..6));
+        let mut costs = [Vec::new(), Vec::new()];
+        for row in 0..len {
+            let wave: f32 =
+                columns.iter().map(|(_, values)| (3.0 * values[row]).sin().max(-0.5)).sum();
+            let positive = random.f32() < rate + signal * wave;
+            let gap = match gaps {
+                0 => [1.0, 5.0][usize::from(positive)],
+                1 => f64::from(random.u8(..4)),
+                2 => random.f64() + f64::from(positive) * 0.9,
+                3 => f64::from(columns[0].1[row].abs().max(0.1)),
+                4 => (12.0 * random.f64().powi(8)).exp(),
+                _ => random.f64(),
+            };
+            let shared = f64::from(random.i8(-3..3));
+            costs[usize::from(positive)].push(shared);
+            costs[usize::from(!positive)].push(shared + gap);
+        }
+        let mut table = Self::new(columns, costs);
+        if random.u8(..4) == 0 {
+            table.rows.weights =
+                Some((0..len).map(|_| 1.0 + f64::from(random.u8(..8)) / 2.0).collect());
+        }
+        table
+    }
+
+    /// Three numeric columns and a nominal one, whose effect on the label is scaled by `signal`.
+    pub fn labelled(seed: u64, len: usize, signal: f32, decide: Decide) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let mut uniform = |scale: f32| (0..len).map(|_| random.f32() * scale).collect::<Vec<f32>>();
+        let (a, b, c, draw, stake) =
+            (uniform(1.0), uniform(1.0), uniform(1.0), uniform(1.0), uniform(4.0));
+        let level: Vec<f32> = uniform(12.0).into_iter().map(f32::floor).collect();
+        let label = |row: usize| {
+            let effect = 3.0 * (a[row] - 0.5) + (9.0 * b[row]).sin() + level[row] % 2.0 - 0.5;
+            draw[row] < 1.0 / (1.0 + (1.0 - signal * effect).exp())
+        };
+        let labels: Vec<u16> = (0..len).map(|row| label(row).into()).collect();
+        let missed = (0..len).map(|row| f64::from(labels[row]) * f64::from(stake[row])).collect();
+        let wasted = labels.iter().map(|&label| f64::from(1 - label)).collect();
+        let mut table = Self::new(vec![(0, a), (0, b), (0, c), (12, level)], [missed, wasted]);
+        (table.schema.decide, table.rows.labels) = (decide, Some(labels));
+        if decide == Decide::PerRow {
+            table.rows.stakes =
+                Some(Stakes { false_positive: vec![1.0; len], false_negative: stake });
+        }
+        table
+    }
+
+    /// The table of just these rows, in this order.
+    pub fn pick(&self, rows: &[usize]) -> Self {
+        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| values[row]).collect()
+        }
+        let all = &self.rows;
+        let rows = Rows {
+            len: rows.len(),
+            features: all.features.iter().map(|column| pick(column, rows)).collect(),
+            costs: all.costs.as_ref().map(|costs| costs.each_ref().map(|cost| pick(cost, rows))),
+            weights: all.weights.as_ref().map(|weights| pick(weights, rows)),
+            ..Rows::default()
+        };
+        Self { schema: self.schema.clone(), rows }
+    }
+
+    pub fn cost(&self, row: usize, action: usize) -> f64 {
+        self.rows.costs.as_ref().unwrap()[action][row]
+    }
+
+    /// Learns with options written as JSON.
+    pub fn fit(&self, options: serde_json::Value) -> Fitted {
+        let options = LearnOptions {
+            decide: Some(self.schema.decide),
+            ..serde_json::from_value(options).unwrap()
+        };
+        fit(&self.schema, &self.rows, &options, &Silent).unwrap()
+    }
+
+    pub fn blob(&self, ensemble: &Ensemble) -> Blob {
+        Blob::encode(&self.schema, ensemble, Parts::default()).unwrap()
+    }
+
+    /// The device's score for each row.
+    pub fn scores(&self, ensemble: &Ensemble) -> Vec<i32> {
+        let mut scores = vec![0; self.rows.len];
+        self.blob(ensemble).score_columns(&self.rows.columns(), &mut scores);
+        scores
+    }
+
+    /// What the device's decisions cost, tests aside.
+    pub fn cost_of(&self, ensemble: &Ensemble) -> f64 {
+        let blob = self.blob(ensemble);
+        let cost = |(row, score): (usize, i32)| {
+            let action = match &self.rows.stakes {
+                Some(Stakes { false_positive, false_negative }) => {
+                    let (false_positive, false_negative) =
+                        (false_positive[row], false_negative[row]);
+                    blob.device()
+                        .cut(pairtree_infer::Stakes { false_positive, false_negative })
+                        .unwrap()
+                        .action(score)
+                }
+                None => blob.device().action(score).unwrap(),
+            };
+            self.rows.weight(row) * self.cost(row, action.into())
+        };
+        self.scores(ensemble).into_iter().enumerate().map(cost).sum()
+    }
+}
