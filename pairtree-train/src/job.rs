@@ -9,7 +9,7 @@ use crate::data::{DataOptions, Dataset, Purpose};
 use crate::learn::{self, Fitted, LearnOptions, Learner};
 use crate::progress::Progress;
 use crate::table::Source;
-use crate::{Error, Model, Result, score};
+use crate::{Error, Model, Result, export, score};
 
 /// Every option of training. As JSON or TOML they form one flat object, keyed by the long flags.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -108,9 +108,9 @@ fn pin(options: &mut LearnOptions, old: &Model) -> Result<()> {
     {
         return refuse("is from --learner tree".into());
     }
-    options.max_bytes = options.max_bytes.or(before.max_bytes);
-    if let Some(limit) = before.max_bytes.filter(|&limit| options.max_bytes > Some(limit)) {
-        return refuse(format!("has --max-bytes {limit}"));
+    let capacity = export::device::capacity(old);
+    if *options.max_bytes.get_or_insert(capacity) > capacity {
+        return refuse(format!("has room for {capacity} bytes, less than --max-bytes"));
     }
     if options.reasons && !before.reasons {
         return refuse("has no --reasons".into());

@@ -3,14 +3,15 @@
 
 use rayon::prelude::*;
 
+use super::examples::Examples;
 use super::folds::Folds;
 use super::judge::Judge;
 use super::options::Criterion;
 use super::tree::{Grown, Growth, Nursery, Rules, Stop, node_values};
 use super::tuning::{self, Entrant};
-use super::{ENSEMBLE_FOLDS, Fitted, knob, largest_that, log_odds, sum};
+use super::{ENSEMBLE_FOLDS, Fitted, knob, largest_that, log_odds, partition, sum};
 use crate::Result;
-use crate::model::{Ensemble, Scale, Training, Tree};
+use crate::model::{Ensemble, Scale, Split, Training, Tree};
 
 const TREES: usize = 32;
 
@@ -60,10 +61,33 @@ pub(super) fn learn(nursery: &Nursery, allowed: &[f64]) -> Result<Fitted> {
         count,
         &examples.positions(),
     )?;
-    let (ensemble, splits) = stand.harvest(choice.stop);
+    let (mut ensemble, splits) = stand.harvest(choice.stop);
+    ensemble.trees.par_iter_mut().for_each(|tree| count_all_rows(tree, examples));
     let mut training = Training { splits: splits as u64, ..choice.training };
     training.settings.push(("trees".into(), ensemble.trees.len().to_string()));
     Ok(Fitted { ensemble, training, notices: Vec::new() })
+}
+
+/// Replaces the totals of a tree's sample by those of the whole table.
+fn count_all_rows(tree: &mut Tree, examples: &Examples) {
+    let (mut positions, mut spare) = (examples.positions(), Vec::new());
+    let mut waiting = vec![(0, &mut positions[..])];
+    while let Some((at, positions)) = waiting.pop() {
+        let node = &mut tree.nodes[at as usize];
+        if let Some(Split { test, left, right }) = &node.split {
+            let passed = partition::by_test(
+                test,
+                examples.values(test.feature.into()),
+                positions,
+                &mut spare,
+            );
+            let (passed, failed) = positions.split_at_mut(passed);
+            waiting.extend([(*left, passed), (*right, failed)]);
+        } else {
+            node.totals = examples.tally(positions).totals;
+        }
+    }
+    tree.sum_up();
 }
 
 impl<'a> Stand<'a> {

@@ -110,7 +110,9 @@ fn why_no_splits(fitted: &Fitted, rows: &Rows, plan: &Plan) -> String {
 }
 
 fn refuse_if_nothing_fits(plan: &Plan) -> Result<()> {
-    let leaf = Tree { nodes: vec![Node { split: None, score: 0, totals: Totals::default() }] };
+    let leaf = Tree {
+        nodes: vec![Node { split: None, score: i16::MAX.into(), totals: Totals::default() }],
+    };
     let scale = if plan.is_per_row() {
         Scale::Probability { unit: 1.0 }
     } else {

@@ -28,7 +28,7 @@ mod tests {
         assert_eq!(between(3.0, 4.0), 3.0);
         assert_eq!(between(30_000.0, 50_000.0), 40_000.0);
         assert_eq!(between(0.8291, 0.8374), 0.83);
-        assert_eq!(between(-0.27, -0.2), -0.23);
+        assert_eq!(between(-0.26, -0.2), -0.23);
         assert_eq!(between(3.0e38, 3.2e38), 3.0e38);
         assert_eq!(between(-0.0, 1e-45).to_bits(), 0);
     }

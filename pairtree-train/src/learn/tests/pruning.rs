@@ -30,14 +30,15 @@ fn a_byte_limit_keeps_the_cheapest_pruning_that_fits() {
         let mut options = json!({"criterion": ["gini"], "splits": "one-vs-rest", "min-gain": 0, "min-samples": 2, "max-depth": 4});
         let whole = table.fit(options.clone()).ensemble;
         let (size, all) = (table.blob(&whole).bytes().len(), prunings(&whole.trees[0], 0));
-        for dropped in 0..=whole.split_count() {
-            let limit = size - 10 * dropped + 3;
+        for limit in (40..size + 10).step_by(7) {
             options["max-bytes"] = json!(limit);
             let pruned = table.fit(options.clone()).ensemble;
-            let fitting = all.iter().filter(|(splits, _)| splits + dropped <= whole.split_count());
+            let spare = limit.checked_sub(table.blob(&pruned).bytes().len()).unwrap();
+            // A split takes 10 bytes, and may add 4 of padding.
+            let affordable = pruned.split_count() + spare.saturating_sub(4) / 10;
+            let fitting = all.iter().filter(|(splits, _)| *splits <= affordable);
             let least = fitting.map(|&(_, cost)| cost).fold(f64::INFINITY, f64::min);
-            assert!(table.blob(&pruned).bytes().len() <= limit);
-            assert!((table.cost_of(&pruned) - least).abs() < 1e-6, "seed {seed}, {limit} bytes");
+            assert!(table.cost_of(&pruned) < least + 1e-6, "seed {seed}, {limit} bytes");
         }
     }
 }

@@ -101,7 +101,7 @@ impl<'a> Stock<'a> {
         let plan = self.nursery.plan;
         let Some(limit) = plan.options.max_bytes else { return forks };
         // No split of a lone tree takes fewer bytes.
-        let most = forks.len().min(limit / 10);
+        let most = forks.len().min(limit / 8);
         let fits = |forks: &[usize]| plan.fits(&self.encode(forks));
         if most == forks.len() && fits(&forks) {
             return forks;
