@@ -1,5 +1,15 @@
 //! What each decision costs on each row.
 
+mod giveaway;
 mod options;
+mod preset;
+mod prices;
+mod pricing;
+mod rule;
 
 pub use options::{CaseOptions, CostOptions, Preset};
+
+pub(crate) use giveaway::gives_label_away;
+pub(crate) use prices::{PriceList, Prices};
+pub(crate) use pricing::{Amounts, Outside, Pricing};
+pub(crate) use rule::Costs;

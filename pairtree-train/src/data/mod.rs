@@ -1,15 +1,31 @@
 //! Turns a table and options into rows ready for learning or scoring.
 
+mod binding;
+mod gather;
+mod holdout;
+mod label;
+mod levels;
+mod load;
+mod notices;
 mod options;
+mod plan;
 mod recipe;
+mod roles;
 mod rows;
+mod sample;
 mod stream;
+mod typing;
 
 pub use options::{ClassOptions, ColumnOptions, DataOptions, HoldoutOptions};
 pub use recipe::Recipe;
 pub use rows::{Price, Rows, Stakes};
 pub use stream::{Batch, Needs, Outcomes, Stream, Summary};
 
+pub(crate) use sample::balanced_sample;
+
+use std::time::Duration;
+
+use crate::costs::CostOptions;
 use crate::progress::Progress;
 use crate::schema::{Decide, Schema};
 use crate::table::Source;
@@ -50,26 +66,54 @@ pub struct Dataset {
     pub left_out: Vec<LeftOut>,
     /// What the user should know about the data, a sentence each.
     pub notices: Vec<String>,
+    /// How long it took to parse the table into columns.
+    pub parse_time: Duration,
+}
+
+/// What is to be learned from the rows.
+#[derive(Clone, Copy)]
+enum Goal<'a> {
+    /// The cheaper of two actions.
+    Costs(Purpose<'a>),
+    /// The label itself.
+    Classes,
 }
 
 impl Dataset {
     /// Reads, filters, types and prices a table.
     pub fn load(
-        _source: Source<'_>,
-        _options: &DataOptions,
-        _purpose: Purpose<'_>,
-        _progress: &dyn Progress,
+        source: Source<'_>,
+        options: &DataOptions,
+        purpose: Purpose<'_>,
+        progress: &dyn Progress,
     ) -> Result<Self> {
-        todo!()
+        load::load(source, options, Goal::Costs(purpose), progress)
+            .map_err(|error| source.blame(error))
     }
 
     /// Reads a table whose label has any number of classes, which become the actions in rising
     /// order. The rows have labels and prices (1 a test, unless a file gives them) but no costs.
     pub fn load_classes(
-        _source: Source<'_>,
-        _options: &ClassOptions,
-        _progress: &dyn Progress,
+        source: Source<'_>,
+        options: &ClassOptions,
+        progress: &dyn Progress,
     ) -> Result<Self> {
-        todo!()
+        let ClassOptions { case, columns, read } = options.clone();
+        let costs = CostOptions { case, ..CostOptions::default() };
+        let options = DataOptions { costs, columns, read, ..DataOptions::default() };
+        load::load(source, &options, Goal::Classes, progress).map_err(|error| source.blame(error))
+    }
+}
+
+impl<'a> Goal<'a> {
+    fn purpose(self) -> Purpose<'a> {
+        match self {
+            Self::Costs(purpose) => purpose,
+            Self::Classes => Purpose::default(),
+        }
+    }
+
+    fn pinned(self) -> Option<&'a Model> {
+        self.purpose().pinned
     }
 }

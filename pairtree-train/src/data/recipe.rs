@@ -2,49 +2,92 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::LeftOut;
+use super::holdout::Holdout;
+use super::label::Label;
+use crate::Result;
+use crate::costs::Costs;
+use crate::formula::Expr;
+use crate::table::{Missing, fold};
+
 /// All that scoring needs to take rows, labels and costs from a table as training did.
+///
+/// Formulas are kept as text and parsed when they are used, and nothing here is used as an index,
+/// so a recipe from a model file needs no checks of its own.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
     /// The training file's name, without its folder; empty for columns in memory.
     pub file: String,
+    /// The SHA-256 of the training file's text, in hex; `None` for columns in memory.
+    pub hash: Option<String>,
     /// The columns that are not features, with why.
-    pub left_out: Vec<super::LeftOut>,
+    pub left_out: Vec<LeftOut>,
     /// The `--where` formula of training.
     pub filter: Option<String>,
     /// The column of weights.
     pub weight: Option<String>,
     /// The column that groups rows.
     pub group: Option<String>,
-    /// Each priced feature with the formula of its price; `None` if tests are free.
+    /// Each priced feature with the formula of its price; `None` if tests are not priced.
     pub prices: Option<Vec<(String, String)>>,
-    /// The SHA-256 of the training file's text, in hex; `None` for columns in memory.
-    pub hash: Option<String>,
+    pub(super) missing: Vec<Missing>,
+    pub(super) label: Option<Label>,
+    pub(super) costs: Option<Costs>,
+    /// The columns that `--known` named.
+    pub(super) known: Vec<String>,
+    pub(super) holdout: Option<Holdout>,
+    /// For each feature, its other spellings, each with its level or with none for a blank.
+    pub(super) spellings: Vec<Vec<(Option<u16>, String)>>,
 }
 
 impl Recipe {
     /// The label and the costs as names and formulas, for people to read.
     pub fn describe_costs(&self) -> Vec<(String, String)> {
-        todo!()
+        let mut lines = Vec::new();
+        if let Some(label) = &self.label {
+            lines.push(("label".into(), label.column.clone()));
+            let positive = label.classes.get(1).filter(|_| self.costs.is_some());
+            lines.extend(positive.map(|positive| ("positive".into(), positive.clone())));
+        }
+        lines.extend(self.costs.iter().flat_map(Costs::describe));
+        lines
     }
 
     /// The formulas of fp, fn, tp and tn, presets expanded; `None` without a cost matrix.
-    pub fn cost_matrix(&self) -> crate::Result<Option<[crate::formula::Expr; 4]>> {
-        todo!()
+    pub fn cost_matrix(&self) -> Result<Option<[Expr; 4]>> {
+        let formulas = self.costs.as_ref().map(Costs::formulas).transpose()?.unwrap_or_default();
+        Ok(formulas.into_iter().map(|(_, expr)| expr).collect::<Vec<_>>().try_into().ok())
     }
 
     /// How rows were held out, in words, if any were.
     pub fn describe_holdout(&self) -> Option<String> {
-        todo!()
+        self.holdout.as_ref().map(Holdout::describe)
     }
 
     /// The `--missing` codes of a column.
-    pub fn missing_codes(&self, _column: &str) -> Vec<&str> {
-        todo!()
+    pub fn missing_codes(&self, column: &str) -> Vec<&str> {
+        let applies =
+            |name: &Option<String>| name.as_ref().is_none_or(|name| fold(name) == fold(column));
+        self.missing
+            .iter()
+            .filter(|(name, _)| applies(name))
+            .map(|(_, code)| code.as_str())
+            .collect()
     }
 
     /// The training file's other spellings of a level, which differ from the schema's only in
     /// case, spacing or Unicode form. With no level, its spellings of a blank.
-    pub fn spellings(&self, _feature: usize, _level: Option<usize>) -> Vec<&str> {
-        todo!()
+    pub fn spellings(&self, feature: usize, level: Option<usize>) -> Vec<&str> {
+        let spellings = self.spellings.get(feature).into_iter().flatten();
+        spellings
+            .filter(|(of, _)| of.map(usize::from) == level)
+            .map(|(_, text)| text.as_str())
+            .collect()
+    }
+
+    /// The columns of the label, the weight and the costs.
+    pub(super) fn outcome_columns(&self) -> Vec<String> {
+        let label = self.label.iter().map(|label| label.column.clone());
+        label.chain(self.weight.clone()).chain(self.costs.iter().flat_map(Costs::columns)).collect()
     }
 }

@@ -2,6 +2,12 @@
 
 use std::borrow::Cow;
 
+use super::block::Cell;
+use super::layout::check_columns;
+use super::text::quoted;
+use crate::words::counted;
+use crate::{Error, Result};
+
 /// Named columns of equal length. They are typed and priced just as a file's are.
 #[derive(Debug, Clone, Default)]
 pub struct Table<'a> {
@@ -24,8 +30,8 @@ pub(super) enum Cells<'a> {
 /// Every `step`th value, starting with the first.
 #[derive(Debug, Clone)]
 pub(super) struct Strided<'a, T: Clone> {
-    pub values: Cow<'a, [T]>,
-    pub step: usize,
+    values: Cow<'a, [T]>,
+    step: usize,
 }
 
 impl<'a> Table<'a> {
@@ -40,6 +46,24 @@ impl<'a> Table<'a> {
         self.names.push(name.into());
         self.columns.push(column);
         self
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.columns.first().map_or(0, Column::len)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        check_columns(self.columns.len())?;
+        match self.columns.iter().position(|column| column.len() != self.rows()) {
+            None => Ok(()),
+            Some(odd) => Err(Error::data(format!(
+                "column {} has {} but column {} has {}",
+                quoted(&self.names[odd]),
+                counted(self.columns[odd].len() as u64, "row"),
+                quoted(&self.names[0]),
+                counted(self.rows() as u64, "row")
+            ))),
+        }
     }
 }
 
@@ -73,9 +97,40 @@ impl<'a> Column<'a> {
     pub fn coded(codes: impl Into<Cow<'a, [i32]>>, levels: Vec<String>) -> Self {
         Self(Cells::Coded { codes: codes.into(), levels })
     }
+
+    fn len(&self) -> usize {
+        match &self.0 {
+            Cells::F32(values) => values.len(),
+            Cells::F64(values) => values.len(),
+            Cells::Text(cells) => cells.len(),
+            Cells::Coded { codes, .. } => codes.len(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn cell(&self, row: usize) -> Cell<'_> {
+        match &self.0 {
+            Cells::F32(values) => Cell::Single(values.get(row).to_bits()),
+            Cells::F64(values) => Cell::Double(values.get(row).to_bits()),
+            Cells::Text(cells) => Cell::Text(&cells[row]),
+            Cells::Coded { codes, levels } => {
+                let level = usize::try_from(codes[row]).ok().and_then(|code| levels.get(code));
+                Cell::Text(level.map_or("", String::as_str))
+            }
+        }
+    }
 }
 
-impl<'a, T: Clone> Strided<'a, T> {
+impl<'a, T: Copy> Strided<'a, T> {
+    fn len(&self) -> usize {
+        self.values.len().div_ceil(self.step)
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> T {
+        self.values[row * self.step]
+    }
+
     fn of_matrix(matrix: &'a [T], width: usize, index: usize) -> Self {
         Self { values: matrix.get(index..).unwrap_or_default().into(), step: width.max(1) }
     }

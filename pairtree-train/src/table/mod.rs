@@ -1,43 +1,31 @@
-//! Reads a table, as people save one, into typed columns.
+//! Reads a table, as people save one, a block of rows at a time.
 
+mod block;
+mod delimited;
+mod field;
+mod grid;
+mod header;
+mod layout;
+pub(crate) mod limits;
+mod list;
 pub(crate) mod loose;
 mod memory;
+mod number;
 mod options;
+mod reader;
+mod source;
+pub(crate) mod text;
+mod workbook;
 
+pub use header::find_columns;
 pub use memory::{Column, Table};
 pub use options::{Decimal, Delimiter, ReadOptions};
+pub use source::{Replay, Source};
+pub use text::{BLANKS, NUMBER_BLANKS, fold};
 
-use std::path::Path;
-
-/// Where a table comes from.
-#[derive(Debug, Clone, Copy)]
-pub enum Source<'a> {
-    /// A file; `-` is standard input.
-    File(&'a Path),
-    /// The contents of a file.
-    Bytes(&'a [u8]),
-    /// Columns in memory.
-    Memory(&'a Table<'a>),
-}
-
-/// The positions in `names` of the columns that `list` names. Each item of the list is a name, or
-/// several with commas between; `option` is the flag that it came from.
-pub fn find_columns(_names: &[&str], _list: &[String], _option: &str) -> crate::Result<Vec<usize>> {
-    todo!()
-}
-
-/// A source that can be read again and again: a pipe is copied to a nameless temporary file.
-#[derive(Debug)]
-pub struct Replay<'a>(Source<'a>);
-
-impl<'a> Replay<'a> {
-    /// Makes a source repeatable.
-    pub fn new(source: Source<'a>) -> crate::Result<Self> {
-        Ok(Self(source))
-    }
-
-    /// The source, from its start. Read one at a time.
-    pub fn source(&self) -> Source<'_> {
-        self.0
-    }
-}
+pub(crate) use block::Block;
+pub(crate) use field::{Coded, Field, UNREADABLE, is_unreadable};
+pub(crate) use header::Header;
+pub(crate) use list::read_list;
+pub(crate) use number::{Numeral, is_padded};
+pub(crate) use reader::{Columns, Missing, Reader};

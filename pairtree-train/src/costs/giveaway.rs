@@ -1,0 +1,70 @@
+//! Tells a cost that was worked out from the label from one that only goes along with it.
+//!
+//! A loan's size may differ between the classes on average, but the classes still share its range,
+//! and rows that are otherwise alike have like sizes whatever their labels. A cost that was zeroed
+//! or halved on one class breaks the one property or the other.
+
+use rayon::prelude::*;
+
+use crate::data::balanced_sample;
+
+/// The rows of each class that are compared in pairs.
+const SAMPLE: usize = 2_000;
+
+/// Whether a cost gives the label away, alone or beside one of `others`, which are known in time.
+pub(crate) fn gives_label_away(cost: &[f64], labels: &[u16], others: &[&[f32]]) -> bool {
+    if cost.iter().all(|&value| value == cost[0]) {
+        return false;
+    }
+    let sample = balanced_sample(labels.len(), |row| labels[row] == 1, SAMPLE);
+    let beside = |other: &&[f32]| {
+        let mut alike = sample.clone();
+        alike.sort_by(|&a, &b| other[a].total_cmp(&other[b]));
+        neighbours_differ(cost, labels, &alike)
+    };
+    ranges_differ(cost, labels)
+        || neighbours_differ(cost, labels, &sample)
+        || others.par_iter().any(beside)
+}
+
+/// Whether much of one class lies wholly beyond the other, more than chance would leave there, or
+/// the classes each have one cost of their own.
+fn ranges_differ(cost: &[f64], labels: &[u16]) -> bool {
+    const SHARE: f64 = 0.25;
+    // Were the classes alike, this many rows of the other class would be expected in that stretch.
+    const EXPECTED: f64 = 40.0;
+    let of = |class| {
+        cost.iter().zip(labels).filter(move |(_, label)| **label == class).map(|(&value, _)| value)
+    };
+    let ranges = [0, 1].map(|class| {
+        of(class).fold((0.0, f64::MAX, f64::MIN), |(rows, low, high), value| {
+            (rows + 1.0, low.min(value), high.max(value))
+        })
+    });
+    [0, 1].into_iter().any(|class: u16| {
+        let ((rows, ..), (other_rows, low, high)) =
+            (ranges[usize::from(class)], ranges[usize::from(1 - class)]);
+        let beyond = [
+            of(class).filter(|&value| value < low).count(),
+            of(class).filter(|&value| value > high).count(),
+        ];
+        let share = beyond[0].max(beyond[1]) as f64 / rows;
+        let is_flat_and_apart = low == high && share == 1.0 && other_rows >= 3.0;
+        is_flat_and_apart || share >= SHARE && share * other_rows.min(rows) >= EXPECTED
+    })
+}
+
+/// Whether, of neighbours in `order` with opposite labels, the same class nearly always costs more.
+fn neighbours_differ(cost: &[f64], labels: &[u16], order: &[usize]) -> bool {
+    const LEAST_PAIRS: usize = 20;
+    const SHARE: f64 = 0.95;
+    let opposite = order.array_windows().filter(|&&[a, b]| labels[a] != labels[b]);
+    let (mut pairs, mut dearer) = (0, [0, 0]);
+    for &[a, b] in opposite {
+        pairs += 1;
+        if cost[a] != cost[b] {
+            dearer[usize::from(labels[if cost[a] > cost[b] { a } else { b }])] += 1;
+        }
+    }
+    pairs >= LEAST_PAIRS && f64::from(dearer[0].max(dearer[1])) >= SHARE * pairs as f64
+}

@@ -1,0 +1,117 @@
+//! Costs bound to a table, and what they come to on its rows.
+
+use super::Costs;
+use crate::data::Stakes;
+use crate::formula::Formula;
+use crate::table::text::shell_word;
+use crate::table::{Block, Columns};
+use crate::words::counted;
+use crate::{Error, Result};
+
+/// Cost formulas bound to a table's columns.
+#[derive(Debug)]
+pub(crate) struct Pricing {
+    /// Those of fp, fn, tp and tn, or those of the two actions.
+    pub formulas: Vec<Formula>,
+    /// The condition that a preset sets on rows, and its text.
+    domain: Option<(Formula, String)>,
+}
+
+/// The value of each of a [`Pricing`]'s formulas on some rows.
+#[derive(Debug, Default)]
+pub(crate) struct Amounts(pub Vec<Vec<f64>>);
+
+/// A tally of the rows on which a preset's formulas make no sense.
+#[derive(Debug, Default)]
+pub(crate) struct Outside {
+    count: u64,
+    first: Option<String>,
+}
+
+impl Pricing {
+    pub fn bind(costs: &Costs, columns: &Columns<'_>) -> Result<Self> {
+        let bind = |(option, expr): (String, _)| Formula::bind(expr, &option, columns);
+        let formulas = costs.formulas()?.into_iter().map(bind).collect::<Result<_>>()?;
+        let domain = match costs {
+            Costs::Preset(filled) if let Some(text) = filled.domain() => {
+                Some((Formula::parse(&text, &filled.option(), columns)?, text))
+            }
+            _ => None,
+        };
+        Ok(Self { formulas, domain })
+    }
+
+    /// Tallies those of `rows` that cannot be priced.
+    pub fn outside(&self, block: &Block<'_>, rows: &[u32]) -> Result<Outside> {
+        let Some((domain, _)) = &self.domain else { return Ok(Outside::default()) };
+        let inside = domain.truths(block, rows)?;
+        let mut outside = rows.iter().zip(inside).filter(|(_, inside)| !inside);
+        let first = outside.next().map(|(&row, _)| block.place(row));
+        Ok(Outside { count: u64::from(first.is_some()) + outside.count() as u64, first })
+    }
+
+    /// Fails if the whole table's tally is not empty.
+    pub fn refuse(&self, outside: &Outside) -> Result<()> {
+        let (Some((domain, text)), Some(first)) = (&self.domain, &outside.first) else {
+            return Ok(());
+        };
+        Err(Error::data(format!(
+            "{} cannot price {}, the first at {first}; keep only the others with --where {}",
+            domain.option,
+            counted(outside.count, "row"),
+            shell_word(text)
+        )))
+    }
+
+    pub fn amounts(&self, block: &Block<'_>, rows: &[u32]) -> Result<Amounts> {
+        self.formulas
+            .iter()
+            .map(|formula| formula.amounts(block, rows))
+            .collect::<Result<_>>()
+            .map(Amounts)
+    }
+}
+
+impl Amounts {
+    /// What action 0 and action 1 cost on each row. A matrix needs the rows' labels.
+    pub fn into_costs(self, labels: Option<&[u16]>) -> [Vec<f64>; 2] {
+        let mut parts = self.0.into_iter();
+        let [first, second, tp, tn] = std::array::from_fn(|_| parts.next().unwrap_or_default());
+        let Some(labels) = labels.filter(|_| !tp.is_empty()) else { return [first, second] };
+        let (mut acting, mut waiting) = (first, second);
+        for (row, &label) in labels.iter().enumerate() {
+            (waiting[row], acting[row]) =
+                if label == 1 { (waiting[row], tp[row]) } else { (tn[row], acting[row]) };
+        }
+        [waiting, acting]
+    }
+
+    /// What each mistake of a matrix costs over the right decision. `place` says where a row lies.
+    pub fn stakes(&self, place: impl Fn(usize) -> String) -> Result<Stakes> {
+        let [fp, fn_, tp, tn] = &self.0[..] else { return Ok(Stakes::default()) };
+        let excess = |wrong: &[f64], right: &[f64]| -> Vec<f32> {
+            wrong.iter().zip(right).map(|(wrong, right)| (wrong - right) as f32).collect()
+        };
+        let (false_positive, false_negative) = (excess(fp, tn), excess(fn_, tp));
+        match false_positive.iter().zip(&false_negative).position(|(a, b)| *a < 0.0 && *b < 0.0) {
+            None => Ok(Stakes { false_positive, false_negative }),
+            Some(row) => Err(Error::data(format!(
+                "{}: both mistakes cost less than the right decisions, so no probability can decide \
+                 the row; check the costs' signs (a profit is negative), or leave it out with --where",
+                place(row)
+            ))),
+        }
+    }
+}
+
+impl Outside {
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// Adds the tally of later rows.
+    pub fn add(&mut self, later: Self) {
+        self.count += later.count;
+        self.first = self.first.take().or(later.first);
+    }
+}

@@ -1,0 +1,92 @@
+//! The distinct texts of a column, and the codes that they get.
+
+use foldhash::HashMap;
+
+use crate::schema::UNSEEN_LEVEL;
+use crate::table::text::{fold, trim};
+use crate::table::{Coded, Field, limits};
+
+/// Room for every level in two spellings.
+const MOST_TEXTS: usize = 2 * limits::LEVELS;
+
+/// A whole column of text, gathered a block at a time.
+#[derive(Debug, Default)]
+pub(super) struct Dictionary {
+    pub coded: Coded,
+    index: HashMap<String, u32>,
+}
+
+/// Texts that fold alike.
+#[derive(Debug)]
+pub(super) struct Value {
+    /// The first spelling, trimmed.
+    pub text: String,
+    pub folded: String,
+    /// How many rows hold it.
+    pub count: usize,
+}
+
+/// Gives a nominal feature's cells their codes.
+#[derive(Debug)]
+pub(super) struct Levels(HashMap<String, usize>);
+
+impl Dictionary {
+    /// Whether it has too many texts to be a feature or a label, and so has stopped growing.
+    pub fn is_full(&self) -> bool {
+        self.coded.texts.len() > MOST_TEXTS
+    }
+
+    pub fn append(&mut self, block: &Coded) {
+        if self.is_full() {
+            return;
+        }
+        let codes = block.map(|text| {
+            self.index.get(text).copied().unwrap_or_else(|| {
+                let code = self.coded.texts.len() as u32;
+                self.index.insert(text.into(), code);
+                self.coded.texts.push(text.into());
+                code
+            })
+        });
+        self.coded.codes.extend(codes);
+    }
+
+    /// The values, by first appearance, of the rows that are not `skipped`.
+    pub fn values(&self, skipped: Option<&[bool]>) -> Vec<Value> {
+        let (mut counts, mut order) = (vec![0; self.coded.texts.len()], Vec::new());
+        for (row, &code) in self.coded.codes.iter().enumerate() {
+            if skipped.is_none_or(|skipped| !skipped[row]) {
+                order.extend((counts[code as usize] == 0).then_some(code as usize));
+                counts[code as usize] += 1;
+            }
+        }
+        let (mut values, mut index) = (Vec::new(), HashMap::default());
+        for code in order {
+            let text = trim(&self.coded.texts[code]);
+            let at = *index.entry(fold(text)).or_insert_with_key(|folded| {
+                let text = if folded.parse::<i64>().is_ok() { folded } else { text };
+                values.push(Value { text: text.into(), folded: folded.to_string(), count: 0 });
+                values.len() - 1
+            });
+            values[at].count += counts[code];
+        }
+        values
+    }
+}
+
+impl Levels {
+    pub fn new(levels: &[String]) -> Self {
+        Self(levels.iter().enumerate().map(|(code, level)| (fold(level).into(), code)).collect())
+    }
+
+    /// A cell's value as a feature.
+    pub fn code(&self, field: &Field, text: &str) -> f32 {
+        let folded = fold(text);
+        match self.0.get(&*folded) {
+            _ if field.is_blank(&folded) => f32::NAN,
+            Some(&code) => code as f32,
+            None if folded == "na" => f32::NAN,
+            None => UNSEEN_LEVEL,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What a user should know about the training rows before trusting a model of them.
+
+use rayon::prelude::*;
+
+use super::gather::Tally;
+use super::{Rows, balanced_sample};
+use crate::schema::Feature;
+use crate::table::text::{listed, quoted};
+use crate::words::{count, counted, percent};
+
+/// Says how many rows were left out, and why.
+pub(super) fn rows_left_out(tally: Tally) -> Option<String> {
+    let reasons = [
+        (tally.filtered, "by --where"),
+        (tally.unlabelled, "with no label"),
+        (tally.weightless, "of weight 0"),
+    ];
+    let total: u64 = reasons.iter().map(|(rows, _)| rows).sum();
+    let reasons = reasons
+        .iter()
+        .filter(|(rows, _)| *rows > 0)
+        .map(|(rows, why)| format!("{} {why}", count(*rows)));
+    (total > 0).then(|| {
+        format!("left out {} of {}: {}", count(total), counted(tally.rows, "row"), listed(reasons))
+    })
+}
+
+/// Notices about rows with two actions and their costs.
+pub(super) fn about(rows: &Rows, features: &[Feature]) -> Vec<String> {
+    let Some([waiting, acting]) = &rows.costs else { return Vec::new() };
+    let positive: Vec<bool> = match &rows.labels {
+        Some(labels) => labels.iter().map(|&label| label == 1).collect(),
+        None => waiting.iter().zip(acting).map(|(waiting, acting)| acting < waiting).collect(),
+    };
+    let outcome = if rows.labels.is_some() { "the label" } else { "the cheaper action" };
+    let notices = [
+        swapped(&positive, waiting, acting),
+        telltales(rows, features, &positive, outcome),
+        drift(&positive, outcome),
+    ];
+    notices.into_iter().flatten().collect()
+}
+
+fn swapped(positive: &[bool], waiting: &[f64], acting: &[f64]) -> Option<String> {
+    let is_perverse = |&row: &usize| {
+        if positive[row] { acting[row] > waiting[row] } else { waiting[row] > acting[row] }
+    };
+    let share = (0..positive.len()).filter(is_perverse).count() as f64 / positive.len() as f64;
+    (share > 0.5).then(|| {
+        format!(
+            "the costs look swapped: on {} of the rows the right decision costs more than the wrong \
+             one; check --positive, and that a profit is a negative cost",
+            percent(share)
+        )
+    })
+}
+
+/// Sorts a sample by each feature, and sees whether neighbours then nearly always share a class.
+/// That holds for a threshold, a set of levels or a blank alike, and many levels cannot fake it.
+fn telltales(
+    rows: &Rows,
+    features: &[Feature],
+    positive: &[bool],
+    outcome: &str,
+) -> Option<String> {
+    const SAMPLE: std::ops::RangeInclusive<usize> = 20..=400;
+    const MOST_CHANGES: f64 = 0.06;
+    let sample = balanced_sample(rows.len, |row| positive[row], *SAMPLE.end());
+    if sample.len() < 2 * SAMPLE.start() {
+        return None;
+    }
+    let tells = |column: &Vec<f32>| {
+        let mut cells: Vec<(f32, bool)> =
+            sample.iter().map(|&row| (column[row], positive[row])).collect();
+        cells.sort_by(|a, b| a.0.total_cmp(&b.0));
+        cells.array_windows().filter(|[a, b]| a.1 != b.1).count() as f64
+            <= MOST_CHANGES * cells.len() as f64
+    };
+    let telling = rows.features.par_iter().zip(features).filter(|(column, _)| tells(column));
+    let names: Vec<String> = telling.map(|(_, feature)| quoted(&feature.name)).collect();
+    let subject = match &names[..] {
+        [] => return None,
+        [name] => name.clone(),
+        _ => format!("each of {}", listed(&names)),
+    };
+    Some(format!(
+        "{subject} alone predicts {outcome} almost perfectly; if it is known only after the \
+         decision, the savings are false: leave it out with --ignore"
+    ))
+}
+
+/// Compares the fifths of the table with the least and the most positives.
+fn drift(positive: &[bool], outcome: &str) -> Option<String> {
+    const STANDARD_ERRORS: f64 = 5.0;
+    const ODDS_RATIO: f64 = 1.5;
+    let size = positive.len() / 5;
+    let share =
+        |part: &[bool]| part.iter().filter(|&&positive| positive).count() as f64 / size as f64;
+    let shares: Vec<f64> = positive.chunks_exact(size.max(1)).take(5).map(share).collect();
+    let (low, high) =
+        shares.iter().fold((1.0, 0.0), |(low, high), share| (share.min(low), share.max(high)));
+    let mean = (low + high) / 2.0;
+    let error = (2.0 * mean * (1.0 - mean) / size as f64).sqrt();
+    (size > 0
+        && high - low > STANDARD_ERRORS * error
+        && high * (1.0 - low) > ODDS_RATIO * low * (1.0 - high))
+        .then(|| {
+            format!(
+                "{outcome} drifts with row order ({} positive, by fifths); if the rows are in time \
+             order, --holdout-last 0.2 gives a fairer figure than cross-validation",
+                listed(shares.iter().map(|&share| percent(share)))
+            )
+        })
+}

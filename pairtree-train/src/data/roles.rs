@@ -1,0 +1,177 @@
+//! Which columns may become features, judged by the options alone.
+
+use super::plan::Plan;
+use super::{ColumnOptions, LeftOut};
+use crate::costs::Costs;
+use crate::formula::Formula;
+use crate::schema::{Feature, Kind};
+use crate::table::text::quoted;
+use crate::table::{Columns, Field, Header};
+use crate::{Error, Model, Result};
+
+const LABEL: &str = "it is the label";
+
+/// How a column's cells are read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// As numbers where a block holds nothing else, and otherwise as text.
+    Guess,
+    Numbers,
+    Text,
+}
+
+/// A column that is a feature unless its values say otherwise.
+#[derive(Debug)]
+pub(super) struct Candidate {
+    pub field: Field,
+    pub mode: Mode,
+    /// Whether it is nominal whatever it holds.
+    pub nominal: bool,
+    /// Whether it is a feature whatever it holds.
+    pub forced: bool,
+    /// The feature of an earlier model that it must be.
+    pub pinned: Option<Feature>,
+}
+
+pub(super) struct Roles {
+    pub candidates: Vec<Candidate>,
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Roles {
+    pub fn assign(
+        plan: &Plan,
+        columns: &Columns<'_>,
+        options: &ColumnOptions,
+        pinned: Option<&Model>,
+    ) -> Result<Self> {
+        let header = columns.header;
+        let leaks = leaks(plan, header);
+        let ignored = ignored(header, &options.ignore)?;
+        let nominal = marked(header, header.find_all(&options.nominal, "--nominal")?);
+        let pinned = pinned.map(|model| &model.schema().features[..]);
+        let chosen = chosen(header, options, pinned)?;
+        let is_chosen = marked(header, chosen.iter().flatten().copied());
+        let why_not = |index: usize| match (leaks[index], &chosen) {
+            (Some(LABEL), _) => Some(LABEL),
+            _ if ignored[index] => Some("--ignore names it"),
+            (Some(leak), _) => Some(leak),
+            (None, Some(_)) if is_chosen[index] => None,
+            (None, Some(_)) if pinned.is_some() => Some("the --schema model does not have it"),
+            (None, Some(_)) => Some("--features does not name it"),
+            _ if header.names[index].is_empty() => Some("it has no name; give it one to use it"),
+            _ if plan.group.as_ref().is_some_and(|group| group.index == index) => {
+                Some("it is the --group; name it in --features to use it")
+            }
+            _ => None,
+        };
+
+        let all = 0..header.names.len();
+        let name = |index: usize| Some(header.names[index].clone()).filter(|name| !name.is_empty());
+        let name = |index: usize| name(index).unwrap_or_else(|| format!("column {}", index + 1));
+        let left_out = all
+            .clone()
+            .filter_map(|index| Some(LeftOut { why: why_not(index)?.into(), name: name(index) }));
+        let left_out = left_out.collect();
+        let order = chosen
+            .clone()
+            .unwrap_or_else(|| all.filter(|&index| why_not(index).is_none()).collect());
+        let candidate = |(at, &index): (usize, &usize)| {
+            // --ignore may trim a list of --features, but nothing may change a pinned schema.
+            match why_not(index) {
+                Some(_) if ignored[index] && pinned.is_none() => return Ok(None),
+                Some(why) => {
+                    return Err(Error::usage(format!(
+                        "{} cannot be a feature: {why}",
+                        quoted(&name(index))
+                    )));
+                }
+                None => header.find(&header.names[index], "training")?,
+            };
+            let pinned = pinned.map(|features| features[at].clone());
+            Ok(Some(Candidate::new(
+                columns.field_at(index),
+                nominal[index],
+                chosen.is_some(),
+                pinned,
+            )))
+        };
+        let candidates = order.iter().enumerate().map(candidate).filter_map(Result::transpose);
+        Ok(Self { candidates: candidates.collect::<Result<_>>()?, left_out })
+    }
+}
+
+impl Candidate {
+    fn new(field: Field, nominal: bool, forced: bool, pinned: Option<Feature>) -> Self {
+        let nominal = pinned.as_ref().map_or(nominal, |feature| feature.kind != Kind::Numeric);
+        let mode = match pinned {
+            _ if nominal => Mode::Text,
+            Some(_) => Mode::Numbers,
+            None => Mode::Guess,
+        };
+        Self { field, mode, nominal, forced, pinned }
+    }
+}
+
+/// The columns that `--features` or a pinned schema asks for, in order.
+fn chosen(
+    header: &Header,
+    options: &ColumnOptions,
+    pinned: Option<&[Feature]>,
+) -> Result<Option<Vec<usize>>> {
+    let named = header.find_all(&options.features, "--features")?;
+    let Some(pinned) = pinned else {
+        return Ok(Some(named).filter(|_| !options.features.is_empty()));
+    };
+    let fixed = pinned.iter().map(|feature| header.find(&feature.name, "the --schema model"));
+    let fixed: Vec<usize> = fixed.collect::<Result<_>>()?;
+    match named.iter().find(|index| !fixed.contains(index)) {
+        Some(&new) => Err(Error::usage(format!(
+            "--features names {}, which the --schema model does not have; drop one of the two options",
+            quoted(&header.names[new])
+        ))),
+        None => Ok(Some(fixed)),
+    }
+}
+
+/// A repeated name may be ignored, which leaves out every column that has it.
+fn ignored(header: &Header, list: &[String]) -> Result<Vec<bool>> {
+    let names = header.split(list);
+    match names.iter().find(|name| !header.has(name)) {
+        Some(name) => Err(header.absent(name, "--ignore")),
+        None => Ok(marked(header, names.iter().flat_map(|name| header.matches(name)))),
+    }
+}
+
+fn marked(header: &Header, indices: impl IntoIterator<Item = usize>) -> Vec<bool> {
+    let mut marks = vec![false; header.names.len()];
+    indices.into_iter().for_each(|index| marks[index] = true);
+    marks
+}
+
+/// For each column, why it might give the outcome away.
+fn leaks(plan: &Plan, header: &Header) -> Vec<Option<&'static str>> {
+    let read_by =
+        |formula: &Formula| formula.fields.iter().map(|field| field.index).collect::<Vec<_>>();
+    let costs = plan.pricing.iter().flat_map(|pricing| &pricing.formulas);
+    let mut leaks = vec![None; header.names.len()];
+    let mut mark =
+        |indices: Vec<usize>, why| indices.into_iter().for_each(|index| leaks[index] = why);
+    if let Some(prices) = &plan.prices {
+        let columns = prices.formulas.iter().filter_map(Formula::whole_column);
+        let why = "it is a test's price; name it in --known to use it";
+        mark(columns.filter(|&index| !prices.lists(&header.names[index])).collect(), Some(why));
+    }
+    if plan.recipe.costs.as_ref().is_some_and(Costs::is_matrix) {
+        let why = "it is a cost; if it is known when the decision is made, name it in --known";
+        mark(costs.filter_map(Formula::whole_column).collect(), Some(why));
+    } else {
+        let why = "--cost0 or --cost1 reads it; if it is known when the decision is made, name it in --known";
+        mark(costs.flat_map(read_by).collect(), Some(why));
+    }
+    let why = "it is the weight; if it does not depend on the outcome, name it in --known";
+    mark(plan.weight.iter().flat_map(read_by).collect(), Some(why));
+    mark(plan.recipe.known.iter().flat_map(|name| header.matches(name)).collect(), None);
+    mark(plan.label.iter().map(|label| label.index).collect(), Some(LABEL));
+    leaks
+}

@@ -1,0 +1,230 @@
+//! Judges each column by its values: numeric, nominal, or no feature at all.
+
+use super::LeftOut;
+use super::gather::Cells;
+use super::levels::{Dictionary, Levels, Value};
+use super::roles::{Candidate, Mode};
+use crate::schema::{Feature, Kind, UNSEEN_LEVEL};
+use crate::table::text::{is_date, is_number_blank, na_is_blank, quoted, trim};
+use crate::table::{Numeral, is_padded, limits};
+use crate::words::{count, counted};
+use crate::{Error, Result};
+
+/// The most distinct numbers that count as few.
+const FEW: usize = 20;
+/// Fewer cells than this may all be distinct by chance.
+const IDENTIFIER_CELLS: usize = 16;
+const NEARLY_ALL: f64 = 0.95;
+
+const CONSTANT: &str = "it is constant";
+const BLANK: &str = "it is blank throughout";
+const IDENTIFIER: &str = "it looks like an identifier";
+const DATES: &str = "it holds dates";
+
+/// A column that is a feature.
+pub(super) struct Typed {
+    pub feature: Feature,
+    pub values: Vec<f32>,
+    /// As the recipe keeps them.
+    pub spellings: Vec<(Option<u16>, String)>,
+    pub notice: Option<String>,
+}
+
+/// The mode in which a column must be read again, if its cells call for one.
+pub(super) fn second_thoughts(candidate: &Candidate, cells: &Cells) -> Option<Mode> {
+    match cells {
+        Cells::Mixed => Some(Mode::Text),
+        Cells::Texts(texts) if !candidate.nominal => {
+            let mut values = texts.values(None);
+            values.retain(|value| {
+                !candidate.field.is_blank(&value.folded) && !is_number_blank(&value.folded)
+            });
+            are_numbers(&values).then_some(Mode::Numbers)
+        }
+        _ => None,
+    }
+}
+
+/// Whether values are those of a numeric column, in which any word is a mistake.
+fn are_numbers(values: &[Value]) -> bool {
+    let (numbers, words): (Vec<&Value>, Vec<&Value>) =
+        values.iter().partition(|value| Numeral::of(&value.text).is_some());
+    let cells = |values: &[&Value]| values.iter().map(|value| value.count).sum::<usize>();
+    let (number_cells, word_cells) = (cells(&numbers), cells(&words));
+    if numbers.is_empty() || are_codes(&numbers, number_cells) {
+        return false;
+    }
+    if numbers.len() <= FEW {
+        return word_cells <= number_cells && words.iter().all(|word| word.count == 1);
+    }
+    // Many different words on many rows make codes, some of which happen to be all digits.
+    4 * words.len() < numbers.len().min(4 * FEW) || 3 * word_cells < number_cells
+}
+
+/// Whether numbers are codes such as postcodes: padded with zeros, often or to one length.
+fn are_codes(numbers: &[&Value], cells: usize) -> bool {
+    let share = |test: &dyn Fn(&str) -> bool| {
+        numbers.iter().filter(|value| test(&value.text)).map(|value| value.count).sum::<usize>()
+            as f64
+            / cells as f64
+    };
+    numbers.iter().find(|value| is_padded(&value.text)).is_some_and(|padded| {
+        share(&is_padded) >= 0.2 || share(&|text| text.len() == padded.text.len()) >= NEARLY_ALL
+    })
+}
+
+/// Makes a feature of a column, or says why it is none. Rows `held_out` play no part in that.
+pub(super) fn settle(
+    candidate: &Candidate,
+    cells: Cells,
+    held_out: Option<&[bool]>,
+) -> Result<Result<Typed, LeftOut>> {
+    let name =
+        candidate.pinned.as_ref().map_or(&candidate.field.name, |feature| &feature.name).clone();
+    let unusable = |why: Option<&str>| {
+        let why =
+            format!("{}; name it in --features to use it", why.filter(|_| !candidate.forced)?);
+        Some(LeftOut { name: name.clone(), why })
+    };
+    let mut values = match cells {
+        Cells::Texts(texts) => {
+            let mut values = texts.values(held_out);
+            let (all, na) =
+                (values.len(), na_is_blank(values.iter().map(|value| value.text.as_str())));
+            values.retain(|value| {
+                !(candidate.field.is_blank(&value.folded) || na && value.folded == "na")
+            });
+            let why = unusable_levels(&values, values.len() < all, candidate.nominal);
+            return unusable(why).map_or_else(
+                || nominal(candidate, name.clone(), &texts, values).map(Ok),
+                |it| Ok(Err(it)),
+            );
+        }
+        Cells::Numbers(values) => values,
+        Cells::Empty | Cells::Mixed => {
+            unreachable!("a table has rows, and mixed columns are read again")
+        }
+    };
+    let training =
+        values.iter().enumerate().filter(|&(row, _)| held_out.is_none_or(|held| !held[row]));
+    if let Some(left_out) = unusable(unusable_numbers(training.map(|(_, &value)| value))) {
+        return Ok(Err(left_out));
+    }
+    values.shrink_to_fit();
+    Ok(Ok(Typed {
+        feature: Feature { name, kind: Kind::Numeric },
+        values,
+        spellings: Vec::new(),
+        notice: None,
+    }))
+}
+
+fn unusable_levels(levels: &[Value], has_blanks: bool, nominal: bool) -> Option<&'static str> {
+    let cells: usize = levels.iter().map(|level| level.count).sum();
+    let dates = || {
+        levels.iter().filter(|level| is_date(&level.folded)).map(|level| level.count).sum::<usize>()
+    };
+    match levels.len() {
+        0 => Some(BLANK),
+        1 if !has_blanks => Some(CONSTANT),
+        _ if nominal => None,
+        _ if 5 * dates() >= 4 * cells => Some(DATES),
+        distinct if cells >= IDENTIFIER_CELLS && distinct as f64 >= 0.9 * cells as f64 => {
+            Some(IDENTIFIER)
+        }
+        _ => None,
+    }
+}
+
+fn unusable_numbers(values: impl Iterator<Item = f32> + Clone) -> Option<&'static str> {
+    let mut filled = values.clone().filter(|value| !value.is_nan());
+    let Some(first) = filled.clone().next() else { return Some(BLANK) };
+    if values.clone().all(|value| value == first) {
+        Some(CONSTANT)
+    } else if filled.clone().all(is_compact_date) {
+        Some(DATES)
+    } else if are_serial(&mut filled) {
+        Some(IDENTIFIER)
+    } else {
+        None
+    }
+}
+
+/// Whether a number reads as a date such as 20240131, which an `f32` may have rounded by 1.
+fn is_compact_date(value: f32) -> bool {
+    (19_000_000.0..21_000_000.0).contains(&value)
+        && (100..=1232).contains(&(value as u32 % 10_000))
+        && value as u32 % 100 <= 32
+}
+
+/// Whether numbers are whole, in rising order, and nearly all distinct.
+fn are_serial(values: &mut impl Iterator<Item = f32>) -> bool {
+    // From here on an `f32` rounds neighbouring integers together.
+    const INEXACT: f32 = 16_777_216.0;
+    let (mut cells, mut rises, mut last) = (0, 0, f32::MIN);
+    for value in values {
+        let steps_on = value > last || value == last && value >= INEXACT;
+        (cells, rises, last) = (cells + 1, rises + usize::from(steps_on), value);
+        if value != value as i64 as f32 || cells - rises > 1_000 && rises < cells / 2 + cells / 4 {
+            return false;
+        }
+    }
+    cells >= IDENTIFIER_CELLS && rises as f64 >= NEARLY_ALL * cells as f64
+}
+
+fn nominal(
+    candidate: &Candidate,
+    name: String,
+    texts: &Dictionary,
+    seen: Vec<Value>,
+) -> Result<Typed> {
+    let levels = match &candidate.pinned {
+        Some(Feature { kind: Kind::Nominal(levels), .. }) => levels.clone(),
+        _ => seen.into_iter().map(|value| value.text).collect(),
+    };
+    if texts.is_full() || levels.len() > limits::LEVELS {
+        let (name, limit) = (quoted(&name), count(limits::LEVELS as u64));
+        return Err(Error::data(format!(
+            "column {name} is past the limit of {limit} levels; leave it out with --ignore"
+        )));
+    }
+    let coder = Levels::new(&levels);
+    let mut spellings = Vec::new();
+    let values = texts.coded.map(|text| {
+        let code = coder.code(&candidate.field, text);
+        let level = (code >= 0.0).then_some(code as u16);
+        if code != UNSEEN_LEVEL && level.is_none_or(|level| levels[usize::from(level)] != text) {
+            spellings.push((level, text.to_owned()));
+        }
+        code
+    });
+    let unseen = candidate
+        .pinned
+        .as_ref()
+        .map_or(0, |_| values.iter().filter(|&&code| code == UNSEEN_LEVEL).count());
+    let notice = if unseen > 0 {
+        let rows = counted(unseen as u64, "row");
+        Some(format!(
+            "column {} holds levels that the --schema model lacks on {rows}; they train as unseen",
+            quoted(&name)
+        ))
+    } else {
+        merged_notice(&name, &levels, &spellings)
+    };
+    Ok(Typed { feature: Feature { name, kind: Kind::Nominal(levels) }, values, spellings, notice })
+}
+
+/// Case may be all that tells two real levels apart, so a merger by case is pointed out.
+fn merged_notice(
+    name: &str,
+    levels: &[String],
+    spellings: &[(Option<u16>, String)],
+) -> Option<String> {
+    spellings.iter().find_map(|(level, text)| {
+        let (level, text) = (&levels[usize::from((*level)?)], trim(text));
+        let [name, one, other] = [name, level, text].map(quoted);
+        (level != text && level.to_lowercase() == text.to_lowercase()).then(|| {
+            format!("in column {name}, spellings such as {one} and {other} count as one level")
+        })
+    })
+}

@@ -1,0 +1,306 @@
+//! Works a formula out on the rows of a block.
+
+use std::cell::OnceCell;
+
+use super::{Comparison, Expr};
+use crate::table::text::{fold, is_number_blank, quoted, trim};
+use crate::table::{Block, Columns, Field, Numeral, UNREADABLE, is_unreadable};
+use crate::{Error, Result};
+
+/// Amounts stay far enough below the largest `f32` for their differences to fit one.
+const LARGEST_AMOUNT: f64 = 1e37;
+
+/// A formula bound to a table's columns.
+#[derive(Debug, Clone)]
+pub(crate) struct Formula {
+    /// The option that gave it.
+    pub option: String,
+    pub expr: Expr,
+    /// The columns that it reads, in the order of [`Expr::columns`].
+    pub fields: Vec<Field>,
+}
+
+/// One formula's work on one block. A word where a number is needed makes the result
+/// [`UNREADABLE`], unless the rest of a condition settles it.
+struct Work<'a> {
+    formula: &'a Formula,
+    block: &'a Block<'a>,
+    rows: &'a [u32],
+    names: Vec<&'a str>,
+    numbers: Vec<OnceCell<Vec<f64>>>,
+    /// Whether a stray word is simply unequal to a number, so that a filter can leave it out.
+    filtering: bool,
+}
+
+impl Formula {
+    pub fn bind(expr: Expr, option: &str, columns: &Columns<'_>) -> Result<Self> {
+        let fields: Result<_> =
+            expr.columns().iter().map(|name| columns.field(name, option)).collect();
+        Ok(Self { option: option.into(), fields: fields?, expr })
+    }
+
+    /// Parses and binds the value of an option.
+    pub fn parse(text: &str, option: &str, columns: &Columns<'_>) -> Result<Self> {
+        Self::bind(Expr::parse(&super::as_formula(text, columns.header), option)?, option, columns)
+    }
+
+    /// The column that is by itself the whole formula.
+    pub fn whole_column(&self) -> Option<usize> {
+        matches!(self.expr, Expr::Column(_)).then(|| self.fields[0].index)
+    }
+
+    /// Whether the formula holds on each of `rows`.
+    pub fn truths(&self, block: &Block<'_>, rows: &[u32]) -> Result<Vec<bool>> {
+        let values = self.work(block, rows, true);
+        match values.iter().position(|&value| is_unreadable(value)) {
+            Some(at) => Err(self.unreadable(block, rows[at])),
+            None => Ok(values.into_iter().map(is_true).collect()),
+        }
+    }
+
+    /// As [`Self::truths`], but false wherever a cell cannot be read.
+    pub fn truths_or_false(&self, block: &Block<'_>, rows: &[u32]) -> Vec<bool> {
+        self.work(block, rows, true).into_iter().map(is_true).collect()
+    }
+
+    /// The formula's value on each of `rows`; every one is a finite number.
+    pub fn amounts(&self, block: &Block<'_>, rows: &[u32]) -> Result<Vec<f64>> {
+        let values = self.work(block, rows, false);
+        let Some(at) =
+            values.iter().position(|value| value.is_nan() || value.abs() > LARGEST_AMOUNT)
+        else {
+            return Ok(values);
+        };
+        let (row, option) = (rows[at], &self.option);
+        let blank = self.fields.iter().find(|field| field.number(&field.text(block, row)).is_nan());
+        Err(match blank {
+            _ if is_unreadable(values[at]) => self.unreadable(block, row),
+            Some(field) if values[at].is_nan() => {
+                let filter = format!("not blank({})", super::spell_column(&field.name));
+                let filter = crate::table::text::shell_word(&filter);
+                let remedy = format!("fill it in, or leave such rows out with --where {filter}");
+                field.error(
+                    block,
+                    row,
+                    &format!("the cell is blank, but {option} needs a number; {remedy}"),
+                )
+            }
+            _ => self.error(
+                block,
+                row,
+                &format!("is {:e}, but it must be a number within 1e37", values[at]),
+            ),
+        })
+    }
+
+    /// As [`Self::amounts`], with none below 0.
+    pub fn sizes(&self, block: &Block<'_>, rows: &[u32]) -> Result<Vec<f64>> {
+        let values = self.amounts(block, rows)?;
+        match values.iter().position(|&value| value < 0.0) {
+            Some(at) => Err(self.error(
+                block,
+                rows[at],
+                &format!("is {}, but it cannot be negative", values[at]),
+            )),
+            None => Ok(values),
+        }
+    }
+
+    fn work(&self, block: &Block<'_>, rows: &[u32], filtering: bool) -> Vec<f64> {
+        let numbers = vec![OnceCell::new(); self.fields.len()];
+        Work { formula: self, block, rows, names: self.expr.columns(), numbers, filtering }
+            .of(&self.expr)
+    }
+
+    fn error(&self, block: &Block<'_>, row: u32, problem: &str) -> Error {
+        let cell = |field: &Field| {
+            format!("column {} holds {}", quoted(&field.name), quoted(&field.text(block, row)))
+        };
+        let cells = crate::table::text::listed(self.fields.iter().map(cell));
+        let cells = if cells.is_empty() { cells } else { format!(" ({cells})") };
+        let (place, option) = (block.place(row), &self.option);
+        Error::data(format!(
+            "{place}: {option} {problem}{cells}; correct it, or leave the row out with --where"
+        ))
+    }
+
+    /// Names the cell that made the formula unreadable on a row.
+    fn unreadable(&self, block: &Block<'_>, row: u32) -> Error {
+        let names = self.expr.columns();
+        let blame = |part: &Expr| {
+            let (Expr::Column(name) | Expr::CompareText(_, name, _)) = part else { return None };
+            let field = &self.fields[names.iter().position(|other| other == name)?];
+            let text = field.text(block, row);
+            match part {
+                Expr::CompareText(comparison, _, date) => {
+                    let problem = format!(
+                        "{} is not a date written as 2024-01-31, so {} cannot order it",
+                        quoted(&text),
+                        self.option
+                    );
+                    is_unreadable(compare_text(*comparison, field, &text, date))
+                        .then(|| field.error(block, row, &problem))
+                }
+                _ => {
+                    let remedy = format!(", or compare it in {} with text in quotes", self.option);
+                    is_unreadable(field.number(&text))
+                        .then(|| field.not_a_number(block, row, &remedy))
+                }
+            }
+        };
+        self.expr
+            .parts()
+            .find_map(blame)
+            .unwrap_or_else(|| self.error(block, row, "cannot be worked out"))
+    }
+}
+
+impl Work<'_> {
+    fn of(&self, expr: &Expr) -> Vec<f64> {
+        match expr {
+            Expr::Number(number) => vec![*number; self.rows.len()],
+            Expr::Column(name) => self.column(name).1.to_vec(),
+            Expr::Arithmetic(operator, a, b) => self
+                .pair(a, b, |a, b| unknown(a, b, f64::NAN).unwrap_or_else(|| operator.apply(a, b))),
+            Expr::Compare(comparison, a, b) => self.compare(*comparison, a, b),
+            Expr::CompareText(comparison, name, text) => {
+                let field = &self.formula.fields[self.slot(name)];
+                field
+                    .texts(self.block, self.rows)
+                    .map(|cell| compare_text(*comparison, field, cell, text))
+            }
+            Expr::And(a, b) => self.pair(a, b, |a, b| connect(a, b, false)),
+            Expr::Or(a, b) => self.pair(a, b, |a, b| connect(a, b, true)),
+            Expr::Not(a) => self.single(a, |a| truth(!is_true(a))),
+            Expr::Abs(a) => self.single(a, f64::abs),
+            Expr::Blank(a) => self.blank(a),
+            Expr::If(parts) => self.choose(parts),
+        }
+    }
+
+    fn slot(&self, name: &str) -> usize {
+        self.names.iter().take_while(|other| **other != name).count()
+    }
+
+    fn column(&self, name: &str) -> (&Field, &[f64]) {
+        let slot = self.slot(name);
+        let field = &self.formula.fields[slot];
+        (field, self.numbers[slot].get_or_init(|| field.numbers(self.block, self.rows)))
+    }
+
+    fn single(&self, a: &Expr, apply: impl Fn(f64) -> f64) -> Vec<f64> {
+        self.of(a).into_iter().map(|a| if is_unreadable(a) { a } else { apply(a) }).collect()
+    }
+
+    fn pair(&self, a: &Expr, b: &Expr, apply: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+        self.of(a).into_iter().zip(self.of(b)).map(|(a, b)| apply(a, b)).collect()
+    }
+
+    fn choose(&self, parts: &[Expr; 3]) -> Vec<f64> {
+        let [tests, then, otherwise] = parts.each_ref().map(|part| self.of(part));
+        let pick = |(at, test): (usize, f64)| match test {
+            _ if is_unreadable(test) => test,
+            _ if is_true(test) => then[at],
+            _ => otherwise[at],
+        };
+        tests.into_iter().enumerate().map(pick).collect()
+    }
+
+    /// In a column of words, such a word as `none` is a level and no blank.
+    fn blank(&self, expr: &Expr) -> Vec<f64> {
+        let Expr::Column(name) = expr else { return self.single(expr, |a| truth(a.is_nan())) };
+        let (field, numbers) = self.column(name);
+        let words = numbers.iter().filter(|&&value| is_unreadable(value)).count();
+        if words <= numbers.iter().filter(|value| !value.is_nan()).count() {
+            return numbers
+                .iter()
+                .map(|&value| truth(value.is_nan() && !is_unreadable(value)))
+                .collect();
+        }
+        let texts = field.texts(self.block, self.rows);
+        let na = crate::table::text::na_is_blank(texts.texts.iter().map(String::as_str));
+        texts.map(|text| truth(field.is_blank(&fold(text)) || na && fold(text) == "na"))
+    }
+
+    fn compare(&self, comparison: Comparison, a: &Expr, b: &Expr) -> Vec<f64> {
+        let mut values =
+            self.pair(a, b, |a, b| unknown(a, b, 0.0).unwrap_or(truth(comparison.holds(&a, &b))));
+        if comparison.needs_order() || !values.iter().any(|&value| is_unreadable(value)) {
+            return values;
+        }
+        let unsettled =
+            values.iter_mut().zip(self.rows).filter(|(value, _)| is_unreadable(**value));
+        match (a, b) {
+            (Expr::Column(a), Expr::Column(b)) => {
+                let (a, b) = (self.column(a).0, self.column(b).0);
+                for (value, &row) in unsettled {
+                    let other = b.text(self.block, row);
+                    let compared = compare_text(comparison, a, &a.text(self.block, row), &other);
+                    *value = if b.is_blank(&fold(&other)) { 0.0 } else { compared };
+                }
+            }
+            (Expr::Column(name), Expr::Number(_)) | (Expr::Number(_), Expr::Column(name))
+                if self.filtering =>
+            {
+                let (field, numbers) = self.column(name);
+                let has_numbers = numbers.iter().any(|value| !value.is_nan());
+                let is_stray =
+                    |row| has_numbers && Numeral::of(&field.text(self.block, row)).is_none();
+                for (value, _) in unsettled.filter(|&(_, &row)| is_stray(row)) {
+                    *value = truth(comparison == Comparison::Unequal);
+                }
+            }
+            _ => {}
+        }
+        values
+    }
+}
+
+fn truth(holds: bool) -> f64 {
+    f64::from(u8::from(holds))
+}
+
+fn is_true(value: f64) -> bool {
+    value.abs() > 0.0
+}
+
+/// The result of an operation on two values if either is no number; `blank` is that for a blank.
+#[inline]
+fn unknown(a: f64, b: f64, blank: f64) -> Option<f64> {
+    (a.is_nan() || b.is_nan())
+        .then(|| if is_unreadable(a) || is_unreadable(b) { UNREADABLE } else { blank })
+}
+
+/// `or` if one true side `settles` it, `and` if one false side does.
+fn connect(a: f64, b: f64, settles: bool) -> f64 {
+    let is_settling = |side| !is_unreadable(side) && is_true(side) == settles;
+    if is_settling(a) || is_settling(b) {
+        return truth(settles);
+    }
+    unknown(a, b, truth(!settles)).unwrap_or(truth(!settles))
+}
+
+fn compare_text(comparison: Comparison, field: &Field, cell: &str, text: &str) -> f64 {
+    let (folded, wanted) = (fold(cell), fold(text));
+    if !comparison.needs_order() {
+        let comparable = folded == wanted || !field.is_blank(&folded);
+        return truth(comparable && comparison.holds(&folded, &wanted));
+    }
+    if field.is_blank(&folded) || is_number_blank(&folded) {
+        return 0.0;
+    }
+    if !is_iso_date(trim(cell)) {
+        return UNREADABLE;
+    }
+    // Any time on a day counts as that day, and any day as its month.
+    let [cell, date] = [folded, wanted].map(|text| text.replace('t', " ").into_bytes());
+    let len = cell.len().min(date.len());
+    truth(comparison.holds(&cell[..len], &date[..len]))
+}
+
+/// Whether text starts as `2024-01-31` does, or is such a month as `2024-01`.
+pub(super) fn is_iso_date(text: &str) -> bool {
+    let shape: Vec<u8> =
+        text.bytes().take(10).map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).collect();
+    shape == b"0000-00-00" || shape == b"0000-00"
+}

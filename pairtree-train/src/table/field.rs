@@ -1,0 +1,190 @@
+//! Reads one column of a block as numbers or as texts.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use super::block::{Block, Cell, Store};
+use super::memory::Cells;
+use super::number::{Notation, Numeral, is_padded, plain};
+use super::text::{BLANKS, fold, is_number_blank, quoted, shell_word, trim};
+use crate::Error;
+
+/// Stands among numbers for a cell that is neither a number nor a blank. It is a NaN, as a blank
+/// is, with other bits.
+pub(crate) const UNREADABLE: f64 = f64::from_bits(f64::NAN.to_bits() | 0xbad);
+
+pub(crate) fn is_unreadable(value: f64) -> bool {
+    value.to_bits() == UNREADABLE.to_bits()
+}
+
+/// A column, with all that is needed to read its cells.
+#[derive(Debug, Clone)]
+pub(crate) struct Field {
+    pub index: usize,
+    pub name: String,
+    notation: Notation,
+    /// The `--missing` codes, folded.
+    blank_texts: Vec<String>,
+    /// Those of them that are numbers.
+    blank_numbers: Vec<f64>,
+}
+
+/// Some rows of a column, as indices into its distinct texts.
+#[derive(Debug, Default)]
+pub(crate) struct Coded {
+    pub codes: Vec<u32>,
+    /// As they are written, in order of appearance.
+    pub texts: Vec<String>,
+}
+
+impl Field {
+    pub(super) fn new(index: usize, name: &str, notation: Notation, missing: &[&str]) -> Self {
+        let blank_texts = missing.iter().map(|code| fold(code).into()).collect();
+        let blank_numbers =
+            missing.iter().filter_map(|code| Notation::LikelyPoint.read(code)).collect();
+        Self { index, name: name.into(), notation, blank_texts, blank_numbers }
+    }
+
+    /// Whether folded text is a blank, even among words.
+    pub fn is_blank(&self, folded: &str) -> bool {
+        BLANKS.contains(&folded) || self.blank_texts.iter().any(|code| code == folded)
+    }
+
+    /// A text as a number: NaN for a blank, else perhaps [`UNREADABLE`].
+    pub fn number(&self, text: &str) -> f64 {
+        let text = trim(text);
+        let value = plain(text.as_bytes(), self.notation.plain_mark());
+        match value.or_else(|| self.notation.read(text)) {
+            Some(value) if self.blank_texts.is_empty() || !self.is_blank(&fold(text)) => {
+                self.screen(value)
+            }
+            None if !self.is_blank(&fold(text)) && !is_number_blank(&fold(text)) => UNREADABLE,
+            _ => f64::NAN,
+        }
+    }
+
+    /// Blanks a `--missing` code, and makes the two zeros one.
+    #[inline]
+    fn screen(&self, value: f64) -> f64 {
+        if self.blank_numbers.iter().any(|&code| code == value) { f64::NAN } else { value + 0.0 }
+    }
+
+    /// Each row's [number](Self::number).
+    pub fn numbers(&self, block: &Block<'_>, rows: &[u32]) -> Vec<f64> {
+        let values = self.convert(block, rows, |text| self.number(text), Some);
+        values.unwrap_or_default()
+    }
+
+    /// Each row's value as a feature, or the first row that has none. A column that is still being
+    /// typed stops at a code such as `01234`.
+    pub fn features(&self, block: &Block<'_>, rows: &[u32], typing: bool) -> Result<Vec<f32>, u32> {
+        let number =
+            |text: &str| if typing && is_padded(text) { UNREADABLE } else { self.number(text) };
+        let narrow = |value: f64| {
+            let single = value as f32 + 0.0;
+            (single.is_finite() || value.is_nan() && !is_unreadable(value)).then_some(single)
+        };
+        self.convert(block, rows, number, narrow)
+    }
+
+    /// Reads plain numbers itself and all other text with `number`, until `finish` refuses a value.
+    fn convert<T: Copy + Default>(
+        &self,
+        block: &Block<'_>,
+        rows: &[u32],
+        number: impl Fn(&str) -> f64,
+        finish: impl Fn(f64) -> Option<T>,
+    ) -> Result<Vec<T>, u32> {
+        fn each<T: Copy + Default>(
+            rows: &[u32],
+            value: impl Fn(usize) -> Option<T>,
+        ) -> Result<Vec<T>, u32> {
+            let mut values = vec![T::default(); rows.len()];
+            for (slot, &row) in values.iter_mut().zip(rows) {
+                *slot = value(row as usize).ok_or(row)?;
+            }
+            Ok(values)
+        }
+        let stored = |value: f64| match value {
+            _ if value.is_finite() => finish(self.screen(value)),
+            _ if value.is_nan() => finish(f64::NAN),
+            _ => finish(self.number(&value.to_string())),
+        };
+        let (first, mark) = (block.first_row as usize, self.notation.plain_mark());
+        match &block.store {
+            Store::Text { grid, .. } => each(rows, |row| {
+                let record = grid.records[row];
+                let bytes = grid.bytes(record, self.index);
+                finish(match plain(bytes, mark) {
+                    Some(value) => self.screen(value),
+                    None if bytes.is_empty() => f64::NAN,
+                    None => number(grid.cell(record, self.index)),
+                })
+            }),
+            Store::Memory(table) => match &table.columns[self.index].0 {
+                Cells::F32(values) => each(rows, |row| stored(values.get(first + row).into())),
+                Cells::F64(values) => each(rows, |row| stored(values.get(first + row))),
+                _ => each(rows, |row| finish(number(&block.text(self.index, row as u32)))),
+            },
+        }
+    }
+
+    /// Each row's text.
+    pub fn texts(&self, block: &Block<'_>, rows: &[u32]) -> Coded {
+        let mut texts = Vec::new();
+        let mut known = HashMap::<Cell, u32>::default();
+        let code = |&row: &u32| {
+            *known.entry(block.cell(self.index, row)).or_insert_with_key(|cell| {
+                texts.push(cell.text().into_owned());
+                texts.len() as u32 - 1
+            })
+        };
+        Coded { codes: rows.iter().map(code).collect(), texts }
+    }
+
+    /// A cell as it is written.
+    pub fn text<'b>(&self, block: &'b Block<'_>, row: u32) -> Cow<'b, str> {
+        block.text(self.index, row)
+    }
+
+    /// An error about one cell.
+    pub fn error(&self, block: &Block<'_>, row: u32, problem: &str) -> Error {
+        Error::data(format!("{}, column {}: {problem}", block.place(row), quoted(&self.name)))
+    }
+
+    /// Why a cell could not be read as a number. `remedy` continues the list of what to do.
+    pub fn not_a_number(&self, block: &Block<'_>, row: u32, remedy: &str) -> Error {
+        let text = self.text(block, row);
+        let (text, shown) = (trim(&text), quoted(trim(&text)));
+        let problem = match Numeral::of(text) {
+            Some(_) if self.notation.read(text).is_some() => {
+                format!(
+                    "{shown} is too large for a feature, which must be within 3.4e38; rescale the column"
+                )
+            }
+            Some(numeral) if numeral.is_ambiguous() => format!(
+                "{shown} reads one way with a decimal point and another with a decimal comma; say \
+                 which the file has with --decimal point or --decimal comma"
+            ),
+            Some(_) => format!(
+                "{shown} does not have the decimal mark of the other numbers; correct it, or say \
+                 which the file has with --decimal point or --decimal comma"
+            ),
+            None if text.len() > 40 => format!("{shown} is not a number; correct it{remedy}"),
+            None => format!(
+                "{shown} is not a number; correct it, or read it as a blank with --missing {}{remedy}",
+                shell_word(&format!("{}={text}", self.name))
+            ),
+        };
+        self.error(block, row, &problem)
+    }
+}
+
+impl Coded {
+    /// Applies `meaning` once to each distinct text, and gives each row's result.
+    pub fn map<T: Copy>(&self, meaning: impl FnMut(&str) -> T) -> Vec<T> {
+        let meanings: Vec<T> = self.texts.iter().map(String::as_str).map(meaning).collect();
+        self.codes.iter().map(|&code| meanings[code as usize]).collect()
+    }
+}

@@ -1,0 +1,275 @@
+//! Splits delimited text into records and cells.
+//!
+//! A general CSV parser takes any quoting, so that one unclosed quote swallows rows in silence.
+//! This one is strict, counts lines as an editor does, and can start at any line, which lets
+//! chunks of a file be split in parallel.
+
+use super::limits::{CELL_BYTES, ROW_BYTES};
+use super::text::trim;
+
+/// The records of a piece of text.
+#[derive(Debug, Default)]
+pub(super) struct Grid {
+    /// The text, then the cells that had to be rewritten because they held doubled quotes.
+    text: String,
+    source_len: usize,
+    spans: Vec<Span>,
+    /// The records that hold anything.
+    pub records: Vec<Record>,
+    /// How many lines the complete records take.
+    pub lines: u32,
+    /// Where the complete records end.
+    consumed: usize,
+    /// Why the text after the complete records could not be split, and on which line, from 0.
+    pub fault: Option<(Fault, u32)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Span {
+    start: u32,
+    end: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Record {
+    first_span: u32,
+    /// How many cells it has.
+    pub width: u32,
+    /// The line on which it starts, from 0.
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// The text ends inside quotes, which more text may yet close.
+    OpenQuote,
+    /// A quote is closed in the middle of a cell, or not within the limits.
+    BadQuote,
+    LongCell,
+}
+
+impl Grid {
+    /// Splits text that ends with a line end.
+    pub fn split(mut text: String, delimiter: u8) -> Self {
+        let mut splitter = Splitter::new(&text, delimiter);
+        let fault = splitter.run().err();
+        let Splitter { grid, rewritten, .. } = splitter;
+        let source_len = text.len();
+        text.push_str(&rewritten);
+        Self { text, source_len, fault, ..grid }
+    }
+
+    /// The text that was split.
+    pub fn source(&self) -> &str {
+        &self.text[..self.source_len]
+    }
+
+    /// The text after the complete records.
+    pub fn rest(&self) -> &str {
+        &self.source()[self.consumed..]
+    }
+
+    /// A cell, which must be within its record's width.
+    #[inline]
+    pub fn bytes(&self, record: Record, column: usize) -> &[u8] {
+        let span = self.spans[record.first_span as usize + column];
+        &self.text.as_bytes()[span.start as usize..span.end as usize]
+    }
+
+    /// A cell; past the record's end it is empty.
+    #[inline]
+    pub fn cell(&self, record: Record, column: usize) -> &str {
+        if column >= record.width as usize {
+            return "";
+        }
+        let span = self.spans[record.first_span as usize + column];
+        &self.text[span.start as usize..span.end as usize]
+    }
+
+    pub fn cells(&self, record: Record) -> impl Iterator<Item = &str> {
+        (0..record.width as usize).map(move |column| self.cell(record, column))
+    }
+}
+
+struct Splitter<'a> {
+    text: &'a str,
+    delimiter: u8,
+    marks: Marks<'a>,
+    grid: Grid,
+    rewritten: String,
+    line: u32,
+}
+
+impl<'a> Splitter<'a> {
+    fn new(text: &'a str, delimiter: u8) -> Self {
+        let marks = Marks { bytes: text.as_bytes(), delimiter, next_block: 0, pending: 0 };
+        let grid = Grid { spans: Vec::with_capacity(text.len() / 4), ..Grid::default() };
+        Self { text, delimiter, marks, grid, rewritten: String::new(), line: 0 }
+    }
+
+    fn run(&mut self) -> Result<(), (Fault, u32)> {
+        let bytes = self.text.as_bytes();
+        let (mut start, mut first_span) = (0, 0);
+        while let Some(mut at) = self.marks.next() {
+            let mut span = Span { start: start as u32, end: at as u32 };
+            if bytes[at] == b'"' {
+                if !is_spaces(&bytes[start..at]) {
+                    continue;
+                }
+                (span, at) = self.quoted(at)?;
+            }
+            self.grid.spans.push(span);
+            start = at + 1;
+            if bytes[at] != self.delimiter {
+                if is_crlf(bytes, at) {
+                    self.marks.next();
+                    start += 1;
+                }
+                self.end_record(first_span, start)?;
+                first_span = self.grid.spans.len();
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the cell whose quote opens at `open`, and finds the mark that ends it.
+    fn quoted(&mut self, open: usize) -> Result<(Span, usize), (Fault, u32)> {
+        let (bytes, line) = (self.text.as_bytes(), self.line);
+        let mut doubled = false;
+        let close = loop {
+            let Some(at) = self.marks.next() else {
+                let hopeless =
+                    bytes.len() - open > CELL_BYTES || bytes.len() - self.grid.consumed > ROW_BYTES;
+                return Err((if hopeless { Fault::BadQuote } else { Fault::OpenQuote }, line));
+            };
+            match bytes[at] {
+                b'"' if bytes.get(at + 1) == Some(&b'"') => doubled = self.marks.next().is_some(),
+                b'"' => break at,
+                b'\n' | b'\r' if !is_crlf(bytes, at) => self.line += 1,
+                _ => {}
+            }
+        };
+        let ends_cell = |&end: &usize| bytes[end] != b'"' && is_spaces(&bytes[close + 1..end]);
+        let end = self.marks.next().filter(ends_cell).ok_or((Fault::BadQuote, line))?;
+        if !doubled {
+            return Ok((Span { start: open as u32 + 1, end: close as u32 }, end));
+        }
+        let start = (bytes.len() + self.rewritten.len()) as u32;
+        self.rewritten.push_str(&self.text[open + 1..close].replace("\"\"", "\""));
+        Ok((Span { start, end: (bytes.len() + self.rewritten.len()) as u32 }, end))
+    }
+
+    fn end_record(&mut self, first_span: usize, end: usize) -> Result<(), (Fault, u32)> {
+        let grid = &mut self.grid;
+        let spans = &grid.spans[first_span..];
+        if end - grid.consumed > CELL_BYTES
+            && spans.iter().any(|span| (span.end - span.start) as usize > CELL_BYTES)
+        {
+            return Err((Fault::LongCell, grid.lines));
+        }
+        let is_filled = |span: &Span| {
+            let cell = self.text.get(span.start as usize..span.end as usize);
+            cell.is_none_or(|cell| {
+                cell.starts_with(|c: char| c.is_ascii_graphic()) || !trim(cell).is_empty()
+            })
+        };
+        if spans.iter().any(is_filled) {
+            let (first_span, width) = (first_span as u32, spans.len() as u32);
+            grid.records.push(Record { first_span, width, line: grid.lines });
+        }
+        self.line += 1;
+        (grid.lines, grid.consumed) = (self.line, end);
+        Ok(())
+    }
+}
+
+fn is_spaces(bytes: &[u8]) -> bool {
+    bytes.iter().all(|byte| matches!(byte, b' ' | b'\t'))
+}
+
+fn is_crlf(bytes: &[u8], at: usize) -> bool {
+    bytes[at] == b'\r' && bytes.get(at + 1) == Some(&b'\n')
+}
+
+/// The positions of delimiters, quotes and line ends, found 64 bytes at a time.
+struct Marks<'a> {
+    bytes: &'a [u8],
+    delimiter: u8,
+    next_block: usize,
+    /// One bit for each mark still to come in the block before `next_block`.
+    pending: u64,
+}
+
+impl Marks<'_> {
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        while self.pending == 0 {
+            self.pending = marks_in(self.bytes.get(self.next_block..)?, self.delimiter);
+            self.next_block += 64;
+        }
+        let at = self.next_block - 64 + self.pending.trailing_zeros() as usize;
+        self.pending &= self.pending - 1;
+        Some(at)
+    }
+}
+
+fn marks_in(bytes: &[u8], delimiter: u8) -> u64 {
+    /// Multiplying by this gathers the low bits of eight bytes in the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut block = bytes.first_chunk::<64>().copied().unwrap_or_else(|| {
+        let mut padded = [0; 64];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    });
+    for byte in &mut block {
+        *byte =
+            u8::from((*byte == delimiter) | (*byte == b'"') | (*byte == b'\n') | (*byte == b'\r'));
+    }
+    let words = block.as_chunks::<8>().0.iter().rev();
+    words.fold(0, |bits, word| bits << 8 | u64::from_le_bytes(*word).wrapping_mul(GATHER) >> 56)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn rows(grid: &Grid) -> Vec<Vec<String>> {
+        grid.records.iter().map(|&record| grid.cells(record).map(String::from).collect()).collect()
+    }
+
+    #[test]
+    fn lines_are_counted_as_an_editor_does() {
+        let grid = Grid::split("a\r\n\r\n\"b\r\nb\"\r , \nc\n".into(), b',');
+        assert_eq!(grid.records.iter().map(|record| record.line).collect::<Vec<_>>(), [0, 2, 5]);
+    }
+
+    #[test]
+    fn quotes_open_a_cell_only_at_its_start() {
+        let grid = Grid::split("5\" disk, \"a,b\" \n".into(), b',');
+        assert_eq!(rows(&grid), [["5\" disk", "a,b"]]);
+    }
+
+    #[test]
+    fn an_unclosed_quote_is_a_fault_on_its_own_line() {
+        let fault = |text: &str| Grid::split(text.into(), b',').fault;
+        assert_eq!(fault("a\n\"b\nc\n"), Some((Fault::OpenQuote, 1)));
+        assert_eq!(fault("a\n\"b\n\"c\"\n"), Some((Fault::BadQuote, 1)));
+    }
+
+    proptest! {
+        #[test]
+        fn whatever_the_csv_crate_writes_is_read_back(
+            table in prop::collection::vec(prop::collection::vec("[aé][a;\",\r\n ]{0,30}", 1..5), 0..9),
+            crlf: bool,
+        ) {
+            let end = if crlf { csv::Terminator::CRLF } else { csv::Terminator::Any(b'\n') };
+            let mut writer =
+                csv::WriterBuilder::new().delimiter(b';').flexible(true).terminator(end).from_writer(vec![]);
+            table.iter().for_each(|row| writer.write_record(row).unwrap());
+            let grid = Grid::split(String::from_utf8(writer.into_inner().unwrap()).unwrap(), b';');
+            prop_assert_eq!((rows(&grid), grid.fault), (table, None));
+        }
+    }
+}

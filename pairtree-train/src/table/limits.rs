@@ -1,0 +1,9 @@
+//! The sizes past which a table is refused.
+
+/// Rows to train on. Scoring streams, and has no such limit.
+pub(crate) const ROWS: usize = 100_000_000;
+pub(crate) const COLUMNS: usize = 10_000;
+/// Levels of a feature, and classes of a label.
+pub(crate) const LEVELS: usize = 65_535;
+pub(crate) const CELL_BYTES: usize = 1 << 20;
+pub(crate) const ROW_BYTES: usize = 64 << 20;

@@ -1,0 +1,204 @@
+//! The one reader: it opens any source, and runs work over its blocks in parallel.
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::block::{Block, Cell};
+use super::delimited::Delimited;
+use super::number::{Notation, Numeral, plain};
+use super::text::{fold, is_number_blank, shell_word};
+use super::{Decimal, Delimiter, Field, Header, ReadOptions, Source, Table};
+use crate::progress::Progress;
+use crate::{Error, Result};
+
+/// About how many cells a block of a table in memory holds.
+const MEMORY_BLOCK_CELLS: usize = 1 << 17;
+const MEMORY_BLOCK_ROWS: usize = 1 << 10;
+
+/// An open table.
+pub(crate) struct Reader<'a> {
+    pub header: Header,
+    /// What the user should know about the reading.
+    pub notices: Vec<String>,
+    notations: Vec<Notation>,
+    first: Block<'a>,
+    rest: Rest<'a>,
+}
+
+enum Rest<'a> {
+    Text(Box<Delimited<'a>>),
+    Memory { table: &'a Table<'a>, next: usize },
+}
+
+/// A `--missing` code and its column; with no column it applies to all.
+pub(crate) type Missing = (Option<String>, String);
+
+/// Binds names to the columns of an open table.
+pub(crate) struct Columns<'a> {
+    pub header: &'a Header,
+    notations: &'a [Notation],
+    missing: &'a [Missing],
+}
+
+impl<'a> Reader<'a> {
+    /// Opens a table. The names that the caller will ask for help to find a file's header.
+    pub fn open(source: Source<'a>, options: &ReadOptions, wanted: &[String]) -> Result<Self> {
+        let mut notices = Vec::new();
+        let (names, first, rest, commas) = if let Source::Memory(table) = source {
+            table.check()?;
+            let mut next = 0;
+            let first = memory_block(table, &mut next);
+            (table.names.clone(), first, Rest::Memory { table, next }, true)
+        } else {
+            let wanted: HashSet<String> = wanted
+                .iter()
+                .map(|name| fold(name).into_owned())
+                .filter(|name| !name.is_empty())
+                .collect();
+            let (file, head) = Delimited::open(source, options, &wanted)?;
+            notices.extend(head.line_below_titles.map(|line| {
+                format!("the column names were taken from line {line}, and the text above it was skipped")
+            }));
+            let commas = file.delimiter == Delimiter::Comma;
+            (head.names, head.block, Rest::Text(Box::new(file)), commas)
+        };
+        let notations = match options.decimal {
+            Some(decimal) => vec![Notation::Known(decimal); names.len()],
+            None => find_notations(&first, names.len(), commas),
+        };
+        Ok(Self { header: Header::new(names), notices, notations, first, rest })
+    }
+
+    /// The codes that `--missing` gives, each with its column as the table spells it.
+    pub fn missing(&self, options: &ReadOptions) -> Result<Vec<Missing>> {
+        let parse = |item: &String| {
+            let mut splits = item.rmatch_indices('=').map(|(at, _)| (&item[..at], &item[at + 1..]));
+            let known = splits.clone().find(|(name, _)| self.header.has(name));
+            let Some((name, code)) = known.or(splits.next()) else {
+                if self.header.has(item) {
+                    let example = shell_word(&format!("{item}=-1"));
+                    return Err(Error::usage(format!(
+                        "--missing needs a value, as in --missing {example}"
+                    )));
+                }
+                return Ok((None, item.clone()));
+            };
+            let index = self.header.find(name, "--missing")?;
+            Ok((Some(self.header.names[index].clone()), code.trim().to_owned()))
+        };
+        options.missing.iter().map(parse).collect()
+    }
+
+    pub fn columns<'r>(&'r self, missing: &'r [Missing]) -> Columns<'r> {
+        Columns { header: &self.header, notations: &self.notations, missing }
+    }
+
+    /// Spares the work of hashing the rest of a file.
+    pub fn skip_hash(&mut self) {
+        if let Rest::Text(file) = &mut self.rest {
+            file.skip_hash();
+        }
+    }
+
+    /// What the table's rows are counted in, in messages.
+    pub fn line_noun(&self) -> &'static str {
+        self.first.line_noun()
+    }
+
+    /// Runs `map` on the blocks in parallel while the calling thread reads ahead and hands the
+    /// results to `sink` in order. Returns a file's hash.
+    pub fn run<T: Send>(
+        self,
+        progress: &dyn Progress,
+        map: impl Fn(&Block<'_>) -> Result<T> + Sync,
+        mut sink: impl FnMut(T) -> Result<()>,
+    ) -> Result<Option<String>> {
+        let Self { first, mut rest, .. } = self;
+        let (mut blocks, mut results) = (vec![Ok(first)], Vec::new());
+        while !blocks.is_empty() || !results.is_empty() {
+            progress.check()?;
+            progress.advance(blocks.iter().flatten().map(|block| block.len as u64).sum());
+            let earlier = std::mem::take(&mut results);
+            let (map, results) = (&map, &mut results);
+            blocks = rayon::in_place_scope(|scope| {
+                scope.spawn(move |_| {
+                    blocks.into_par_iter().map(|block| map(&block?)).collect_into_vec(results);
+                });
+                earlier.into_iter().try_for_each(|result: Result<T>| sink(result?))?;
+                Ok::<_, Error>(rest.blocks(2 * rayon::current_num_threads()))
+            })?;
+        }
+        Ok(match rest {
+            Rest::Text(file) => file.hash(),
+            Rest::Memory { .. } => None,
+        })
+    }
+}
+
+impl<'a> Rest<'a> {
+    fn blocks(&mut self, count: usize) -> Vec<Result<Block<'a>>> {
+        match self {
+            Self::Text(file) => file.blocks(count),
+            Self::Memory { table, next } => {
+                let blocks = std::iter::repeat_with(|| memory_block(table, next));
+                blocks.take(count).take_while(|block| block.len > 0).map(Ok).collect()
+            }
+        }
+    }
+}
+
+fn memory_block<'a>(table: &'a Table<'a>, next: &mut usize) -> Block<'a> {
+    let rows = (MEMORY_BLOCK_CELLS / table.names.len().max(1)).max(MEMORY_BLOCK_ROWS);
+    let start = std::mem::replace(next, table.rows().min(*next + rows));
+    Block::of_memory(table, start..*next)
+}
+
+impl Columns<'_> {
+    /// The column of this name, which `user`, an option or a model, asks for.
+    pub fn field(&self, name: &str, user: &str) -> Result<Field> {
+        Ok(self.field_at(self.header.find(name, user)?))
+    }
+
+    pub fn field_at(&self, index: usize) -> Field {
+        let applies = |column: &Option<String>| {
+            column.as_ref().is_none_or(|name| self.header.matches(name).contains(&index))
+        };
+        let codes = self.missing.iter().filter(|(column, _)| applies(column));
+        let codes: Vec<&str> = codes.map(|(_, code)| code.as_str()).collect();
+        Field::new(index, &self.header.names[index], self.notations[index], &codes)
+    }
+}
+
+/// Each column's decimal mark: that which its own cells show, else that of the other columns.
+fn find_notations(block: &Block<'_>, columns: usize, commas: bool) -> Vec<Notation> {
+    let shown: Vec<_> = (0..columns).map(|column| mark_shown(block, column)).collect();
+    let any = |decimal| shown.contains(&Some(decimal));
+    let otherwise = match (any(Decimal::Point), any(Decimal::Comma), commas) {
+        (true, false, _) => Notation::Known(Decimal::Point),
+        (false, true, false) => Notation::Known(Decimal::Comma),
+        (false, false, true) | (true, true, true) => Notation::LikelyPoint,
+        _ => Notation::Unknown,
+    };
+    shown.into_iter().map(|decimal| decimal.map_or(otherwise, Notation::Known)).collect()
+}
+
+/// The mark that most of a column's first telling cells show, if it is a column of numbers.
+fn mark_shown(block: &Block<'_>, column: usize) -> Option<Decimal> {
+    const ENOUGH: usize = 15;
+    let (mut points, mut commas, mut words, mut seen) = (0, 0, 0, 0);
+    while seen < block.len && points + commas + words < ENOUGH {
+        let Cell::Text(text) = block.cell(column, seen as u32) else { return None };
+        seen += 1;
+        if text.is_empty() || plain(text.as_bytes(), None).is_some() {
+            continue;
+        }
+        match Numeral::of(text).map(Numeral::shows) {
+            Some(Some(Decimal::Point)) => points += 1,
+            Some(Some(Decimal::Comma)) => commas += 1,
+            Some(None) => {}
+            None => words += usize::from(!is_number_blank(&fold(text))),
+        }
+    }
+    let mark = if points >= commas { Decimal::Point } else { Decimal::Comma };
+    (points + commas > 0 && 2 * words < seen).then_some(mark)
+}

@@ -1,0 +1,148 @@
+//! What a cell's text means, whatever its case, spacing or Unicode form.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// What stands for a blank in any column, [folded](fold).
+pub const BLANKS: [&str; 9] = ["", "n/a", "#n/a", "nan", "null", "(null)", "<na>", "\\n", "?"];
+
+/// What else stands for a blank among numbers, [folded](fold). Among words these may be levels.
+pub const NUMBER_BLANKS: [&str; 10] =
+    ["na", "n.a.", "none", "nil", "missing", "-", "--", "–", "—", "."];
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
+/// The form in which names and levels are matched: NFKC, lower case, single spaces, nothing
+/// invisible, and `2` for `2.0`.
+pub fn fold(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase()) {
+        return without_zero_fraction(text).into();
+    }
+    let visible = text.nfkc().filter(|&c| c.is_whitespace() || !is_invisible(c));
+    let lower: String = visible.flat_map(char::to_lowercase).collect();
+    without_zero_fraction(&lower.split_whitespace().collect::<Vec<_>>().join(" ")).to_owned().into()
+}
+
+fn is_invisible(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+}
+
+fn without_zero_fraction(text: &str) -> &str {
+    let whole = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros));
+    whole.filter(|whole| is_digits(whole.strip_prefix('-').unwrap_or(whole))).unwrap_or(text)
+}
+
+pub(super) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The text without the spaces and invisible characters around it.
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || is_invisible(c))
+}
+
+/// Whether folded text is a blank in a column of numbers.
+pub(crate) fn is_number_blank(folded: &str) -> bool {
+    BLANKS.contains(&folded) || NUMBER_BLANKS.contains(&folded)
+}
+
+/// Whether `NA` is a blank among these words, rather than one of many such codes as `FR`.
+pub(crate) fn na_is_blank<'a>(words: impl Iterator<Item = &'a str>) -> bool {
+    let others = words.map(trim).filter(|word| *word != "NA" && !BLANKS.contains(&&*fold(word)));
+    let is_code = |word: &str| {
+        (2..=5).contains(&word.len())
+            && word != "YES"
+            && word.bytes().all(|c| c.is_ascii_uppercase())
+    };
+    let (codes, rest): (Vec<&str>, Vec<&str>) = others.partition(|word| is_code(word));
+    codes.len() <= rest.len()
+}
+
+/// Whether folded text starts with a date, in any usual order, or is a time of day.
+pub(crate) fn is_date(folded: &str) -> bool {
+    let within =
+        |part: &str, most: u32| part.len() <= 2 && part.parse().is_ok_and(|n: u32| n <= most);
+    let year =
+        |part: &str| part.len() == 4 && part.parse().is_ok_and(|n: u32| (1800..2200).contains(&n));
+    let named = |part: &str| part.len() >= 3 && MONTHS.iter().any(|name| name.starts_with(part));
+    let month = |part: &str| named(part) || within(part, 12);
+    let day = |part: &str| within(part.split('t').next().unwrap_or(part), 31);
+    let parts = folded.split(['-', '/', '.', ' ', ',', ':']).filter(|part| !part.is_empty());
+    match parts.take(3).collect::<Vec<_>>()[..] {
+        [a, b] => (year(a) && month(b) && b.len() > 1) || (month(a) && year(b)),
+        [a, b, c] => {
+            (year(a) && month(b) && day(c))
+                || ((day(a) && month(b) || month(a) && day(b))
+                    && (year(c) || c.len() == 2 && is_digits(c)))
+                || (folded.contains(':') && within(a, 24) && within(b, 59))
+        }
+        _ => false,
+    }
+}
+
+/// A cell's text as a message shows it: in quotes, on one line, and cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    const MOST: usize = 40;
+    let shown: String = text.chars().take(MOST).collect();
+    let more = if shown.len() < text.len() { "..." } else { "" };
+    format!("\"{}{more}\"", shown.replace(char::is_control, " "))
+}
+
+/// The first few items with commas between, and a count of the rest.
+pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    const MOST: usize = 12;
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(MOST).map(|item| item.as_ref().into()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        rest => format!("{} and {} more", shown.join(", "), crate::words::count(rest as u64)),
+    }
+}
+
+/// An option's value as it is typed at a shell.
+pub(crate) fn shell_word(text: &str) -> String {
+    if text.chars().all(|c| c.is_alphanumeric() || "_-.=,/".contains(c)) {
+        return text.into();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn case_spacing_and_unicode_form_fold_away() {
+        for spelling in
+            ["Café Noir", " CAFE\u{301}  noir\0", "ｃａｆé\u{a0}noir", "\u{feff}café\nnoir"]
+        {
+            assert_eq!(fold(spelling), "café noir");
+        }
+        assert_eq!(
+            ["2.0", "-2,00", "02", "2.10", "v2.0"].map(fold),
+            ["2", "-2", "02", "2.10", "v2.0"]
+        );
+    }
+
+    #[test]
+    fn dates_are_told_from_other_words() {
+        let dates = "2024-01-31|31/01/2024|1/31/24|31.01.2024|31 jan 2024|january 31, 2024|2024-01\
+            |2024-01-31t10:00:00z|2024/01/31 10:00|23:59:01|dec-2011";
+        assert!(dates.split('|').all(is_date));
+        assert!(!"may|30-39|1.2.3|10-20-300|2024-q1|a-b-c|1000-2000|".split('|').any(is_date));
+    }
+}
