@@ -1,14 +1,18 @@
 //! `pairtree export`.
 
-use std::path::PathBuf;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use super::terminal::Terminal;
+use crate::export::device::{self, DeviceOptions};
+use crate::export::sql::{self, Dialect};
 use crate::output::Output;
-use crate::{Model, Result, export};
+use crate::{Error, Model, Result, export};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
+  pairtree export loans.ptree --format sql -o decision.sql
   pairtree export loans.ptree --format blob -o loans.bin")]
 pub(super) struct Args {
     /// The model file
@@ -16,27 +20,81 @@ pub(super) struct Args {
     /// What to write
     #[arg(long)]
     format: Format,
-    /// The file to write [default: standard output]
+    /// The file to write (default: standard output)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// The engine that will run the SQL (default: portable)
+    #[arg(long, help_heading = "SQL")]
+    dialect: Option<Dialect>,
+    /// Give the model's score in place of its action
+    #[arg(long, help_heading = "SQL")]
+    score: bool,
+    #[command(flatten)]
+    device: DeviceOptions,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// The bytes that a device loads
     Blob,
+    /// The blob as Intel HEX, for flashing tools
+    Hex,
+    /// The blob as a Rust constant, with names for its features and actions
+    Rust,
+    /// The same as a C header
+    C,
+    /// Rows and their decisions, for a self-test on the device
+    Vectors,
     /// The features, trees and rules, for other programs
     Json,
     /// A drawing for Graphviz
     Dot,
+    /// One expression that gives each row's action
+    Sql,
 }
 
-pub(super) fn run(args: Args, _terminal: &Terminal) -> Result<()> {
-    let output = Output::create(args.output.as_deref(), &[&args.model])?;
+pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    args.check()?;
+    let inputs: Vec<&Path> =
+        args.device.data.as_deref().into_iter().chain([&*args.model]).collect();
+    let output = Output::create(args.output.as_deref(), &inputs)?;
     let model = Model::load(&args.model)?;
     output.finish_with(&match args.format {
-        Format::Blob => model.blob().bytes().to_vec(),
+        Format::Blob => device::blob(&model, &args.device)?,
+        Format::Hex => device::hex(&model, &args.device)?.into(),
+        Format::Rust => device::rust(&model, &args.device)?.into(),
+        Format::C => device::c(&model, &args.device)?.into(),
+        Format::Vectors => device::vectors(&model, &args.device)?.into(),
         Format::Json => format!("{:#}\n", export::json(&model)).into(),
         Format::Dot => export::dot(&model).into(),
+        Format::Sql => args.sql(&model, terminal)?.into(),
     })
+}
+
+impl Args {
+    fn check(&self) -> Result<()> {
+        let for_host = matches!(self.format, Format::Json | Format::Dot | Format::Sql);
+        let to_stdout = self.output.as_deref().is_none_or(|path| path == Path::new("-"));
+        Err(Error::usage(if for_host && self.device != DeviceOptions::default() {
+            "options for a device, such as --actions-only, need --format blob, hex, rust, c or vectors"
+        } else if self.format != Format::Sql && (self.dialect.is_some() || self.score) {
+            "--dialect and --score need --format sql"
+        } else if self.format == Format::Blob && to_stdout && io::stdout().is_terminal() {
+            "a blob is not text; name a file for it with -o"
+        } else {
+            return Ok(());
+        }))
+    }
+
+    fn sql(&self, model: &Model, terminal: &Terminal) -> Result<String> {
+        let write = if self.score { sql::score } else { sql::action };
+        let expression = write(model, self.dialect.unwrap_or_default())?;
+        if self.dialect.is_none() && expression != write(model, Dialect::Spark)? {
+            terminal.notice(
+                "this SQL quotes a name or a level as SQLite and DuckDB do; \
+                 for Spark, export it with --dialect spark",
+            );
+        }
+        Ok(expression + "\n")
+    }
 }

@@ -5,6 +5,7 @@ mod dot;
 mod json;
 pub(crate) mod outcome;
 pub use crate::rules;
+pub mod sql;
 pub(crate) mod strongest;
 pub(crate) mod summary;
 mod text;

@@ -38,6 +38,16 @@ impl Verdict {
     }
 }
 
+/// What one point of a score is worth, and in what.
+pub(crate) fn per_point(scale: Scale) -> (f64, &'static str) {
+    match scale {
+        Scale::Gain { unit } => (unit, "a row"),
+        Scale::Odds { unit, .. } => (unit, "log-odds"),
+        Scale::Probability { unit } => (unit.into(), "log-odds"),
+        Scale::Action => (1.0, "points"),
+    }
+}
+
 /// An action's name, after the word "action" where it would otherwise read as a figure.
 pub(crate) fn action_name(schema: &Schema, action: usize) -> String {
     let name = printable(&schema.actions[action]);
@@ -72,7 +82,7 @@ impl Tally {
 
     /// `1,203 rows (3.2%)`.
     pub(crate) fn size(&self) -> String {
-        format!("{} ({})", rows(self.rows), words::percent(self.share))
+        format!("{} ({})", words::rows(self.rows), words::percent(self.share))
     }
 
     /// What a leaf's action saves over the other one.
@@ -95,12 +105,4 @@ impl Tally {
             }
         }
     }
-}
-
-/// A number of rows. Weights can make it fractional, which shows only where it is small.
-fn rows(weight: f64) -> String {
-    if weight < 10.0 && weight.fract() != 0.0 {
-        return format!("{} rows", words::money(weight));
-    }
-    words::counted(weight.round() as u64, "row")
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::outcome::{Tally, action_name};
+use super::outcome::{Tally, action_name, per_point};
 use crate::model::{Ensemble, Scale};
 use crate::rules::{Detail, Path, leaves};
 use crate::schema::Schema;
@@ -38,17 +38,10 @@ pub(crate) fn strongest(schema: &Schema, ensemble: &Ensemble, count: usize) -> V
 }
 
 impl Push {
-    /// `0.31 in log-odds towards call`.
+    /// `0.31 log-odds towards call`.
     pub(crate) fn words(&self, schema: &Schema, scale: Scale) -> String {
-        let size = self.points.abs() as f64;
-        let amount = match scale {
-            Scale::Gain { unit } => format!("{} a row", words::money(size * unit)),
-            Scale::Odds { unit, .. } => format!("{} log-odds", words::money(size * unit)),
-            Scale::Probability { unit } => {
-                format!("{} log-odds", words::money(size * f64::from(unit)))
-            }
-            Scale::Action => format!("{size} points"),
-        };
-        format!("{amount} towards {}", action_name(schema, usize::from(self.points > 0)))
+        let (size, unit) = per_point(scale);
+        let amount = words::money(self.points.abs() as f64 * size);
+        format!("{amount} {unit} towards {}", action_name(schema, usize::from(self.points > 0)))
     }
 }

@@ -128,16 +128,26 @@ pub(crate) fn savings(money: Money) -> String {
 /// A feature that the model reads.
 #[derive(Debug, Clone)]
 pub(crate) struct Importance {
+    /// Its index in the schema.
+    pub feature: usize,
     pub name: String,
     pub splits: u64,
     /// What its splits earn on the training rows, if that was recorded.
     pub earned: Option<f64>,
 }
 
+impl Importance {
+    /// Its money or, failing that, its splits.
+    pub(crate) fn worth(&self) -> f64 {
+        self.earned.unwrap_or(self.splits as f64)
+    }
+}
+
 /// The features that the model reads, the most valuable first.
 pub(crate) fn importance(model: &Model) -> Vec<Importance> {
     let mut features: Vec<Importance> = (model.schema().features.iter().enumerate())
         .map(|(at, feature)| Importance {
+            feature: at,
             name: printable(&feature.name).into_owned(),
             splits: 0,
             earned: model.training().importance.get(at).copied(),
@@ -147,8 +157,7 @@ pub(crate) fn importance(model: &Model) -> Vec<Importance> {
         features[usize::from(split.test.feature)].splits += 1;
     }
     features.retain(|feature| feature.splits > 0);
-    let worth = |feature: &Importance| feature.earned.unwrap_or(feature.splits as f64);
-    features.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+    features.sort_by(|a, b| b.worth().total_cmp(&a.worth()));
     features
 }
 

@@ -1,0 +1,119 @@
+//! A cost formula in SQL, where a blank is null.
+
+use super::cells::Cells;
+use crate::formula::{Comparison, Expr, Operator};
+use crate::schema::Kind;
+use crate::{Error, Result};
+
+/// The longest SQL for one formula. `min` and `max` repeat their arguments, since engines share
+/// no function for them, and so nesting multiplies the length.
+const LONGEST: usize = 1 << 20;
+
+impl Cells<'_> {
+    /// A formula's value, as a double.
+    pub(super) fn value(&self, formula: &Expr) -> Result<String> {
+        let sql = match formula {
+            Expr::Number(number) => self.dialect.number(*number),
+            Expr::Column(name) => self.number(name),
+            Expr::Arithmetic(Operator::Divide, a, b) if matches!(**b, Expr::Number(n) if n != 0.0) =>
+            {
+                format!("({} / {})", self.value(a)?, self.value(b)?)
+            }
+            Expr::Arithmetic(operator, a, b) => {
+                arithmetic(*operator, self.value(a)?, self.value(b)?)
+            }
+            Expr::Abs(a) => format!("ABS({})", self.value(a)?),
+            Expr::If(parts) => {
+                let [condition, then, otherwise] = &**parts;
+                let (then, otherwise) = (self.value(then)?, self.value(otherwise)?);
+                format!("CASE WHEN {} THEN {then} ELSE {otherwise} END", self.truth(condition)?)
+            }
+            _ => self
+                .dialect
+                .as_double(&format!("CASE WHEN {} THEN 1 ELSE 0 END", self.truth(formula)?)),
+        };
+        if sql.len() > LONGEST { Err(unsuited("is too long")) } else { Ok(sql) }
+    }
+
+    /// A condition that is true where a formula is, and false or null elsewhere.
+    fn truth(&self, formula: &Expr) -> Result<String> {
+        Ok(match formula {
+            Expr::And(a, b) => format!("({} AND {})", self.truth(a)?, self.truth(b)?),
+            Expr::Or(a, b) => format!("({} OR {})", self.truth(a)?, self.truth(b)?),
+            Expr::Not(a) => format!("NOT COALESCE({}, FALSE)", self.truth(a)?),
+            Expr::Blank(a) => match &**a {
+                Expr::Column(name) => self.blank(name),
+                other => format!("{} IS NULL", self.value(other)?),
+            },
+            Expr::CompareText(
+                comparison @ (Comparison::Equal | Comparison::Unequal),
+                name,
+                text,
+            ) => {
+                let matches = self.among(name, &[text], *comparison == Comparison::Equal);
+                format!("({matches} AND NOT {})", self.blank(name))
+            }
+            Expr::CompareText(..) => return Err(unsuited("orders dates")),
+            Expr::Compare(comparison, a, b) => self.compare(*comparison, a, b)?,
+            number => format!("{} <> 0", self.value(number)?),
+        })
+    }
+
+    fn compare(&self, comparison: Comparison, a: &Expr, b: &Expr) -> Result<String> {
+        let sign = match comparison {
+            Comparison::Less => "<",
+            Comparison::AtMost => "<=",
+            Comparison::Equal => "=",
+            Comparison::Unequal => "<>",
+            Comparison::AtLeast => ">=",
+            Comparison::Greater => ">",
+        };
+        if let ("=" | "<>", Expr::Column(a), Expr::Column(b)) = (sign, a, b) {
+            let kind = self.kind(a).or(self.kind(b));
+            let kind = kind.ok_or_else(|| unsuited("compares two columns of unknown type"))?;
+            if *kind != Kind::Numeric {
+                let known = format!("NOT {} AND NOT {}", self.blank(a), self.blank(b));
+                return Ok(format!("({} {sign} {} AND {known})", self.folded(a), self.folded(b)));
+            }
+        }
+        Ok(format!("{} {sign} {}", self.value(a)?, self.value(b)?))
+    }
+
+    fn kind(&self, name: &str) -> Option<&Kind> {
+        let named = self
+            .schema
+            .features
+            .iter()
+            .find(|it| crate::table::fold(&it.name) == crate::table::fold(name));
+        named.map(|feature| &feature.kind)
+    }
+
+    fn blank(&self, name: &str) -> String {
+        match self.kind(name) {
+            Some(Kind::Numeric) => format!("({} IS NULL)", self.number(name)),
+            _ => format!("({})", self.among(name, &self.blanks(name), true)),
+        }
+    }
+}
+
+fn arithmetic(operator: Operator, a: String, b: String) -> String {
+    match operator {
+        Operator::Add => format!("({a} + {b})"),
+        Operator::Subtract => format!("({a} - {b})"),
+        Operator::Multiply => format!("({a} * {b})"),
+        // Engines disagree on division by 0, so a huge number stands for infinity.
+        Operator::Divide => {
+            format!("CASE {b} WHEN 0 THEN NULLIF({a}, 0) * 1e200 ELSE {a} / {b} END")
+        }
+        Operator::Power => format!("POWER({a}, {b})"),
+        Operator::Min => format!("CASE WHEN {a} <= {b} THEN {a} WHEN {a} > {b} THEN {b} END"),
+        Operator::Max => format!("CASE WHEN {a} >= {b} THEN {a} WHEN {a} < {b} THEN {b} END"),
+    }
+}
+
+fn unsuited(fault: &str) -> Error {
+    Error::model(format!(
+        "a cost formula {fault}, so it cannot be written in SQL; compute the cost as a column and train on that, or export \
+         the probability with --score"
+    ))
+}
