@@ -1,11 +1,179 @@
 //! `pairtree diagnose`.
 
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use super::config::ConfigFile;
 use super::terminal::Terminal;
-use crate::Result;
+use crate::diagnose::{Bound, DiagnoseOptions, Diagnosis, Findings, Grown, Method, diagnose};
+use crate::export::rules::printable;
+use crate::output::Output;
+use crate::table::Source;
+use crate::{Error, Result, words};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "\
+Example:
+  pairtree diagnose faults.csv --label fault --test-costs prices.csv -o faults.pairtree
+  pairtree diagnose faults.csv --label fault --method none --json")]
+pub(super) struct Args {
+    /// The table of cases, or - for standard input
+    data: PathBuf,
+    /// Write the cheapest tree to this model file
+    #[arg(short, long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    config: ConfigFile,
+    #[command(flatten)]
+    options: DiagnoseOptions,
+}
 
-pub(super) fn run(_args: Args, _terminal: &Terminal) -> Result<()> {
-    todo!()
+pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
+    let output = args.output.as_deref().map(|path| open_model(path, &args)).transpose()?;
+    let diagnosis = diagnose(Source::File(&args.data), &args.options, terminal)?;
+    if let (Some(output), Some(tree)) = (output, diagnosis.findings.cheapest()) {
+        output.finish_with(&diagnosis.model(tree)?.to_bytes())?;
+    }
+    notices(&diagnosis).iter().for_each(|notice| terminal.notice(notice));
+    terminal.print(&if args.json { format!("{:#}\n", json(&diagnosis)) } else { text(&diagnosis) })
+}
+
+fn open_model(path: &Path, args: &Args) -> Result<Output> {
+    if args.options.wants(Method::None) {
+        return Err(Error::usage("--method none grows no tree for -o to write; drop one of them"));
+    }
+    if Output::names_stdout(path) {
+        return Err(Error::usage("the figures go to standard output, so -o must name a file"));
+    }
+    let others = [&args.options.data.case.test_costs, &args.config.path];
+    let inputs: Vec<&Path> =
+        others.into_iter().flatten().chain([&args.data]).map(|p| &**p).collect();
+    Output::create(Some(path), &inputs)
+}
+
+fn notices(diagnosis: &Diagnosis) -> Vec<String> {
+    let mut notices = diagnosis.data.notices.clone();
+    let left_out = diagnosis.data.left_out.iter();
+    notices.extend(left_out.map(|it| format!("{} is not a test: {}", printable(&it.name), it.why)));
+    let cut_short = cut_short(&diagnosis.findings);
+    if !cut_short.is_empty() {
+        notices.push(format!(
+            "cut short: {}. The bounds still hold, and the trees still classify every case; \
+             a larger --time-limit may improve them",
+            cut_short.join(", ")
+        ));
+    }
+    notices
+}
+
+fn cut_short(findings: &Findings) -> Vec<&'static str> {
+    let bounds = [("lp_bound", findings.lp_bound), ("lower_bound", findings.lower_bound)];
+    let bounds = bounds.into_iter().map(|(name, bound)| (name, bound.complete));
+    let trees = findings.trees.iter().map(|tree| (tree.method.name(), tree.complete));
+    bounds.chain(trees).filter(|(_, complete)| !complete).map(|(name, _)| name).collect()
+}
+
+fn json(diagnosis: &Diagnosis) -> Value {
+    let findings = &diagnosis.findings;
+    let cost = |tree: &Grown| (tree.method.name().to_owned(), tidy(tree.cost()).into());
+    json!({
+        "rows": diagnosis.data.rows.len,
+        "tests": diagnosis.data.schema.features.len(),
+        "classes": diagnosis.data.schema.actions.len(),
+        "relabelled": diagnosis.relabelled,
+        "binned": diagnosis.binned(),
+        "lp_bound": tidy(findings.lp_bound.value),
+        "lower_bound": tidy(findings.lower_bound.value),
+        "best_bound": tidy(findings.best_bound),
+        "trees": findings.trees.iter().map(cost).collect::<Map<_, _>>(),
+        "cheapest": findings.cheapest().map(|tree| tree.method),
+        "left_to_save": findings.cheapest().map(|tree| tidy(findings.left_to_save(tree))),
+        "cut_short": cut_short(findings),
+    })
+}
+
+/// Drops the last digits, where sums that are equal in truth differ by their rounding.
+fn tidy(cost: f64) -> f64 {
+    format!("{:.10e}", cost.abs()).parse().unwrap_or(cost)
+}
+
+fn text(diagnosis: &Diagnosis) -> String {
+    let findings = &diagnosis.findings;
+    [about_the_cases(diagnosis), table(findings), verdict(findings)].join("\n")
+}
+
+fn about_the_cases(diagnosis: &Diagnosis) -> String {
+    let (data, binned) = (&diagnosis.data, diagnosis.binned());
+    let classes = data.schema.actions.len() as u64;
+    let mut text = format!(
+        "{}, {}, {} {}\n",
+        words::counted(data.rows.len as u64, "case"),
+        words::counted(data.schema.features.len() as u64, "test"),
+        words::count(classes),
+        if classes == 1 { "class" } else { "classes" },
+    );
+    if !binned.is_empty() {
+        let names = binned.join(", ");
+        text +=
+            &format!("Binned: {}. The bounds hold for these bins (--bins).\n", printable(&names));
+    }
+    if diagnosis.relabelled > 0 {
+        let rows = words::counted(diagnosis.relabelled, "case");
+        text += &format!(
+            "Relabelled: {rows}, to the majority of those that answer every test alike.\n"
+        );
+    }
+    text
+}
+
+fn table(findings: &Findings) -> String {
+    let line = |name: &str, cells: [&str; 3], complete: bool| {
+        let [cost, above, splits] = cells;
+        let note = if complete { "" } else { "(cut short)" };
+        format!("{name:12} {cost:>13} {above:>14} {splits:>8}  {note}").trim_end().to_owned() + "\n"
+    };
+    let bound = |name, bound: Bound| line(name, [&figure(bound.value), "", ""], bound.complete);
+    let tree = |tree: &Grown| {
+        let (above, splits) = (figure(findings.left_to_save(tree)), words::count(tree.splits()));
+        line(tree.method.name(), [&figure(tree.cost()), &above, &splits], tree.complete)
+    };
+    let [above, splits] =
+        if findings.trees.is_empty() { ["", ""] } else { ["Left to save", "Splits"] };
+    line("", ["Cost a case", above, splits], true)
+        + &bound("LP bound", findings.lp_bound)
+        + &bound("Lower bound", findings.lower_bound)
+        + &findings.trees.iter().map(tree).collect::<String>()
+}
+
+fn verdict(findings: &Findings) -> String {
+    let bound = figure(findings.best_bound);
+    let Some(tree) = findings.cheapest() else {
+        return format!("No tree that classifies every case can cost less than {bound} a case.\n");
+    };
+    let cheapest = format!(
+        "The cheapest tree, by {}, costs {} a case.",
+        tree.method.name(),
+        figure(tree.cost())
+    );
+    match findings.left_to_save(tree) {
+        0.0 => format!("{cheapest}\nIt is optimal: nothing is left to save.\n"),
+        left => format!(
+            "{cheapest}\nNone can cost less than {bound}, so at most {} ({}) is left to save.\n",
+            figure(left),
+            words::percent(left / tree.cost())
+        ),
+    }
+}
+
+/// Trees often differ by less than a cent a case, so small costs keep four decimals.
+fn figure(cost: f64) -> String {
+    if cost == 0.0 || (1e-4..1e3).contains(&cost) {
+        format!("{:.4}", cost.abs())
+    } else {
+        words::money(cost)
+    }
 }

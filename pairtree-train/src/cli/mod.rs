@@ -33,9 +33,9 @@ const INTERRUPTED: u8 = 130;
     max_term_width = 100,
     after_help = "\
 Example:
-  pairtree train loans.csv -o loans.ptree --label default --cost-fp 50 --cost-fn 'amount * 0.75'
-  pairtree show loans.ptree
-  pairtree predict loans.ptree applicants.csv -o decisions.csv
+  pairtree train loans.csv -o loans.pairtree --label default --cost-fp 50 --cost-fn 'amount * 0.75'
+  pairtree show loans.pairtree
+  pairtree predict loans.pairtree applicants.csv -o decisions.csv
 
 Exit status: 0 on success, 1 for bad data or a bad model, 2 for bad usage."
 )]

@@ -36,7 +36,7 @@ impl Output {
     /// Opens `path`, or standard output for `None` or `-`. Refuses a path that is one of `inputs`
     /// or that cannot be written, so call this before any long work.
     pub fn create(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
-        let path = path.filter(|&path| path != "-" && path != "/dev/stdout");
+        let path = path.filter(|path| !Self::names_stdout(path));
         let name = path.map_or("standard output".into(), |path| path.display().to_string());
         let written = path.map_or_else(|| Handle::stdout().ok(), file_at);
         if let Some(input) = written.and_then(|written| input_that_is(&written, inputs)) {
@@ -48,6 +48,11 @@ impl Output {
         let sink = path.map_or_else(|| Ok(Sink::Stdout(io::stdout())), Sink::open);
         let sink = sink.map_err(|cause| write_error(&name, &cause))?;
         Ok(Self { name, sink: BufWriter::with_capacity(BUFFER_BYTES, sink) })
+    }
+
+    /// Whether a path stands for standard output.
+    pub fn names_stdout(path: &Path) -> bool {
+        path == "-" || path == "/dev/stdout"
     }
 
     /// Whether a person is reading this as it is written.

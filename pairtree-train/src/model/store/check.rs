@@ -9,14 +9,16 @@ const MAX_ACTIONS: usize = 1 << 16;
 
 /// The first part of the host section that breaks the rules, if any does.
 pub(super) fn broken_part(host: &Host, blob: &Blob) -> Option<&'static str> {
-    let Host { schema, ensemble, training, .. } = host;
-    // Each check may rely on those before it.
+    let Host { schema, ensemble, training, profile, .. } = host;
+    // The recipe holds only text, which is parsed like any other when it is used.
     if !schema_is_sound(schema) {
         Some("schema")
     } else if !ensemble_is_sound(ensemble, schema) {
         Some("trees")
     } else if !training_is_sound(training, schema) {
         Some("training record")
+    } else if !profile.check(schema) {
+        Some("profile of the data")
     } else if !describes(host, blob) {
         Some("description of the blob")
     } else {

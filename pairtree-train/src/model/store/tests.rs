@@ -1,9 +1,8 @@
 use super::*;
 use crate::ErrorKind;
-use crate::data::Recipe;
+use crate::data::{Dataset, Rows};
 use crate::model::{Axis, Ensemble, Grid, Node, Parts, Rule, Scale, Split, Test, Training, Tree};
 use crate::schema::{Decide, Feature, Kind, Schema};
-use crate::score::Profile;
 
 fn model() -> Model {
     let features = vec![
@@ -30,9 +29,10 @@ fn model() -> Model {
     let grid = Grid { down: axis.clone(), across: axis, costs: vec![1.0; 4], ..Grid::default() };
     let training =
         Training { grids: vec![grid], importance: vec![3.0, 1.0], ..Training::default() };
-    let blob = Blob::encode(&schema, &ensemble, Parts::default()).unwrap();
-    let (recipe, profile) = (Recipe::default(), Profile::default());
-    Model { blob, host: Host { schema, ensemble, recipe, training, profile } }
+    let rows = Rows { len: 2, features: vec![vec![20.0, 40.0], vec![0.0, 1.0]], ..Rows::default() };
+    let (recipe, left_out, notices) = Default::default();
+    let data = Dataset { schema, rows, holdout: None, recipe, left_out, notices };
+    Model::new(&data, ensemble, Parts::default(), training).unwrap()
 }
 
 #[track_caller]
@@ -103,6 +103,7 @@ fn contents_that_break_the_rules_are_refused_though_the_checksum_holds() {
         ("training", |host| host.training.importance.truncate(1)),
         ("training", |host| host.training.grids[0].costs.truncate(3)),
         ("training", |host| host.training.grids[0].chosen = (0, 2)),
+        ("profile", |host| host.profile = Default::default()),
         ("blob", |host| host.schema.features[0].name = "height".into()),
         ("blob", |host| split(host, 2).test = split(host, 0).test.clone()),
         ("blob", |host| *nodes(host) = nodes(host).split_off(4)),

@@ -1,0 +1,129 @@
+//! Turns a multiway plan into the binary tree that a model holds.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::answers::Answers;
+use super::search::{Plan, Step, Task};
+use crate::data::Rows;
+use crate::model::{Node, Rule, Split, Test, Totals, Tree};
+
+/// Some answers to one test, and the step that they lead to.
+#[derive(Clone)]
+struct Branch<'a> {
+    /// Rising, and without the blank.
+    answers: Vec<u16>,
+    takes_blanks: bool,
+    takes_unseen: bool,
+    share: f64,
+    task: &'a Task,
+}
+
+/// A tree that names the same class as `plan` for each of the rows, with their totals.
+pub(super) fn lower(plan: &Plan, tests: &[Answers], rows: &Rows) -> Tree {
+    let mut nodes = Vec::new();
+    let mut waiting = VecDeque::from([(0, vec![Branch::to(&plan.steps[0])])]);
+    while let Some((mut test, mut left)) = waiting.pop_front() {
+        if let [only] = &left[..] {
+            match only.task {
+                &Task::Name { class } => {
+                    nodes.push(Node {
+                        split: None,
+                        score: class.into(),
+                        totals: Totals::default(),
+                    });
+                    continue;
+                }
+                Task::Ask { test: asked, next } => {
+                    (test, left) = (*asked, branches(&plan.steps[next.clone()], &tests[*asked]));
+                }
+            }
+        }
+        let right = left.split_off(left.len() / 2);
+        let question = Test {
+            feature: test as u16,
+            rule: rule(&tests[test], &left, &right[0]),
+            blank_left: left.iter().any(|branch| branch.takes_blanks),
+        };
+        let first = (nodes.len() + 1 + waiting.len()) as u32;
+        let split = Some(Split { test: question, left: first, right: first + 1 });
+        nodes.push(Node { split, score: 0, totals: Totals::default() });
+        waiting.extend([(test, left), (test, right)]);
+    }
+    counted(Tree { nodes }, rows)
+}
+
+impl<'a> Branch<'a> {
+    fn to(step: &'a Step) -> Self {
+        let Step { share, ref task, .. } = *step;
+        Self { answers: Vec::new(), takes_blanks: false, takes_unseen: false, share, task }
+    }
+}
+
+/// The steps after a test, in the order in which they are split. Leaves of one class are joined
+/// where a rule can cover them together.
+fn branches<'a>(steps: &'a [Step], answers: &Answers) -> Vec<Branch<'a>> {
+    let has_order = matches!(answers, Answers::Ranges { .. });
+    let largest = steps.iter().reduce(|a, b| if b.share > a.share { b } else { a });
+    let saw_blanks = steps.iter().any(|step| step.answer == answers.blank());
+    let mut branches: Vec<Branch<'a>> = Vec::new();
+    let mut leaves = BTreeMap::new();
+    for step in steps {
+        let (is_blank, new) = (step.answer == answers.blank(), branches.len());
+        let at = match step.task {
+            Task::Ask { .. } => new,
+            Task::Name { class } => {
+                let at = leaves.entry(class).or_insert(new);
+                if has_order && !is_blank && *at + 1 < new {
+                    *at = new;
+                }
+                *at
+            }
+        };
+        if at == new {
+            branches.push(Branch { share: 0.0, ..Branch::to(step) });
+        }
+        let (branch, is_largest) =
+            (&mut branches[at], largest.is_some_and(|l| l.answer == step.answer));
+        branch.answers.extend((!is_blank).then_some(step.answer));
+        branch.takes_blanks |= if saw_blanks { is_blank } else { is_largest };
+        branch.takes_unseen |= is_largest;
+        branch.share += step.share;
+    }
+    if !has_order {
+        // Unseen levels go right at every split.
+        branches.sort_by_key(|branch| branch.takes_unseen);
+    }
+    branches
+}
+
+/// The rule that passes the answers of `left`, which `next` follows.
+fn rule(answers: &Answers, left: &[Branch<'_>], next: &Branch<'_>) -> Rule {
+    let Answers::Ranges { cuts, .. } = answers else {
+        let mut codes: Vec<u16> = left.iter().flat_map(|b| &b.answers).copied().collect();
+        codes.sort_unstable();
+        return Rule::OneOf(codes);
+    };
+    let last = &left[left.len() - 1];
+    Rule::AtMost(match (last.answers.last(), next.answers.first()) {
+        // Ranges that no row here fell in go to the larger of their neighbours.
+        (Some(&below), Some(_)) if last.share < next.share => cuts[usize::from(below)],
+        (_, Some(&above)) => cuts[usize::from(above) - 1],
+        (_, None) => f32::INFINITY,
+    })
+}
+
+/// Fills in each node's rows. A split takes the class of its larger side.
+fn counted(mut tree: Tree, rows: &Rows) -> Tree {
+    for row in 0..rows.len {
+        let leaf = tree.leaf(|feature| rows.features[feature][row]);
+        tree.nodes[leaf].totals.rows += rows.weight(row);
+    }
+    for at in (0..tree.nodes.len()).rev() {
+        let Some(split) = &tree.nodes[at].split else { continue };
+        let [left, right] = [split.left, split.right].map(|child| &tree.nodes[child as usize]);
+        let score = if right.totals.rows > left.totals.rows { right.score } else { left.score };
+        let rows = left.totals.rows + right.totals.rows;
+        (tree.nodes[at].score, tree.nodes[at].totals.rows) = (score, rows);
+    }
+    tree
+}
