@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::options::CapOptions;
 use super::ranking::{Candidate, Ranking, Selection, Tie};
 use super::scan::Scored;
-use super::sheet;
 use crate::rules::printable;
 use crate::schema::Schema;
+use crate::table::fold;
+use crate::table::text::{listed, quoted};
 use crate::{Error, Result, words};
 
 /// What a cap did. Rows count by their weight.
@@ -74,11 +75,14 @@ impl CapOptions {
 pub(super) fn action_named(schema: &Schema, name: &str) -> Result<u16, String> {
     let actions = &schema.actions;
     let found = (actions.iter().position(|action| action == name))
-        .or_else(|| actions.iter().position(|action| action.eq_ignore_ascii_case(name.trim())))
+        .or_else(|| actions.iter().position(|action| fold(action) == fold(name)))
         .or_else(|| name.parse().ok().filter(|&index| index < actions.len()));
     found.map(|index| index as u16).ok_or_else(|| {
-        let problem = format!("`{name}` is not one of the model's actions: {}", actions.join(", "));
-        printable(&problem).into_owned()
+        format!(
+            "{} is not one of the model's actions: {}",
+            quoted(name),
+            printable(&listed(actions))
+        )
     })
 }
 
@@ -134,9 +138,9 @@ impl Ration {
 impl Capped {
     /// What the cap did, in a sentence.
     pub fn words(&self) -> String {
-        let (wanted, action) = (sheet::rows(self.wanted), printable(&self.action));
+        let (wanted, action) = (words::rows(self.wanted), printable(&self.action));
         let mut text = if self.chosen < self.wanted {
-            let chosen = sheet::amount(self.chosen);
+            let chosen = words::amount(self.chosen);
             format!("`{action}` goes to {chosen} of the {wanted} expected to gain from it")
         } else {
             format!("the cap is not reached: `{action}` is expected to gain on only {wanted}")

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::scan::Scored;
+use crate::table::fold;
 use crate::{Error, Result, words};
 
 const MOST_GROUPS: usize = 65_535;
@@ -73,7 +74,7 @@ impl<T: Default> Groups<T> {
     }
 
     fn index_of(&mut self, name: String) -> usize {
-        match self.index_by_folded_name.entry(name.to_lowercase()) {
+        match self.index_by_folded_name.entry(fold(&name).into()) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 self.groups.push((name, T::default()));

@@ -11,7 +11,8 @@ use super::scan::Scored;
 use crate::model::{Blob, Parts, Test};
 use crate::rules::{Condition, Detail};
 use crate::schema::Schema;
-use crate::table::{self, Source};
+use crate::table::text::quoted;
+use crate::table::{Header, read_list};
 use crate::{Error, Model, Result};
 
 /// Explains one model's decisions.
@@ -104,6 +105,23 @@ impl Phrases {
 }
 
 fn read_wording(path: &Path, schema: &Schema) -> Result<Wording> {
-    let _ = (Source::File(path), schema, action_named, table::find_columns, Error::data(""));
-    Ok(Wording::default())
+    let features = Header::of_features(&schema.features);
+    let mut wording = Wording::default();
+    for entry in read_list(path, "--wording", ["feature", "wording", "action"], 2)? {
+        let [name, words, action] = &entry.cells;
+        let refuse = |problem: String| Error::data(problem).within(&entry.place);
+        let feature = features.find(name, "--wording").map_err(|it| refuse(it.to_string()))?;
+        let action = (!action.is_empty()).then(|| action_named(schema, action));
+        let key = (feature as u16, action.transpose().map_err(refuse)?);
+        if words.is_empty() {
+            return Err(refuse(format!(
+                "{} has no wording; add it, or remove the line",
+                quoted(name)
+            )));
+        }
+        if wording.insert(key, words.as_str().into()).is_some() {
+            return Err(refuse(format!("{} is worded twice; remove one line", quoted(name))));
+        }
+    }
+    Ok(wording)
 }

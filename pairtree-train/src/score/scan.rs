@@ -126,6 +126,7 @@ impl<'a, const N: usize> Scan<'a, N> {
     pub(super) fn open(&self, needs: Needs<'_>) -> Result<Stream<'_, N>> {
         let Request { models, options, .. } = self.request;
         let source = self.replay.as_ref().map_or(self.source, Replay::source);
+        let needs = Needs { weights: options.cap.is_set(), ..needs };
         Stream::open(source, models, &options.read, &options.costs, needs)
     }
 

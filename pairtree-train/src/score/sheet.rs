@@ -41,16 +41,3 @@ impl fmt::Display for Sheet {
         }
     }
 }
-
-/// A number of rows by weight. A fraction shows only where the number is small.
-pub(super) fn amount(weight: f64) -> String {
-    if weight < 10.0 && weight.fract() != 0.0 {
-        return words::money(weight);
-    }
-    words::count(weight.round() as u64)
-}
-
-/// The same with its noun.
-pub(super) fn rows(weight: f64) -> String {
-    format!("{} {}", amount(weight), if weight == 1.0 { "row" } else { "rows" })
-}

@@ -4,10 +4,10 @@ use super::compare::{Change, Comparison, GroupChange};
 use super::drift::{Drift, FeatureDrift, Shift};
 use super::evaluate::{Evaluation, Group};
 use super::interval::Interval;
-use super::sheet::{self, Sheet, amount};
+use super::sheet::Sheet;
 use super::tally::{Figures, Outcome};
-use crate::export::summary::{Fact, aligned};
-use crate::words::{count, counted, money, percent};
+use crate::export::summary::{Fact, aligned, fact};
+use crate::words::{self, amount, count, counted, money, percent};
 
 /// With more actions than this, their rates are left to the JSON.
 const MOST_RATES: usize = 6;
@@ -236,7 +236,7 @@ fn rates(actions: &[String], figures: &Figures) -> Option<String> {
 }
 
 fn share(part: f64, whole: f64) -> String {
-    format!("{} ({})", sheet::rows(part), percent(part / whole))
+    format!("{} ({})", words::rows(part), percent(part / whole))
 }
 
 fn interval(interval: Option<Interval>, words: fn(f64) -> String) -> String {
@@ -246,10 +246,6 @@ fn interval(interval: Option<Interval>, words: fn(f64) -> String) -> String {
 
 fn group_name(name: &str) -> String {
     if name.is_empty() { "(blank)" } else { name }.into()
-}
-
-fn fact(label: &str, value: impl AsRef<str>) -> Fact {
-    (label.into(), crate::rules::printable(value.as_ref()).into_owned())
 }
 
 fn strings(texts: &[&str]) -> Vec<String> {

@@ -1,0 +1,74 @@
+//! Runs the guides as a reader would: every `sh` block, in order, from a clone's root.
+
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use pairtree_tests::{Sandbox, assert_mentions, repository, sandbox};
+use pairtree_train::Model;
+
+use crate::customers::{Record, number, records};
+
+fn follow(guide: &str) -> Sandbox {
+    let sandbox = sandbox!();
+    symlink(repository("fixtures"), sandbox.path("fixtures")).unwrap();
+    let page = std::fs::read_to_string(repository(guide)).unwrap();
+    let blocks = page.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let script = format!("pairtree() {{ \"$0\" \"$@\"; }}\n{}", blocks.collect::<String>());
+    let mut shell = Command::new("sh");
+    shell.args(["-exc", &script]).arg(sandbox.command("").get_program());
+    let output = shell.current_dir(sandbox.path("")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    sandbox
+}
+
+fn assert_kept_out(sandbox: &Sandbox, model: &str, columns: &[&str]) {
+    for feature in &Model::load(sandbox.path(model)).unwrap().schema().features {
+        assert!(!columns.contains(&feature.name.as_str()), "{model} has {}", feature.name);
+    }
+}
+
+#[test]
+fn the_credit_guide_ends_with_worded_decisions_blind_to_sex_and_marital_status() {
+    let sandbox = follow("docs/credit-guide.md");
+    for model in ["loans.ptree", "challenger.ptree"] {
+        assert_kept_out(&sandbox, model, &["sex", "marital_status", "year", "application"]);
+    }
+    let data = "loans.ptree fixtures/synthetic-loans.csv.gz";
+    let held_out = sandbox.json(&format!("evaluate {data} --holdout --json"));
+    assert!(held_out["savings_interval"]["low"].as_f64() > Some(0.0));
+    let decisions = records(&sandbox.text("decisions.csv"));
+    let declined: Vec<_> = decisions.iter().filter(|row| row["action"] == "decline").collect();
+    assert!(!declined.is_empty());
+    let wording = sandbox.text("wording.csv");
+    assert!(
+        declined
+            .iter()
+            .all(|row| !row["reason_1"].is_empty() && wording.contains(&row["reason_1"]))
+    );
+    let open = sandbox.json(&format!("evaluate {data} --where 'year == 2025' --json"));
+    assert_eq!(open["drift"]["features"][0]["verdict"], "large");
+    assert_mentions(&sandbox.text("loans.sql"), &["CASE"]);
+}
+
+#[test]
+fn the_marketing_guides_calls_earn_more_than_the_largest_balances() {
+    let sandbox = follow("docs/marketing-guide.md");
+    assert_kept_out(&sandbox, "calls.ptree", &["duration", "contact", "day", "month", "campaign"]);
+    let data = "fixtures/bank-marketing-raw.csv.gz --where 'balance > 0' --top 2000";
+    let held_out =
+        sandbox.json(&format!("compare balance.ptree calls.ptree {data} --holdout --json"));
+    assert!(
+        held_out["old"]["cap"]["chosen"] == 2000.0 && held_out["new"]["cap"]["chosen"] == 2000.0
+    );
+    assert!(held_out["saved"].as_f64() > Some(0.0));
+
+    // The same on the whole file, with the rival and the money worked out here.
+    let mut rows = records(&sandbox.ok(&format!("predict calls.ptree {data} --keep balance,y")));
+    let earned = |row: &Record| {
+        (number(row, "balance") * 0.25 * 0.0246).max(1.0) * f64::from(row["y"] == "yes") - 1.0
+    };
+    let by_model: f64 = rows.iter().filter(|row| row["action"] == "call").map(earned).sum();
+    rows.sort_by_cached_key(|row| -number(row, "balance") as i64);
+    let by_balance: f64 = rows[..2000].iter().map(earned).sum();
+    assert!(by_model > by_balance, "{by_model} against {by_balance}");
+}

@@ -1,0 +1,116 @@
+use pairtree_tests::assert_mentions;
+use pairtree_train::Model;
+use pairtree_train::schema::{Kind, UNSEEN_LEVEL};
+
+use crate::customers::*;
+
+const FEATURES: [&str; 3] = ["visits", "age", "job"];
+
+fn reasons(row: &Record) -> Vec<&str> {
+    let all = (1..=4).map(|rank| row[&format!("reason_{rank}")].as_str());
+    all.filter(|reason| !reason.is_empty()).collect()
+}
+
+fn feature_of(reason: &str) -> usize {
+    FEATURES.iter().position(|name| reason.split(' ').any(|word| word == *name)).unwrap()
+}
+
+/// Reads a reason as a person would.
+fn is_true_of(reason: &str, customer: &Customer) -> bool {
+    let value = [Some(customer.visits), customer.age, None][feature_of(reason)];
+    let bound = |text: &str| text.parse::<f64>().ok();
+    let words: Vec<&str> = reason.split([' ', ',']).collect();
+    match words[..] {
+        ["job", "is", "not" | "neither", ..] => !words.contains(&customer.job),
+        ["job", "is", ..] => {
+            words.contains(&customer.job) || customer.job == "pilot" && reason.contains("unseen")
+        }
+        [_, "is", "blank"] => value.is_none(),
+        [_, "is", "not", "blank"] => value.is_some(),
+        [_, ">", low] => value > bound(low),
+        [_, "<=", high] => value.is_some() && value <= bound(high),
+        [low, "<", _, "<=", high] => bound(low) < value && value <= bound(high),
+        _ => panic!("cannot read {reason:?}"),
+    }
+}
+
+/// How far each feature moves a row's score, from the trees before they were encoded.
+fn credits(model: &Model, customer: &Customer) -> [i32; 3] {
+    let Kind::Nominal(jobs) = &model.schema().features[2].kind else { panic!("job is nominal") };
+    let job = jobs.iter().position(|job| job == customer.job).map_or(UNSEEN_LEVEL, |at| at as f32);
+    let values = [customer.visits as f32, customer.age.unwrap_or(f64::NAN) as f32, job];
+    let mut credits = [0; 3];
+    for tree in &model.ensemble().trees {
+        let mut node = &tree.nodes[0];
+        while let Some(split) = &node.split {
+            let feature = usize::from(split.test.feature);
+            let next = if split.test.passes(values[feature]) { split.left } else { split.right };
+            credits[feature] += tree.nodes[next as usize].score - node.score;
+            node = &tree.nodes[next as usize];
+        }
+    }
+    credits
+}
+
+#[test]
+fn reasons_are_true_ranked_and_push_towards_the_action_taken() {
+    let mut new = customers(600, 10);
+    new[..40].iter_mut().for_each(|customer| customer.job = "pilot");
+    let office = office(&new);
+    for (name, cap) in kinds().flat_map(|name| [(name, ""), (name, "--top 50")]) {
+        let model = Model::load(office.path(name)).unwrap();
+        let rows = records(&office.ok(&format!("predict {name} new.csv --reasons {cap}")));
+        assert!(rows.iter().any(|row| reasons(row).len() > 1));
+        for (row, customer) in rows.iter().zip(&new) {
+            let direction = if row["action"] == "call" { 1 } else { -1 };
+            let pushes = credits(&model, customer).map(|credit| credit * direction);
+            let mut expected: Vec<usize> = (0..3).filter(|&at| pushes[at] > 0).collect();
+            expected.sort_by_key(|&at| -pushes[at]);
+            assert_eq!(reasons(row).into_iter().map(feature_of).collect::<Vec<_>>(), expected);
+            for reason in reasons(row) {
+                assert!(is_true_of(reason, customer), "{name}: {reason} on {customer:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn rows_that_a_cap_overruled_are_marked() {
+    let office = office(&customers(300, 11));
+    let free = records(&office.ok("predict boost new.csv"));
+    let capped = records(&office.ok("predict boost new.csv --reasons --top 20"));
+    for (free, capped) in free.iter().zip(&capped) {
+        assert_eq!(capped["capped"] == "yes", free["action"] != capped["action"]);
+    }
+}
+
+#[test]
+fn a_file_gives_the_wording() {
+    let office = office(&customers(300, 12));
+    office.write(
+        "words.csv",
+        "Feature;Action;Wording\nvisits;;=Visits\nVISITS;call;Often here, lately\n",
+    );
+    let plain = records(&office.ok("predict boost new.csv --reasons"));
+    let worded = records(&office.ok("predict boost new.csv --wording words.csv"));
+    for (plain, worded) in plain.iter().zip(&worded) {
+        let own = if plain["action"] == "call" { "Often here, lately" } else { "'=Visits" };
+        let reworded = |reason| if feature_of(reason) == 0 { own } else { reason };
+        assert_eq!(reasons(worded), reasons(plain).into_iter().map(reworded).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn a_mistake_in_the_wording_is_named() {
+    let office = office(&customers(3, 13));
+    for (file, parts) in [
+        ("feature,wording\nvisit,Visits\n", ["line 2", "visits"]),
+        ("feature,wording\nage,Age\nage,Years\n", ["line 3", "age"]),
+        ("feature,wording,action\nage,Age,phone\n", ["line 2", "skip, call"]),
+        ("feature,wording\nage,\n", ["line 2", "no wording"]),
+        ("feature,text\nage,Age\n", ["words.csv", "wording"]),
+    ] {
+        office.write("words.csv", file);
+        assert_mentions(&office.fails("predict tree new.csv --wording words.csv", 1), &parts);
+    }
+}
