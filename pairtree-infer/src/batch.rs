@@ -59,7 +59,7 @@ fn sum<'c>(
     layout: Layout,
     column: &impl Fn(usize) -> Option<&'c [f32; BLOCK]>,
 ) -> Option<[i32; BLOCK]> {
-    let mut scores = [trees.base_score(); BLOCK];
+    let mut scores = [trees.bias; BLOCK];
     for Range { start, end } in trees.spans(layout) {
         let mut places = [start as i32; BLOCK];
         if end - start <= MAX_SWEPT_SPLITS {
@@ -70,7 +70,7 @@ fn sum<'c>(
                     at as i32,
                     split,
                     column(split.test.feature.into())?,
-                    trees.pool,
+                    trees.pool(),
                 );
             }
         } else {
@@ -151,7 +151,7 @@ fn walk<'c>(
             let at = places.get_mut(usize::from(row))?;
             let Split { test, left, right } = trees.split(layout, *at as usize)?;
             let value = *column(test.feature.into())?.get(usize::from(row))?;
-            *at = select(test.passes(value, trees.pool), place(left), place(right));
+            *at = select(test.passes(value, trees.pool()), place(left), place(right));
             *moving.get_mut(kept)? = row;
             kept += usize::from(*at >= 0);
         }

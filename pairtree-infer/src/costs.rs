@@ -67,7 +67,7 @@ impl ModelRef<'_> {
 
     #[inline]
     fn unit(&self) -> Result<f32, Error> {
-        match self.header().output {
+        match self.trees.output {
             Output::LogOdds(unit) => Ok(unit),
             _ => Err(Error::NotPerRow),
         }

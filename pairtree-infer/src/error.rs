@@ -7,6 +7,8 @@ use crate::format::VERSION;
 /// Why a blob was refused, or a decision could not be made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+// With a narrower tag, a Cortex-M0 would copy errors by calling `memcpy`.
+#[repr(u32)]
 pub enum Error {
     /// The bytes do not start as a blob does. Erased flash gives this.
     NotAModel,

@@ -41,15 +41,8 @@ impl<'a> ModelRef<'a> {
 
     fn load_for(bytes: &'a [u8], fingerprint: Option<u32>) -> Result<Self, Error> {
         let blob = intact_blob(bytes, fingerprint)?;
-        let model = Self::decode(blob).ok_or(Error::Malformed)?;
-        check(&model.trees)?;
-        Ok(model)
-    }
-
-    fn decode(blob: &'a [u8]) -> Option<Self> {
-        let (message, rest) = postcard::take_from_bytes::<Message>(blob.get(Frame::LEN..)?).ok()?;
-        rest.is_empty().then_some(())?;
-        Some(Self { blob, trees: Trees::new(message.header, message.body)? })
+        let message = Message::of(blob).ok_or(Error::Malformed)?;
+        Ok(Self { blob, trees: check(message)? })
     }
 
     /// The action for a row.
@@ -57,23 +50,41 @@ impl<'a> ModelRef<'a> {
     /// A model trained with `--decide per-row` gives [`Error::NeedsStakes`]: use
     /// [`Self::decide_with`].
     #[inline]
-    pub fn decide(&self, features: impl Features) -> Result<u16, Error> {
+    pub fn decide(&self, mut features: impl Features) -> Result<u16, Error> {
+        self.trees.plain_action(&mut features).or_else(|at| {
+            core::hint::cold_path();
+            let count = features.count();
+            self.decide_from(at, features).ok_or_else(|| self.refusal(count))
+        })
+    }
+
+    #[inline(never)]
+    fn decide_from(&self, at: usize, features: impl Features) -> Option<u16> {
         // Refused before any feature is read, since reading may cost money.
-        ensure(!self.is_per_row(), Error::NeedsStakes)?;
-        self.action(self.score(features)?)
+        (!self.is_per_row()).then_some(())?;
+        self.action(self.score_from(at, features).ok()?).ok()
+    }
+
+    fn refusal(&self, count: usize) -> Error {
+        self.trees.expect_features(count).err().unwrap_or(Error::NeedsStakes)
     }
 
     /// A row's score. With two actions, a higher score favours action 1.
     #[inline]
-    pub fn score(&self, mut features: impl Features) -> Result<i32, Error> {
+    pub fn score(&self, features: impl Features) -> Result<i32, Error> {
+        self.score_from(0, features)
+    }
+
+    #[inline(always)]
+    fn score_from(&self, at: usize, features: impl Features) -> Result<i32, Error> {
         self.trees.expect_features(features.count())?;
-        self.trees.score(&mut features).ok_or(Error::Malformed)
+        self.trees.score(at, features).ok_or(Error::Malformed)
     }
 
     /// The action for a score from this model. A per-row model needs a [`Cut`] instead.
     #[inline]
     pub fn action(&self, score: i32) -> Result<u16, Error> {
-        match self.header().output {
+        match self.trees.output {
             Output::Sign => Ok(Cut(0).action(score)),
             Output::LogOdds(_) => Err(Error::NeedsStakes),
             Output::Action | Output::ActionOnly => Ok(score as u16),
@@ -82,19 +93,19 @@ impl<'a> ModelRef<'a> {
 
     /// The leaf that a row reaches, numbered from 0 and from the left. It is `None` for a sum of
     /// several trees, and for a blob that holds only actions.
-    pub fn leaf(&self, mut features: impl Features) -> Result<Option<usize>, Error> {
+    pub fn leaf(&self, features: impl Features) -> Result<Option<usize>, Error> {
         self.trees.expect_features(features.count())?;
         let is_sum = self.trees.spans(self.trees.layout()).nth(1).is_some();
         if is_sum || !self.header().numbers_leaves() {
             return Ok(None);
         }
-        self.trees.leaf(&mut features).ok_or(Error::Malformed).map(Some)
+        self.trees.leaf(features).ok_or(Error::Malformed).map(Some)
     }
 
     /// The number of values in a row.
     #[inline]
     pub fn feature_count(&self) -> usize {
-        self.header().features as usize
+        self.trees.features.into()
     }
 
     /// The feature that each split reads. Any other feature's value makes no difference.
@@ -106,13 +117,13 @@ impl<'a> ModelRef<'a> {
     /// The number of actions.
     #[inline]
     pub fn action_count(&self) -> usize {
-        self.header().actions as usize
+        self.trees.actions.into()
     }
 
     /// Whether each row's costs pick the action.
     #[inline]
     pub fn is_per_row(&self) -> bool {
-        matches!(self.header().output, Output::LogOdds(_))
+        matches!(self.trees.output, Output::LogOdds(_))
     }
 
     /// The blob's CRC-32, which identifies the model in logs.
@@ -133,12 +144,13 @@ impl<'a> ModelRef<'a> {
 
     /// What the blob holds.
     #[inline]
-    pub fn header(&self) -> &Header {
-        &self.trees.header
+    pub fn header(&self) -> Header {
+        self.trees.header()
     }
 }
 
 /// The blob at the start of `bytes`, if it is as it was written and for the right schema.
+#[inline(always)]
 fn intact_blob(bytes: &[u8], fingerprint: Option<u32>) -> Result<&[u8], Error> {
     let frame = Frame::read(bytes)?;
     ensure(bytes.as_ptr().addr().is_multiple_of(ALIGNMENT), Error::Misaligned)?;

@@ -3,7 +3,7 @@
 use heapless::Vec;
 
 use crate::error::ensure;
-use crate::format::{ALIGNMENT, Frame, Header};
+use crate::format::{ALIGNMENT, Frame, Message};
 use crate::trees::Trees;
 use crate::{Aligned, Error, ModelRef};
 
@@ -14,14 +14,13 @@ use crate::{Aligned, Error, ModelRef};
 pub struct Model<const N: usize> {
     // The vector's length is a `usize`, after which its bytes stay aligned.
     blob: Aligned<Vec<u8, N>>,
-    header: Option<Header>,
 }
 
 impl<const N: usize> Model<N> {
     /// Room for a model. A capacity too small for any blob does not compile.
     pub const fn new() -> Self {
         const { assert!(N >= Frame::LEN + ALIGNMENT, "no blob fits this capacity") };
-        Self { blob: Aligned(Vec::new()), header: None }
+        Self { blob: Aligned(Vec::new()) }
     }
 
     /// Checks the blob at the start of `bytes` as [`ModelRef::load`] does, and then copies it.
@@ -35,19 +34,18 @@ impl<const N: usize> Model<N> {
         let too_big = Error::Capacity { needed: model.bytes().len(), capacity: N };
         ensure(model.bytes().len() <= N, too_big)?;
         self.blob.0.clear();
-        self.header = Some(*model.header());
         self.blob.0.extend_from_slice(model.bytes()).map_err(|_| too_big)
     }
 
-    /// The model to decide with, or [`Error::Empty`] before the first load. Nothing is checked again.
+    /// The model to decide with, or [`Error::Empty`] before the first load.
+    /// This reads the header again, so keep the result across decisions.
     pub fn get(&self) -> Result<ModelRef<'_>, Error> {
-        view(&self.blob.0, self.header.ok_or(Error::Empty)?).ok_or(Error::Misaligned)
+        view(&self.blob.0).ok_or(Error::Empty)
     }
 }
 
-fn view(blob: &[u8], header: Header) -> Option<ModelRef<'_>> {
-    let body = blob.get(blob.len().checked_sub(header.sections().total())?..)?;
-    Some(ModelRef { blob, trees: Trees::new(header, body)? })
+fn view(blob: &[u8]) -> Option<ModelRef<'_>> {
+    Some(ModelRef { blob, trees: Trees::new(Message::of(blob)?)? })
 }
 
 impl<const N: usize> Default for Model<N> {

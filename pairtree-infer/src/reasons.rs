@@ -30,7 +30,7 @@ impl ModelRef<'_> {
         action: u16,
         scratch: &mut [i32],
     ) -> Result<Reasons, Error> {
-        ensure(self.header().reasons, Error::NoReasons)?;
+        ensure(self.trees.reasons, Error::NoReasons)?;
         self.trees.expect_features(features.count())?;
         self.trees.expect_features(scratch.len())?;
         scratch.fill(0);

@@ -22,9 +22,6 @@ impl LevelSet {
     /// The number of codes that a mask covers.
     pub const MASK_CODES: u16 = 31;
 
-    /// The most words in a pool.
-    pub const MAX_POOL: usize = 1 << TAG_SHIFT;
-
     /// The set as a test's operand.
     pub fn to_operand(self) -> u32 {
         match self {

@@ -2,6 +2,7 @@
 //!
 //! A blob is one postcard message: a [`Frame`], then a [`Message`] whose body holds the records.
 
+mod decode;
 mod levels;
 mod records;
 
@@ -25,6 +26,7 @@ pub const ALIGNMENT: usize = 4;
 pub const MAX_FEATURES: usize = 1 << 14;
 
 /// The CRC-32 of zlib and Ethernet.
+#[inline(never)]
 pub fn crc32(bytes: &[u8]) -> u32 {
     // A table would cost a device 1 KiB of flash to speed up something that it does once.
     const CRC: crc::Crc<u32, crc::NoTable> =
@@ -58,7 +60,7 @@ impl Frame {
     }
 
     /// Reads the frame at the start of `bytes`, and checks that the whole blob follows.
-    #[inline]
+    #[inline(never)]
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
         let truncated = |needed| Error::Truncated { needed, found: bytes.len() };
         let Some(&[a, b, c, version]) = bytes.first_chunk() else { return Err(Error::NotAModel) };
@@ -74,9 +76,11 @@ impl Frame {
 }
 
 /// Sixteen bytes as little-endian words.
-#[inline]
+#[inline(always)]
 pub(crate) fn words(bytes: &[u8; 16]) -> [u32; 4] {
-    bytemuck::cast::<_, [u32; 4]>(*bytes).map(u32::from_le)
+    let [a, b, c, d]: &[[u8; 4]; 4] = bytemuck::cast_ref(bytes);
+    let word = u32::from_le_bytes;
+    [word(*a), word(*b), word(*c), word(*d)]
 }
 
 /// All of a blob that follows its [`Frame`].
@@ -139,7 +143,7 @@ pub enum Layout {
 
 impl Layout {
     /// The length in bytes of a split's record.
-    #[inline]
+    #[inline(always)]
     pub fn record_len(self) -> usize {
         if self == Self::Dense { 4 } else { 8 }
     }
@@ -152,7 +156,7 @@ pub struct Sections {
     pub records: usize,
     /// One `u32` a shared test: its threshold or level set.
     pub operands: usize,
-    /// One `i16` a leaf of a narrow tree.
+    /// One `i16` a leaf of a narrow tree that has splits.
     pub leaf_scores: usize,
     /// One `i16` a split, for reasons.
     pub split_scores: usize,
@@ -163,27 +167,22 @@ pub struct Sections {
 }
 
 impl Header {
-    /// The length of each section. One too long for memory is `usize::MAX`.
-    #[inline]
-    pub fn sections(&self) -> Sections {
-        let bytes = |count: u32, each| {
-            usize::try_from(count).map_or(usize::MAX, |count| count.saturating_mul(each))
-        };
-        let has_leaf_scores = self.layout == Layout::Narrow && self.numbers_leaves();
-        Sections {
-            records: bytes(self.splits, self.layout.record_len()),
-            operands: bytes(self.tests, 4),
-            leaf_scores: if has_leaf_scores { bytes(self.splits.saturating_add(1), 2) } else { 0 },
-            split_scores: if self.reasons { bytes(self.splits, 2) } else { 0 },
-            pool: bytes(self.pool, 2),
-            selectors: bytes(self.tests, self.selector_len()),
-        }
-    }
+    /// Splits, tests and words of the pool each number less than this.
+    pub const COUNT_LIMIT: u32 = 1 << 27;
 
-    /// The length in bytes of a shared test's selector.
-    #[inline]
-    pub fn selector_len(&self) -> usize {
-        if self.features <= 64 { 1 } else { 2 }
+    /// The length of each section, provided that the counts are within their limit.
+    #[inline(always)]
+    pub fn sections(&self) -> Sections {
+        let (splits, tests, pool) = (self.splits as usize, self.tests as usize, self.pool as usize);
+        let has_leaf_scores = self.layout == Layout::Narrow && self.numbers_leaves() && splits > 0;
+        Sections {
+            records: splits * self.layout.record_len(),
+            operands: tests * 4,
+            leaf_scores: if has_leaf_scores { (splits + 1) * 2 } else { 0 },
+            split_scores: if self.reasons { splits * 2 } else { 0 },
+            pool: pool * 2,
+            selectors: tests * Test::selector_len(self.features),
+        }
     }
 
     /// Whether leaves can be told apart, as they can unless the blob holds only actions.
@@ -197,8 +196,6 @@ impl Sections {
     /// The length of the body.
     pub fn total(&self) -> usize {
         let Self { records, operands, leaf_scores, split_scores, pool, selectors } = *self;
-        [records, operands, leaf_scores, split_scores, pool, selectors]
-            .into_iter()
-            .fold(0, usize::saturating_add)
+        records + operands + leaf_scores + split_scores + pool + selectors
     }
 }

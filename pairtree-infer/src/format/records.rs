@@ -30,6 +30,12 @@ impl Test {
         self.feature << 2 | u16::from(self.on_levels) << 1 | u16::from(self.blank_left)
     }
 
+    /// The number of a selector's bytes that a model with this many features stores.
+    #[inline(always)]
+    pub fn selector_len(features: u32) -> usize {
+        if features <= 64 { 1 } else { 2 }
+    }
+
     #[inline(always)]
     pub(crate) fn from_selector(selector: u16, operand: u32) -> Self {
         let (on_levels, blank_left) = (selector & 2 != 0, selector & 1 != 0);
@@ -71,7 +77,7 @@ fn at_most(number: u32, threshold: u32) -> bool {
 /// A split of the narrow layout, which holds its own test.
 ///
 /// A child below the number of splits is a split's index. Any other, less the number of splits, is
-/// a leaf's number, or its action if the blob holds only actions.
+/// a [leaf's code](Self::leaf_code), or its action if the blob holds only actions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct NarrowRecord {
     operand: u32,
@@ -89,6 +95,12 @@ impl NarrowRecord {
     const BLANK_LEFT: u32 = 1 << 8;
     const CHILD_BITS: u32 = 11;
     const RIGHT_SHIFT: u32 = u32::BITS - Self::CHILD_BITS;
+
+    /// A leaf's number from the left, and then a bit that saves a decision from fetching the score.
+    #[inline(always)]
+    pub fn leaf_code(number: usize, score: i32) -> usize {
+        2 * number + usize::from(score > 0)
+    }
 
     /// Packs a split whose feature and children are within the layout's limits.
     pub fn new(test: Test, left: u32, right: u32) -> Self {

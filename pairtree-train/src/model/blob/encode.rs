@@ -1,8 +1,8 @@
 //! Chooses a layout for some trees, and writes them in it.
 
 use pairtree_infer::format::{
-    ALIGNMENT, Branch, Frame, Header, Layout, LevelSet, MAX_FEATURES, Message, NarrowRecord,
-    Output, SharedRecord,
+    ALIGNMENT, Branch, Frame, Header, Layout, MAX_FEATURES, Message, NarrowRecord, Output,
+    SharedRecord, Test,
 };
 use postcard::ser_flavors::Size;
 
@@ -72,8 +72,7 @@ impl<'a> Plan<'a> {
         let Extent { tree_splits, leaf_score } = self.extent;
         let features = self.header.features as usize;
         if layout == Layout::Narrow {
-            let last_leaf =
-                if self.header.numbers_leaves() { tree_splits } else { leaf_score as usize };
+            let last_leaf = leaf_code(&self.header, tree_splits, leaf_score as i32);
             return features <= NarrowRecord::MAX_FEATURES
                 && tree_splits + last_leaf <= NarrowRecord::MAX_CHILD
                 && i16::try_from(leaf_score).is_ok();
@@ -101,7 +100,8 @@ impl<'a> Plan<'a> {
     /// The blob.
     pub fn write(mut self, fingerprint: u32) -> Result<Vec<u8>> {
         let length = u32::try_from(self.len()).map_err(|_| too_large())?;
-        if !self.fits(self.header.layout) || self.table.pool.len() > LevelSet::MAX_POOL {
+        let Header { layout, splits, pool, .. } = self.header;
+        if !self.fits(layout) || splits.max(pool) >= Header::COUNT_LIMIT {
             return Err(too_large());
         }
         let padding = &[0; ALIGNMENT][..self.unpadded_start().wrapping_neg() % ALIGNMENT];
@@ -124,18 +124,15 @@ impl<'a> Plan<'a> {
         }
         let shared = &self.table.tests[..self.header.tests as usize];
         body.extend(shared.iter().flat_map(|test| test.operand.to_le_bytes()));
-        if self.header.sections().leaf_scores > 0 {
-            match self.trees.first() {
-                Some(tree) => write_scores(tree, tree.leaves_in_order(), &mut body)?,
-                None => body.extend(0_i16.to_le_bytes()),
-            }
+        for tree in self.trees.iter().filter(|_| self.header.sections().leaf_scores > 0) {
+            write_scores(tree, tree.leaves_in_order(), &mut body)?;
         }
         for tree in self.trees.iter().filter(|_| self.header.reasons) {
             write_scores(tree, splits_in_order(tree).map(|(at, _)| at), &mut body)?;
         }
         body.extend(self.table.pool.iter().flat_map(|word| word.to_le_bytes()));
         for test in shared {
-            body.extend(&test.selector().to_le_bytes()[..self.header.selector_len()]);
+            body.extend(&test.selector().to_le_bytes()[..Test::selector_len(self.header.features)]);
         }
         Ok(body)
     }
@@ -163,6 +160,10 @@ fn too_large() -> Error {
     ))
 }
 
+fn leaf_code(header: &Header, number: usize, score: i32) -> usize {
+    if header.numbers_leaves() { NarrowRecord::leaf_code(number, score) } else { score as usize }
+}
+
 fn splits_in_order(tree: &Tree) -> impl Iterator<Item = (usize, &Split)> {
     tree.preorder().filter_map(|at| Some((at, tree.nodes[at].split.as_ref()?)))
 }
@@ -178,8 +179,7 @@ fn write_narrow<'a>(
         children[at] = index;
     }
     for (number, at) in (0..).zip(tree.leaves_in_order()) {
-        let leaf = if header.numbers_leaves() { number } else { tree.nodes[at].score as u32 };
-        children[at] = header.splits + leaf;
+        children[at] = header.splits + leaf_code(header, number, tree.nodes[at].score) as u32;
     }
     for (_, Split { test, left, right }) in splits_in_order(tree) {
         let test = table.intern(test) as usize;

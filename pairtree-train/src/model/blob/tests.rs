@@ -193,9 +193,9 @@ fn chain(splits: usize, score_limit: i32) -> Tree {
 
 #[test]
 fn trees_on_each_side_of_every_width_round_trip() {
-    let lone = [254, 255, 256, 1023].map(|splits| (vec![splits], Layout::Narrow));
+    let lone = [254, 255, 256, 682].map(|splits| (vec![splits], Layout::Narrow));
     let others = [
-        (vec![1024], Layout::Wide),
+        (vec![683], Layout::Wide),
         (vec![5000], Layout::Wide),
         (vec![255, 256, 257], Layout::Dense),
         (vec![1024, 1], Layout::Dense),

@@ -1,0 +1,1 @@
+"""Builds firmware, runs it under QEMU, and counts what it costs."""
