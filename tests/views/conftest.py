@@ -45,7 +45,7 @@ class Folder:
 
     def train_on_groups(self, column, actions):
         """Learn the action of each value in a dictionary, with no mistake."""
-        rows = [(value, action) for value, action in actions.items() for _ in range(40)]
+        rows = list(actions.items()) * 40
         self.train([column, "y"], rows, *EQUAL_COSTS, *ONE_TREE)
 
 

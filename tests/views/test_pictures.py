@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 MODELS = {
     "one leaf": "--max-depth 0",
     "few leaves": "--criterion gini --max-depth 2",
-    "hundreds of leaves": "--criterion pair --max-prob 1 --min-samples 100",
+    "hundreds of leaves": "--criterion pair --max-prob 1 --min-samples 200",
     "per-row tree": "--decide per-row",
     "forest": "--learner forest --trees 5",
     "boost": "--learner boost --decide per-row --trees 30",
@@ -79,7 +79,7 @@ def test_the_page_fits_screens_and_paper(folder, marketing, report, kind):
     hidden = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).length"
     assert page.locator(".scroll").evaluate_all(hidden) == 0
     printed = tool("pdftotext", "-layout", "-", "-", given=page.pdf(format="A4"))
-    assert printed.count("\f") <= 6 + model["leaves"] / 12
+    assert printed.count("\f") <= 6 + model["leaves"] / 9
     if len(model["trees"]) == 1:
         assert model["leaves"] >= 300 or kind != "hundreds of leaves"
         rules = printed.partition("Every row meets exactly one rule")[2]

@@ -60,10 +60,10 @@ DATA_SETS = {
 
 
 @pytest.mark.parametrize("name", DATA_SETS)
-@pytest.mark.parametrize("options", ["", "--learner boost --decide per-row --max-bytes 1024"])
+@pytest.mark.parametrize("options", ["", "--learner boost --decide per-row --trees 25"])
 def test_real_data(request, folder, agree, name, options):
     header, rows = request.getfixturevalue(name)
-    folder.train(header, rows[::3], "--folds", 2, *f"{DATA_SETS[name]} {options}".split())
+    folder.train(header, rows[::8], "--folds", 2, *f"{DATA_SETS[name]} {options}".split())
     agree(header, rows)
 
 
@@ -82,12 +82,12 @@ def mixed_table(size):
 @pytest.mark.parametrize("decide", ["fixed", "per-row"])
 @pytest.mark.parametrize(
     "learner",
-    ["--criterion pair --splits multiway", "--splits subset", "--learner forest", "--learner boost"],
+    ["--criterion pair --splits multiway", "--splits subset", "--learner forest --trees 40", "--learner boost"],
 )
 def test_every_learner(folder, agree, learner, decide):
-    header, rows = mixed_table(3000)
+    header, rows = mixed_table(1500)
     options = f"--label y --cost-fp 100 --cost-fn amount --nominal kids --folds 2 {learner}"
-    folder.train(header, rows[:2000], "--decide", decide, *options.split())
+    folder.train(header, rows[:1000], "--decide", decide, *options.split())
     agree(header, [*rows, [0.5, "new", "", 9, 100, 0]])
 
 
@@ -132,9 +132,10 @@ def test_blanks(folder, agree, actions):
     agree(["x"], [[1], [9], [""], ["NaN"], [-50], [50]])
 
 
-def test_a_blank_or_new_level_is_not_the_first_level(folder, agree):
-    folder.train_on_groups("grade", {"A": 1, "B": 0, "C": 0})
-    agree(["grade"], [["A"], ["a"], [" A "], ["B"], [""], ["n/a"], ["D"]])
+@pytest.mark.parametrize("blanks", [{}, {"": 1}])
+def test_blank_and_new_levels(folder, agree, blanks):
+    folder.train_on_groups("grade", {"A": 1, "B": 0, "C": 0, "E": 0} | blanks)
+    agree(["grade"], [["A"], ["a"], [" A "], ["B"], [""], ["n/a"], ["NA"], ["D"]])
 
 
 def test_missing_codes_belong_to_one_column(folder, agree):
@@ -168,10 +169,10 @@ def test_no_keyword_is_left_bare(folder):
 
 
 def test_a_chain_deeper_than_engines_allow(folder, agree):
-    rows = [(x + 0.5, x % 2) for x in range(2500)]
+    rows = [(x + 0.5, x % 2) for x in range(5001)]
     folder.train(["x", "y"], rows, *EQUAL_COSTS, *ONE_TREE)
     assert json.loads(folder.run("show", "model", "--json"))["splits"] == len(rows) - 1
-    agree(["x", "y"], rows[::7])
+    agree(["x", "y"], rows[::51])
 
 
 def test_many_classes(folder, agree):

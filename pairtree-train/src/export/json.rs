@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use super::levels_of;
 use super::outcome::{Tally, Verdict};
-use super::summary;
 use crate::Model;
 use crate::model::{Ensemble, Money, Node, Rule, Scale, Split, Tree};
 use crate::rules::{Detail, decimal, leaves};
@@ -23,7 +23,7 @@ pub fn json(model: &Model) -> Value {
         "splits": training.splits,
         "leaves": ensemble.split_count() + ensemble.trees.len(),
         "blob_bytes": model.blob().bytes().len(),
-        "costs": object(summary::costs(model)),
+        "costs": object(model.recipe().describe_costs()),
         "settings": object(training.settings.clone()),
         "tuned": training.tuned.map(|tuned| money(tuned.money)),
         "holdout": training.holdout.map(money),
@@ -92,7 +92,9 @@ fn split(schema: &Schema, Split { test, left, right }: &Split) -> Value {
         Rule::AtMost(threshold) => {
             ("at_most", json!(decimal(threshold.min(f32::MAX)).parse::<f64>().ok()))
         }
-        Rule::OneOf(codes) => ("one_of", super::level_names(feature, codes).collect()),
+        Rule::OneOf(codes) => {
+            ("one_of", codes.iter().map(|&code| &*levels_of(feature)[usize::from(code)]).collect())
+        }
     };
     let blank = if test.blank_left { "left" } else { "right" };
     json!({ "feature": feature.name, key: passing, "blank": blank, "left": left, "right": right })

@@ -18,14 +18,10 @@ pub use trained::training_summary;
 
 use crate::schema::{Feature, Kind};
 
-/// The names of some of a nominal feature's levels.
-pub(crate) fn level_names<'a>(
-    feature: &'a Feature,
-    codes: &'a [u16],
-) -> impl Iterator<Item = &'a str> {
-    let levels = match &feature.kind {
-        Kind::Nominal(levels) => levels.as_slice(),
+/// A feature's levels, by code; none if it is numeric.
+pub(crate) fn levels_of(feature: &Feature) -> &[String] {
+    match &feature.kind {
+        Kind::Nominal(levels) => levels,
         Kind::Numeric => &[],
-    };
-    codes.iter().filter_map(|&code| levels.get(usize::from(code))).map(String::as_str)
+    }
 }

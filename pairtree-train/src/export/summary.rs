@@ -15,22 +15,20 @@ pub(crate) fn fact(label: &str, value: impl AsRef<str>) -> Fact {
     (printable(label).into_owned(), printable(value.as_ref()).into_owned())
 }
 
-/// What the model is, what its mistakes cost and how it was trained, a line for each fact.
-pub(crate) fn facts(of: &Model) -> String {
-    aligned(&[data(of), costs(of), model(of), settings(of), earnings(of)].concat())
-}
-
 /// Facts indented under a heading, unless there are none.
 pub(crate) fn headed(heading: &str, facts: impl IntoIterator<Item = Fact>) -> Option<String> {
     let facts: Vec<Fact> = facts.into_iter().map(|(k, v)| (format!("  {k}"), v)).collect();
     (!facts.is_empty()).then(|| format!("{heading}\n{}", aligned(&facts)))
 }
 
-/// Labels and values in two columns.
+/// Labels and values in two columns. A label too long for its column has its value beneath it.
 pub(crate) fn aligned(facts: &[Fact]) -> String {
-    let width = facts.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
-    let line = |(label, value): &Fact| {
-        format!("{label}{}  {value}\n", " ".repeat(width - label.chars().count()))
+    const LONGEST: usize = 44;
+    let lengths = facts.iter().map(|(label, _)| label.chars().count());
+    let width = lengths.filter(|&length| length <= LONGEST).max().unwrap_or(2);
+    let line = |(label, value): &Fact| match label.chars().count() {
+        ..=LONGEST => format!("{label:width$}  {value}\n"),
+        _ => format!("{label}\n{:width$}  {value}\n", ""),
     };
     facts.iter().map(line).collect()
 }

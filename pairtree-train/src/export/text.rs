@@ -13,7 +13,9 @@ const STRONGEST_RULES: usize = 12;
 
 /// How the model was trained, and its rules. [`Detail::Full`] gives every tree of an ensemble.
 pub fn text(model: &Model, detail: Detail) -> String {
-    let mut blocks = vec![summary::facts(model)];
+    let facts = [summary::model, summary::data, summary::settings, summary::earnings];
+    let mut blocks = vec![summary::aligned(&facts.map(|of| of(model)).concat())];
+    blocks.extend(summary::headed("Costs", summary::costs(model)));
     blocks.extend(features(model, usize::MAX));
     blocks.extend(rules(model.schema(), model.ensemble(), detail));
     blocks.join("\n")

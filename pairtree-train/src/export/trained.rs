@@ -2,6 +2,7 @@
 
 use super::summary::{self, Fact, fact, headed};
 use super::text;
+use crate::data::LeftOut;
 use crate::schema::{Feature, Kind};
 use crate::{Model, words};
 
@@ -14,7 +15,8 @@ pub fn training_summary(model: &Model) -> String {
     let caution = "Check that each of these is known when the decision is made.\n";
     let criteria = summary::criteria(model);
     let blocks = [
-        Some(summary::aligned(&[summary::data(model), summary::costs(model)].concat())),
+        Some(summary::aligned(&summary::data(model))),
+        headed("Costs", summary::costs(model)),
         headed("Columns offered as features", offered(model)),
         headed("Columns left out", left_out(model)),
         text::features(model, BEST_FEATURES).map(|table| table + caution),
@@ -43,13 +45,14 @@ pub(crate) fn offered(model: &Model) -> Vec<Fact> {
 
 /// The columns that are not features, and why.
 pub(crate) fn left_out(model: &Model) -> Vec<Fact> {
-    let columns = &model.recipe().left_out;
-    let (named, rest) = columns.split_at(columns.len().min(MOST_COLUMNS));
-    let mut facts: Vec<Fact> = named.iter().map(|it| fact(&it.name, &it.why)).collect();
-    if !rest.is_empty() {
-        facts.push(fact("others", listed(rest.iter().map(|column| column.name.clone()))));
+    let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
+    for LeftOut { name, why } in &model.recipe().left_out {
+        match groups.iter_mut().find(|(reason, _)| reason == why) {
+            Some((_, names)) => names.push(name.clone()),
+            None => groups.push((why, vec![name.clone()])),
+        }
     }
-    facts
+    groups.into_iter().map(|(why, names)| fact(&listed(names.into_iter()), why)).collect()
 }
 
 fn listed(mut names: impl ExactSizeIterator<Item = String>) -> String {

@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use crate::export::outcome::{Tally, Verdict};
+use crate::export::outcome::{Tally, Verdict, action_name};
 use crate::model::{Ensemble, Tree};
 use crate::rules::{Branch, Phrase, branches, leaf_numbers};
 use crate::schema::Schema;
@@ -12,7 +12,7 @@ use crate::words;
 const MOST_COLUMNS: usize = 4;
 const MOST_ROWS: usize = 18;
 
-/// The top of a tree as boxes and lines and, if that leaves anything out, all of it as an outline.
+/// As much of a tree as fits a page, in boxes and lines.
 #[derive(Debug, Template)]
 #[template(path = "drawing.html")]
 pub(super) struct Drawing {
@@ -20,7 +20,14 @@ pub(super) struct Drawing {
     twigs: Vec<Twig>,
     boxes: Vec<Placed>,
     columns: usize,
-    complete: bool,
+    actions: Vec<String>,
+}
+
+/// All of a tree, as an indented table.
+#[derive(Debug, Template)]
+#[template(path = "outline.html")]
+pub(super) struct Outline<'a> {
+    twigs: &'a [Twig],
 }
 
 /// A fork or a leaf.
@@ -32,6 +39,8 @@ struct Twig {
     children: Vec<usize>,
     /// The numbers of the first and last leaf beneath.
     leaves: (u32, u32),
+    /// The rows beneath that get each action, where leaves choose between two.
+    given: [f64; 2],
     end: Option<End>,
 }
 
@@ -76,7 +85,25 @@ impl Drawing {
         let twigs = twigs(schema, ensemble, &ensemble.trees[0]);
         let boxes = place(&twigs, &opened(&twigs));
         let columns = boxes.iter().map(|placed| twigs[placed.twig].depth).max().unwrap_or(0) + 1;
-        Self { complete: boxes.len() == twigs.len(), twigs, boxes, columns }
+        let actions = (0..schema.actions.len().min(2)).map(|at| action_name(schema, at)).collect();
+        Self { twigs, boxes, columns, actions }
+    }
+
+    /// The whole tree, if the drawing leaves some of it out.
+    pub(super) fn outline(&self) -> Option<Outline<'_>> {
+        (self.boxes.len() < self.twigs.len()).then_some(Outline { twigs: &self.twigs })
+    }
+
+    /// What the leaves of a closed fork decide, and its colour.
+    fn gist(&self, twig: &Twig) -> (String, String) {
+        if let Some(action) = twig.agreed() {
+            return (self.actions[action].clone(), tone(action));
+        }
+        let gist = match twig.given {
+            [0.0, 0.0] => words::counted(u64::from(twig.leaves.1 - twig.leaves.0) + 1, "leaf"),
+            [zero, one] => format!("{} on {}", self.actions[1], words::percent(one / (zero + one))),
+        };
+        (gist, "neutral".into())
     }
 }
 
@@ -92,20 +119,26 @@ fn twigs(schema: &Schema, ensemble: &Ensemble, tree: &Tree) -> Vec<Twig> {
         }
         let node = &tree.nodes[at];
         let tally = Tally::of(node, &tree.nodes[0], ensemble);
-        let end =
-            node.split.is_none().then(|| End::of(schema, Verdict::of(node, ensemble), &tally));
+        let verdict = node.split.is_none().then(|| Verdict::of(node, ensemble));
+        let gets = |action| schema.actions.len() == 2 && verdict == Some(Verdict::Action(action));
+        let given = [0, 1].map(|action| if gets(action) { tally.rows } else { 0.0 });
+        let end = verdict.map(|verdict| End::of(schema, verdict, &tally));
         let (phrase, leaves) = (branch.phrase(schema), (numbers[at], numbers[at]));
-        twigs.push(Twig { depth, phrase, tally, children: Vec::new(), leaves, end });
+        twigs.push(Twig { depth, phrase, tally, children: Vec::new(), leaves, given, end });
     }
     for at in (0..twigs.len()).rev() {
         if let [first, .., last] = twigs[at].children[..] {
             twigs[at].leaves = (twigs[first].leaves.0, twigs[last].leaves.1);
+            let given =
+                |action: usize| twigs[at].children.iter().map(|&it| twigs[it].given[action]).sum();
+            twigs[at].given = [0, 1].map(given);
         }
     }
     twigs
 }
 
-/// Which forks are drawn open: those with the most rows, for as long as there is room.
+/// Which forks are drawn open, for as long as there is room: those with the most rows, and last
+/// those that change no action.
 fn opened(twigs: &[Twig]) -> Vec<bool> {
     let mut open = vec![false; twigs.len()];
     let mut ends = vec![0];
@@ -114,9 +147,10 @@ fn opened(twigs: &[Twig]) -> Vec<bool> {
             let Twig { depth, children, .. } = &twigs[at];
             *depth < MOST_COLUMNS && (2..=MOST_ROWS + 1 - ends.len()).contains(&children.len())
         };
-        let rows = |&(_, &at): &(usize, &usize)| twigs[at].tally.rows;
-        let largest =
-            ends.iter().enumerate().filter(fits).max_by(|a, b| rows(a).total_cmp(&rows(b)));
+        let rank = |&(_, &at): &(usize, &usize)| {
+            (twigs[at].agreed().is_none(), twigs[at].tally.rows as u64)
+        };
+        let largest = ends.iter().enumerate().filter(fits).max_by_key(rank);
         let Some((position, &at)) = largest else { return open };
         open[at] = true;
         ends.splice(position..=position, twigs[at].children.iter().copied());
@@ -144,8 +178,9 @@ fn place(twigs: &[Twig], open: &[bool]) -> Vec<Placed> {
 }
 
 impl Twig {
-    fn leaf_count(&self) -> String {
-        words::counted(u64::from(self.leaves.1 - self.leaves.0) + 1, "leaf")
+    /// The action of all its leaves, where they agree on one of two.
+    fn agreed(&self) -> Option<usize> {
+        (0..2).find(|&action| self.given[action] > 0.0 && self.given[1 - action] == 0.0)
     }
 }
 

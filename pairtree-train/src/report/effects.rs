@@ -1,6 +1,5 @@
 //! How each feature moves an ensemble's score: its partial dependence on the training rows.
 
-use crate::export::level_names;
 use crate::model::{Ensemble, Rule, Tree};
 use crate::rules::{decimal, printable};
 use crate::schema::{Feature, Kind};
@@ -20,10 +19,10 @@ pub(super) fn effects(ensemble: &Ensemble, at: usize, feature: &Feature) -> Vec<
     match &feature.kind {
         Kind::Numeric => numbers(rules).into_iter().map(effect).collect(),
         Kind::Nominal(levels) => {
-            let codes = codes(rules, levels.len());
-            let names = level_names(feature, &codes).map(|name| printable(name).into_owned());
+            let named =
+                |code: u16| (printable(&levels[usize::from(code)]).into_owned(), code.into());
             let mut all: Vec<_> =
-                names.zip(codes.iter().map(|&code| code.into())).map(effect).collect();
+                codes(rules, levels.len()).into_iter().map(named).map(effect).collect();
             all.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
             all.truncate(MOST_VALUES);
             all.sort_by(|a, b| b.1.total_cmp(&a.1));

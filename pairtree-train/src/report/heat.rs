@@ -6,7 +6,7 @@ use crate::model::Grid;
 use crate::words;
 
 /// The span of savings below the best over which the colour fades, unless all cells lie closer.
-const SPAN: f64 = 0.1;
+const SPAN: f64 = 0.12;
 
 /// Cross-validated savings over two settings.
 #[derive(Debug, Template)]
@@ -30,15 +30,22 @@ struct Cell {
 }
 
 impl HeatMap {
-    /// Lays the grid out with its longer side down, so that it fits a page.
-    pub(super) fn new(grid: &Grid) -> Self {
+    /// The maps of a model's grids, on one scale of colour.
+    pub(super) fn all(grids: &[Grid]) -> Vec<Self> {
+        let costs = || grids.iter().flat_map(|grid| &grid.costs).copied();
+        let best = costs().fold(f64::INFINITY, f64::min);
+        let baseline = grids.first().map(|grid| grid.baseline.abs()).filter(|&it| it > 0.0);
+        let span =
+            (costs().fold(best, f64::max) - best).min(SPAN * baseline.unwrap_or(f64::INFINITY));
+        let heat = |cost: f64| (1.0 - (cost - best) / span.max(f64::MIN_POSITIVE)).max(0.0);
+        grids.iter().map(|grid| Self::new(grid, heat)).collect()
+    }
+
+    /// Lays a grid out with its longer side down, so that it fits a page.
+    fn new(grid: &Grid, heat: impl Fn(f64) -> f64) -> Self {
         let turned = grid.across.values.len() > grid.down.values.len();
         let (down, across) =
             if turned { (&grid.across, &grid.down) } else { (&grid.down, &grid.across) };
-        let best = grid.costs.iter().copied().fold(f64::INFINITY, f64::min);
-        let worst = grid.costs.iter().copied().fold(best, f64::max);
-        let limit = if grid.baseline == 0.0 { f64::INFINITY } else { SPAN * grid.baseline.abs() };
-        let span = (worst - best).min(limit).max(f64::MIN_POSITIVE);
         let cell = |row: usize, column: usize| {
             let (row, column) = if turned { (column, row) } else { (row, column) };
             let money = grid.money(row, column);
@@ -46,7 +53,7 @@ impl HeatMap {
             Cell {
                 text: money.savings().map_or(saved.clone(), |part| format!("{:.1}", 100.0 * part)),
                 money: saved,
-                heat: (1.0 - (money.cost - best) / span).max(0.0),
+                heat: heat(money.cost),
                 chosen: grid.chosen == (row as u32, column as u32),
             }
         };
@@ -77,14 +84,14 @@ mod tests {
     #[test]
     fn a_turned_grid_keeps_each_cell_with_its_settings() {
         let axis = |name: &str, values: &[f64]| Axis { name: name.into(), values: values.into() };
-        let map = HeatMap::new(&Grid {
+        let map = &HeatMap::all(&[Grid {
             down: axis("max-prob", &[0.15000001, 1.0]),
             across: axis("min-samples", &[30.0, 50.0, 1250.0]),
             costs: vec![99.0, 98.0, 97.0, 96.0, 95.0, 100.0],
             baseline: 100.0,
             chosen: (0, 2),
             ..Grid::default()
-        });
+        }])[0];
         assert_eq!(map.across, ["0.15", "1"]);
         let (samples, cells) = &map.rows[2];
         assert_eq!((&**samples, &*cells[0].text, cells[0].chosen), ("1250", "3.0", true));

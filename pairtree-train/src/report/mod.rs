@@ -40,7 +40,7 @@ pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
         profit: ProfitChart::new(&found.curve, rationed),
         drawing: Drawing::new(model.schema(), model.ensemble()),
         features: Features::new(model),
-        heat_maps: model.training().grids.iter().map(HeatMap::new).collect(),
+        heat_maps: HeatMap::all(&model.training().grids),
         rules: Rules::new(model.schema(), model.ensemble()),
     };
     page.to_string()
@@ -48,7 +48,8 @@ pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
 
 /// The model's tree, or the first of several, as a piece of HTML that carries its own style.
 pub fn drawing(model: &Model) -> String {
-    Drawing::new(model.schema(), model.ensemble()).to_string()
+    let drawing = Drawing::new(model.schema(), model.ensemble());
+    drawing.to_string() + &drawing.outline().map(|it| it.to_string()).unwrap_or_default()
 }
 
 #[derive(Template)]
@@ -89,7 +90,7 @@ impl Page<'_> {
         let mut tiles = self.outcome_tiles();
         if schema.actions.len() == 2 {
             let rate = overall.action_rates.get(&self.found.rationed).unwrap_or(&0.0);
-            let label = format!("Rows given {}", action_name(schema, self.found.rationed.into()));
+            let label = format!("Share given {}", action_name(schema, self.found.rationed.into()));
             let all = format!("of {}", words::counted(overall.rows, "row"));
             tiles.push(tile(label, words::percent(*rate), all));
         }

@@ -7,7 +7,7 @@ use crate::words;
 
 /// The plotting area within the picture.
 const WIDTH: f64 = 560.0;
-const HEIGHT: f64 = 250.0;
+const HEIGHT: f64 = 330.0;
 
 /// What acting on the best rows first earns, in the picture's coordinates.
 #[derive(Debug, Template)]

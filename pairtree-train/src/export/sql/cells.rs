@@ -6,8 +6,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Dialect;
 use crate::data::Recipe;
+use crate::export::levels_of;
 use crate::model::{Rule, Test};
-use crate::schema::{Feature, Kind, Schema};
+use crate::schema::{Feature, Schema};
 use crate::table::{BLANKS, fold};
 
 /// Above every number, and below NaN and text in the engines that order those.
@@ -24,16 +25,17 @@ impl Cells<'_> {
     /// A condition that is true for the rows on one side of a test, and false or null otherwise.
     pub(super) fn side(&self, test: &Test, left: bool) -> String {
         let at = usize::from(test.feature);
-        let Feature { name, kind } = &self.schema.features[at];
+        let feature @ Feature { name, .. } = &self.schema.features[at];
         match &test.rule {
             Rule::AtMost(threshold) if left == test.blank_left => {
                 format!("NOT COALESCE({}, FALSE)", self.numbers(name, *threshold, !left))
             }
             Rule::AtMost(threshold) => self.numbers(name, *threshold, left),
             Rule::OneOf(codes) => {
-                let Kind::Nominal(levels) = kind else { return "FALSE".into() };
-                let mut texts = if test.blank_left { self.blanks(name) } else { Vec::new() };
+                let levels = levels_of(feature);
+                let mut texts = Vec::new();
                 if test.blank_left {
+                    texts.extend(self.blanks(name, levels));
                     texts.extend(self.recipe.spellings(at, None));
                 }
                 for code in codes.iter().map(|&code| usize::from(code)) {
@@ -81,9 +83,10 @@ impl Cells<'_> {
 
     /// The texts that make a column's cell blank. Engines load `\N` as a null, and do not agree on
     /// how to write it.
-    pub(super) fn blanks(&self, name: &str) -> Vec<&str> {
+    pub(super) fn blanks(&self, name: &str, levels: &[String]) -> Vec<&str> {
         let usual = BLANKS.into_iter().filter(|blank| !blank.contains('\\'));
-        usual.chain(self.recipe.missing_codes(name)).collect()
+        let na = (!levels.iter().any(|level| level.eq_ignore_ascii_case("na"))).then_some("na");
+        usual.chain(na).chain(self.recipe.missing_codes(name)).collect()
     }
 
     /// Whether a column's text is one of `texts`, or is none of them. It is never null.
@@ -125,7 +128,7 @@ fn forms(text: &str) -> Vec<String> {
 }
 
 /// DuckDB loads a column of yes and no as booleans, which print as `true` and `false`.
-fn as_boolean(level: &str, levels: &[String]) -> Option<&'static str> {
+pub(super) fn as_boolean(level: &str, levels: &[String]) -> Option<&'static str> {
     let truth = |level: &str| match &*fold(level) {
         "yes" | "t" => Some("true"),
         "no" | "f" => Some("false"),

@@ -1,8 +1,10 @@
 //! A cost formula in SQL, where a blank is null.
 
-use super::cells::Cells;
+use super::cells::{Cells, as_boolean};
+use crate::export::levels_of;
 use crate::formula::{Comparison, Expr, Operator};
-use crate::schema::Kind;
+use crate::schema::{Feature, Kind};
+use crate::table::fold;
 use crate::{Error, Result};
 
 /// The longest SQL for one formula. `min` and `max` repeat their arguments, since engines share
@@ -50,7 +52,9 @@ impl Cells<'_> {
                 name,
                 text,
             ) => {
-                let matches = self.among(name, &[text], *comparison == Comparison::Equal);
+                let texts = [Some(text.as_str()), as_boolean(text, self.levels(name))];
+                let texts = Vec::from_iter(texts.into_iter().flatten());
+                let matches = self.among(name, &texts, *comparison == Comparison::Equal);
                 format!("({matches} AND NOT {})", self.blank(name))
             }
             Expr::CompareText(..) => return Err(unsuited("orders dates")),
@@ -69,7 +73,7 @@ impl Cells<'_> {
             Comparison::Greater => ">",
         };
         if let ("=" | "<>", Expr::Column(a), Expr::Column(b)) = (sign, a, b) {
-            let kind = self.kind(a).or(self.kind(b));
+            let kind = self.feature(a).or(self.feature(b)).map(|feature| &feature.kind);
             let kind = kind.ok_or_else(|| unsuited("compares two columns of unknown type"))?;
             if *kind != Kind::Numeric {
                 let known = format!("NOT {} AND NOT {}", self.blank(a), self.blank(b));
@@ -79,19 +83,18 @@ impl Cells<'_> {
         Ok(format!("{} {sign} {}", self.value(a)?, self.value(b)?))
     }
 
-    fn kind(&self, name: &str) -> Option<&Kind> {
-        let named = self
-            .schema
-            .features
-            .iter()
-            .find(|it| crate::table::fold(&it.name) == crate::table::fold(name));
-        named.map(|feature| &feature.kind)
+    fn feature(&self, name: &str) -> Option<&Feature> {
+        self.schema.features.iter().find(|feature| fold(&feature.name) == fold(name))
+    }
+
+    fn levels(&self, name: &str) -> &[String] {
+        self.feature(name).map_or(&[], levels_of)
     }
 
     fn blank(&self, name: &str) -> String {
-        match self.kind(name) {
+        match self.feature(name).map(|feature| &feature.kind) {
             Some(Kind::Numeric) => format!("({} IS NULL)", self.number(name)),
-            _ => format!("({})", self.among(name, &self.blanks(name), true)),
+            _ => format!("({})", self.among(name, &self.blanks(name, self.levels(name)), true)),
         }
     }
 }
