@@ -8,7 +8,7 @@ use super::groups::{self, GroupColumn, Groups};
 use super::interval::{Bootstrap, Interval};
 use super::options::MeasureOptions;
 use super::scan::{Findings, Request, Scan, Scored};
-use super::tally::{Entry, Figures, Pricing, Tally};
+use super::tally::{Entry, Figures, Pricing, Sums, Tally};
 use crate::data::{Needs, Outcomes, Rows};
 use crate::model::{Money, Scale};
 use crate::progress::Progress;
@@ -69,13 +69,11 @@ pub struct Group {
 /// What a model's decisions cost on rows with known costs, tests included.
 pub fn money(model: &Model, rows: &Rows) -> Money {
     let actions = decide::actions(model, rows, &decide::scores(model, rows));
-    let mut tally = Tally::default();
+    let mut all = Sums::default();
     for (row, (action, tests)) in actions.into_iter().zip(decide::tests(model, rows)).enumerate() {
-        tally.add(&Entry::of(rows, row, true, action, tests));
+        all.add(&Entry::of(rows, row, true, action, tests).sums);
     }
-    let pricing = Pricing::of(rows);
-    let outcome = tally.outcome(pricing, tally.baseline_action(pricing));
-    outcome.map(|outcome| outcome.money).unwrap_or_default()
+    Money { cost: all.total(), baseline: all.constant[0].min(all.constant[1]) }
 }
 
 /// Measures a model on a table. Without outcomes it still gives action rates and drift.

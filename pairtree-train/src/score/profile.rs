@@ -23,7 +23,7 @@ pub struct Profile {
     pub(super) sampled: u32,
     pub(super) features: Vec<Distribution>,
     pub(super) score: Distribution,
-    /// For each feature, whether any training row, sampled or not, was blank there.
+    /// For each feature, whether the model uses it and any training row at all was blank there.
     pub(super) had_blanks: Vec<bool>,
 }
 
@@ -40,10 +40,7 @@ impl Profile {
         let Dataset { schema, rows, .. } = data;
         let picks = sample(rows);
         let weights = rows.weights.as_deref().map(|weights| gather(weights, &picks));
-        let columns = rows.features.par_iter().with_min_len(CELLS_A_TASK / rows.len.max(1));
-        let (sampled, had_blanks): (Vec<_>, _) =
-            columns.map(|column| (gather(column, &picks), has_blank(column))).unzip();
-
+        let sampled: Vec<_> = rows.features.iter().map(|column| gather(column, &picks)).collect();
         let mut scores = vec![0; picks.len()];
         blob.score_columns(&sampled.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut scores);
 
@@ -53,7 +50,7 @@ impl Profile {
             sampled: picks.len() as u32,
             features: features.map(|(feature, values)| describe(values, &feature.kind)).collect(),
             score: describe(&as_column(&scores), &Kind::Numeric),
-            had_blanks,
+            had_blanks: had_blanks(rows, &blob.used_features()),
         }
     }
 
@@ -99,6 +96,14 @@ fn sample(rows: &Rows) -> Vec<usize> {
 
 fn gather<T: Copy>(column: &[T], picks: &[usize]) -> Vec<T> {
     picks.iter().map(|&row| column[row]).collect()
+}
+
+fn had_blanks(rows: &Rows, used: &[usize]) -> Vec<bool> {
+    let columns = rows.features.par_iter().with_min_len(CELLS_A_TASK / rows.len.max(1));
+    columns
+        .enumerate()
+        .map(|(at, column)| used.binary_search(&at).is_ok() && has_blank(column))
+        .collect()
 }
 
 fn has_blank(column: &[f32]) -> bool {

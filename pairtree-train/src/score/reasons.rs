@@ -9,8 +9,8 @@ use super::cap::action_named;
 use super::decide::{self, ROWS_FIT, Row};
 use super::scan::Scored;
 use crate::model::{Blob, Parts, Test};
-use crate::rules::{Condition, Detail};
-use crate::schema::Schema;
+use crate::rules::{Condition, Detail, printable};
+use crate::schema::{Kind, Schema, UNSEEN_LEVEL};
 use crate::table::text::quoted;
 use crate::table::{Header, read_list};
 use crate::{Error, Model, Result};
@@ -82,7 +82,8 @@ fn find_pushes<'m>(model: &'m Model, Row(rows, row): Row, action: u16, pushes: &
     }
 }
 
-/// Phrases already made. Rows that took the same edges on a feature share one.
+/// Phrases already made. Rows that took the same edges on a feature share one, unless only one of
+/// them is blank or unseen there.
 #[derive(Default)]
 struct Phrases {
     by_edges: HashMap<Vec<[u32; 2]>, Arc<str>>,
@@ -92,15 +93,22 @@ struct Phrases {
 impl Phrases {
     fn of(&mut self, schema: &Schema, feature: u16, value: f32, pushes: &[Push]) -> Arc<str> {
         let pushes = pushes.iter().filter(|push| push.test.feature == feature);
+        let described = &schema.features[usize::from(feature)];
+        let unseen = value == UNSEEN_LEVEL && described.kind != Kind::Numeric;
         self.key.clear();
-        self.key.push([feature.into(), value.is_nan().into()]);
+        self.key.push([value.is_nan().into(), unseen.into()]);
         self.key.extend(pushes.clone().map(|push| push.edge));
         if let Some(phrase) = self.by_edges.get(&self.key) {
             return Arc::clone(phrase);
         }
-        let condition = Condition::met_by(value, pushes.map(|push| push.test));
-        let phrase = condition.phrase(&schema.features[usize::from(feature)], Detail::Short);
-        Arc::clone(self.by_edges.entry(self.key.clone()).or_insert(phrase.to_string().into()))
+        // The row's value is known, so the phrase needs no aside on what else would meet it.
+        let phrase = if unseen {
+            format!("{} is unseen", printable(&described.name))
+        } else {
+            let condition = Condition::met_by(value, pushes.map(|push| push.test));
+            condition.phrase(described, Detail::Short).main
+        };
+        Arc::clone(self.by_edges.entry(self.key.clone()).or_insert(phrase.into()))
     }
 }
 

@@ -8,7 +8,7 @@ use super::options::ScoreOptions;
 use super::ranking::Ranking;
 use super::surprises::Surprises;
 use super::tally::{Entry, Figures};
-use crate::data::{Batch, Needs, Stream, Summary};
+use crate::data::{Batch, Needs, Outcomes, Stream, Summary};
 use crate::progress::Progress;
 use crate::table::{Replay, Source};
 use crate::{Error, Model, Result};
@@ -101,7 +101,10 @@ impl<'a, const N: usize> Scan<'a, N> {
 
     fn survey(&self, cap: Option<Cap<'_>>) -> Result<[Option<Ration>; N]> {
         let spend = cap.and_then(|cap| cap.spend).map(|formula| ("--spend", formula));
-        let stream = self.open(Needs { formulas: spend.as_slice(), ..Needs::default() })?;
+        // Only a pass that reads outcomes knows the training file and its held-out rows.
+        let outcomes = if self.request.holdout { Outcomes::IfPresent } else { Outcomes::Unwanted };
+        let stream =
+            self.open(Needs { formulas: spend.as_slice(), outcomes, ..Needs::default() })?;
         let mut rankings: [Ranking; N] = array::from_fn(|_| Ranking::default());
         let candidates = |all: [Scored; N]| {
             let Some(cap) = cap else { return Ok(Vec::new()) };
@@ -124,10 +127,15 @@ impl<'a, const N: usize> Scan<'a, N> {
     }
 
     pub(super) fn open(&self, needs: Needs<'_>) -> Result<Stream<'_, N>> {
-        let Request { models, options, .. } = self.request;
+        let Request { models, options, holdout, .. } = self.request;
         let source = self.replay.as_ref().map_or(self.source, Replay::source);
         let needs = Needs { weights: options.cap.is_set(), ..needs };
-        Stream::open(source, models, &options.read, &options.costs, needs)
+        let mut read = options.read.clone();
+        if holdout && read.filter.is_none() {
+            // No row outside it was held out, and such rows may be impossible to price.
+            read.filter.clone_from(&models[0].recipe().filter);
+        }
+        Stream::open(source, models, &read, &options.costs, needs)
     }
 
     /// Runs `map` on the batches in parallel, and `sink` on its results in order.
@@ -158,8 +166,8 @@ impl<'a, const N: usize> Scan<'a, N> {
         })?;
         if holdout && summaries.iter().any(|summary| !summary.is_training_file) {
             return Err(Error::data(
-                "--holdout needs the very file that the model was trained on; without it, every \
-                 row of this one counts",
+                "--holdout needs the very file that the model was trained on; leave the option out \
+                 to take every row of this one",
             ));
         }
         Ok(indexed(summaries).map(|(at, summary)| {
@@ -205,9 +213,9 @@ impl<'b> Scored<'b> {
 
 impl Seen {
     fn of(scored: &Scored, used: &[usize], taken: [f64; 2]) -> Self {
-        let Batch { labelled, outside, held_out, .. } = &scored.batch;
-        let trainable = |&row: &usize| labelled[row] && !outside[row] && !held_out[row];
-        let trainable = (0..scored.batch.rows.len).filter(trainable).count() as u64;
+        let batch = &scored.batch;
+        let trainable = |&row: &usize| is_usable(batch, row) && !batch.held_out[row];
+        let trainable = (0..batch.rows.len).filter(trainable).count() as u64;
         Self { surprises: Surprises::of(scored, used), taken, trainable }
     }
 
@@ -239,8 +247,13 @@ impl Findings {
     }
 }
 
+/// Whether training could have learned from a row, had it not held it out.
+fn is_usable(batch: &Batch, row: usize) -> bool {
+    batch.labelled[row] && !batch.outside[row]
+}
+
 fn keep_held_out(batches: &mut [Batch<'_>]) {
-    let held_out = |row| batches.iter().all(|batch| batch.held_out[row]);
+    let held_out = |row| batches.iter().all(|batch| batch.held_out[row] && is_usable(batch, row));
     let keep: Vec<bool> = (0..batches[0].rows.len).map(held_out).collect();
     for batch in batches {
         batch.rows = batch.rows.select(&keep);

@@ -90,6 +90,7 @@ impl Pricing {
 
 impl Entry {
     /// `action` taken on a row, after tests that cost `tests`.
+    #[inline]
     pub(super) fn of(rows: &Rows, row: usize, labelled: bool, action: u16, tests: f64) -> Self {
         let weight = rows.weight(row);
         let costs = rows.costs.as_ref().map(|[zero, one]| [zero[row], one[row]]);
@@ -120,7 +121,8 @@ impl Sums {
         self.constant[usize::from(1 - action)] - self.constant[usize::from(action)]
     }
 
-    fn add(&mut self, other: &Self) {
+    #[inline]
+    pub(super) fn add(&mut self, other: &Self) {
         self.count += other.count;
         self.weight += other.weight;
         self.cost += other.cost;
@@ -166,7 +168,7 @@ impl Tally {
         Figures { rows, weight, action_rates, outcome: self.outcome(pricing, baseline_action) }
     }
 
-    pub(super) fn outcome(&self, pricing: Pricing, baseline_action: u16) -> Option<Outcome> {
+    fn outcome(&self, pricing: Pricing, baseline_action: u16) -> Option<Outcome> {
         let all = Some(self.known(|_, _| true)).filter(|all| all.count > 0)?;
         let cell = |(label, action): (u16, u16)| {
             let sums = self.0.get(&(Some(label), action)).copied().unwrap_or_default();

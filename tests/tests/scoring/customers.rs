@@ -15,8 +15,8 @@ const KINDS: [(&str, &str); 5] = [
     ("tree", "--folds 3"),
     ("tree-per-row", "--folds 3 --decide per-row"),
     ("forest", "--learner forest --trees 5 --folds 2"),
-    ("boost", "--learner boost --trees 20"),
-    ("boost-per-row", "--learner boost --trees 20 --decide per-row"),
+    ("boost", "--learner boost --trees 20 --learning-rate 0.3"),
+    ("boost-per-row", "--learner boost --trees 20 --learning-rate 0.3 --decide per-row"),
 ];
 
 #[derive(Debug, Clone)]

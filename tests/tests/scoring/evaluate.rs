@@ -123,7 +123,7 @@ fn training_rows_are_pointed_out_and_the_holdout_can_stand_alone() {
     for holdout in ["--holdout 0.25", "--holdout-last 0.25", "--holdout-where 'value > 10'"] {
         train(&office, "held", &format!("--folds 3 {holdout}"));
         let training = Model::load(office.path("held")).unwrap().training().clone();
-        let alone = office.json("evaluate held train.csv --holdout --json");
+        let alone = office.json("evaluate held train.csv --holdout --top 3000 --json");
         assert_close(&alone["cost"], training.holdout.unwrap().cost);
         assert_eq!(
             (&alone["rows"], &alone["training_rows"]),
@@ -132,7 +132,12 @@ fn training_rows_are_pointed_out_and_the_holdout_can_stand_alone() {
         assert_eq!(office.json("evaluate held train.csv --json")["training_rows"], training.rows);
         assert_mentions(&office.fails("evaluate held new.csv --holdout", 1), &["very file"]);
     }
-    train(&office, "half", "--folds 3 --where 'value < 8'");
+    train(&office, "half", "--folds 3 --where 'value < 8' --holdout 0.5");
+    let held_out = Model::load(office.path("half")).unwrap().training().holdout.unwrap();
+    for filter in ["", "--where 'value > 0'"] {
+        let found = office.json(&format!("evaluate half train.csv --holdout {filter} --json"));
+        assert_close(&found["cost"], held_out.cost);
+    }
     assert_eq!(
         office.json("evaluate half train.csv --where 'value >= 8' --json")["training_rows"],
         0

@@ -21,10 +21,9 @@ fn is_true_of(reason: &str, customer: &Customer) -> bool {
     let bound = |text: &str| text.parse::<f64>().ok();
     let words: Vec<&str> = reason.split([' ', ',']).collect();
     match words[..] {
+        ["job", "is", "unseen"] => customer.job == "pilot",
         ["job", "is", "not" | "neither", ..] => !words.contains(&customer.job),
-        ["job", "is", ..] => {
-            words.contains(&customer.job) || customer.job == "pilot" && reason.contains("unseen")
-        }
+        ["job", "is", ..] => words.contains(&customer.job),
         [_, "is", "blank"] => value.is_none(),
         [_, "is", "not", "blank"] => value.is_some(),
         [_, ">", low] => value > bound(low),

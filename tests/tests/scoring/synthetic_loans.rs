@@ -39,7 +39,7 @@ fn loan(rng: &mut Rng, number: usize, year: usize) -> String {
     let late_payments = (0..4).filter(|_| rng.f64() < 0.3 * utilisation).count();
 
     let times = |applies: bool, factor: f64| if applies { factor } else { 1.0 };
-    let odds = 0.012
+    let odds = 0.006
         * (1.0 + 14.0 * utilisation * utilisation)
         * [1.0, 3.0, 7.0, 12.0, 12.0][late_payments]
         * times(amount > 5.0 * income, 3.0)
