@@ -1,0 +1,1 @@
+"""PairTree's benchmarks. `tests/benchmarks/run --help` lists them."""
