@@ -7,9 +7,10 @@ use serde_json::{Map, Value, json};
 use super::config::ConfigFile;
 use super::terminal::Terminal;
 use crate::diagnose::{Bound, DiagnoseOptions, Diagnosis, Findings, Grown, Method, diagnose};
-use crate::export::rules::printable;
+use crate::export::summary::{aligned, fact};
 use crate::output::Output;
 use crate::table::Source;
+use crate::table::text::listed;
 use crate::{Error, Result, words};
 
 #[derive(Debug, clap::Args)]
@@ -57,8 +58,6 @@ fn open_model(path: &Path, args: &Args) -> Result<Output> {
 
 fn notices(diagnosis: &Diagnosis) -> Vec<String> {
     let mut notices = diagnosis.data.notices.clone();
-    let left_out = diagnosis.data.left_out.iter();
-    notices.extend(left_out.map(|it| format!("{} is not a test: {}", printable(&it.name), it.why)));
     let cut_short = cut_short(&diagnosis.findings);
     if !cut_short.is_empty() {
         notices.push(format!(
@@ -84,6 +83,8 @@ fn json(diagnosis: &Diagnosis) -> Value {
         "rows": diagnosis.data.rows.len,
         "tests": diagnosis.data.schema.features.len(),
         "classes": diagnosis.data.schema.actions.len(),
+        "left_out": diagnosis.data.left_out,
+        "free": diagnosis.free(),
         "relabelled": diagnosis.relabelled,
         "binned": diagnosis.binned(),
         "lp_bound": tidy(findings.lp_bound.value),
@@ -107,27 +108,29 @@ fn text(diagnosis: &Diagnosis) -> String {
 }
 
 fn about_the_cases(diagnosis: &Diagnosis) -> String {
-    let (data, binned) = (&diagnosis.data, diagnosis.binned());
-    let classes = data.schema.actions.len() as u64;
-    let mut text = format!(
-        "{}, {}, {} {}\n",
-        words::counted(data.rows.len as u64, "case"),
-        words::counted(data.schema.features.len() as u64, "test"),
-        words::count(classes),
-        if classes == 1 { "class" } else { "classes" },
-    );
+    let (data, binned, free) = (&diagnosis.data, diagnosis.binned(), diagnosis.free());
+    let tests = data.schema.features.iter().map(|feature| &feature.name);
+    let mut facts = vec![
+        fact("Cases", words::count(data.rows.len as u64)),
+        fact("Classes", listed(&data.schema.actions)),
+        fact("Tests", if tests.len() == 0 { "none".into() } else { listed(tests) }),
+    ];
+    for alike in data.left_out.chunk_by(|a, b| a.why == b.why) {
+        let names = listed(alike.iter().map(|column| &column.name));
+        facts.push(fact("Left out", format!("{names} ({})", alike[0].why)));
+    }
+    if !free.is_empty() {
+        facts.push(fact("Free", listed(free)));
+    }
     if !binned.is_empty() {
-        let names = binned.join(", ");
-        text +=
-            &format!("Binned: {}. The bounds hold for these bins (--bins).\n", printable(&names));
+        let caveat = "the bounds hold for these bins, which --bins sets";
+        facts.push(fact("Binned", format!("{} ({caveat})", listed(binned))));
     }
     if diagnosis.relabelled > 0 {
-        let rows = words::counted(diagnosis.relabelled, "case");
-        text += &format!(
-            "Relabelled: {rows}, to the majority of those that answer every test alike.\n"
-        );
+        let (cases, how) = (diagnosis.relabelled, "to the majority of those with the same answers");
+        facts.push(fact("Relabelled", format!("{}, {how}", words::counted(cases, "case"))));
     }
-    text
+    aligned(&facts)
 }
 
 fn table(findings: &Findings) -> String {

@@ -5,6 +5,7 @@ mod config;
 mod diagnose;
 mod evaluate;
 mod export;
+mod interrupt;
 mod predict;
 mod report;
 mod show;
@@ -17,12 +18,11 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::{ErrorKind, Result, output};
+use crate::{ErrorKind, Result};
 use terminal::Terminal;
 
 const BAD_INPUT: u8 = 1;
 const BAD_USAGE: u8 = 2;
-const INTERRUPTED: u8 = 130;
 
 /// Learns decision trees for decisions where each mistake has its own price, and writes models
 /// small enough for a microcontroller.
@@ -84,7 +84,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 fn dispatch(command: Command, terminal: &Terminal) -> Result<()> {
-    stop_cleanly_on_interrupt(terminal.clone());
+    interrupt::stop_cleanly(terminal.clone());
     match command {
         Command::Train(args) => train::run(*args, terminal),
         Command::Predict(args) => predict::run(*args, terminal),
@@ -100,13 +100,4 @@ fn dispatch(command: Command, terminal: &Terminal) -> Result<()> {
             terminal.print(&String::from_utf8_lossy(&script))
         }
     }
-}
-
-/// Ends the process at once, even in a blocked read, without leaving half-written files.
-fn stop_cleanly_on_interrupt(terminal: Terminal) {
-    // This declines where the parent chose to ignore a signal, as `nohup` does.
-    let _ = ctrlc::try_set_handler(move || {
-        terminal.clear();
-        output::discard_drafts_and_exit(INTERRUPTED)
-    });
 }

@@ -49,7 +49,13 @@ pub(super) fn lower(plan: &Plan, tests: &[Answers], rows: &Rows) -> Tree {
         nodes.push(Node { split, score: 0, totals: Totals::default() });
         waiting.extend([(test, left), (test, right)]);
     }
-    counted(Tree { nodes }, rows)
+    let mut tree = Tree { nodes };
+    for row in 0..rows.len {
+        let leaf = tree.leaf(|feature| rows.features[feature][row]);
+        tree.nodes[leaf].totals.rows += rows.weight(row);
+    }
+    tree.sum_up();
+    tree
 }
 
 impl<'a> Branch<'a> {
@@ -110,20 +116,4 @@ fn rule(answers: &Answers, left: &[Branch<'_>], next: &Branch<'_>) -> Rule {
         (_, Some(&above)) => cuts[usize::from(above) - 1],
         (_, None) => f32::INFINITY,
     })
-}
-
-/// Fills in each node's rows. A split takes the class of its larger side.
-fn counted(mut tree: Tree, rows: &Rows) -> Tree {
-    for row in 0..rows.len {
-        let leaf = tree.leaf(|feature| rows.features[feature][row]);
-        tree.nodes[leaf].totals.rows += rows.weight(row);
-    }
-    for at in (0..tree.nodes.len()).rev() {
-        let Some(split) = &tree.nodes[at].split else { continue };
-        let [left, right] = [split.left, split.right].map(|child| &tree.nodes[child as usize]);
-        let score = if right.totals.rows > left.totals.rows { right.score } else { left.score };
-        let rows = left.totals.rows + right.totals.rows;
-        (tree.nodes[at].score, tree.nodes[at].totals.rows) = (score, rows);
-    }
-    tree
 }

@@ -16,6 +16,8 @@ mod tests;
 pub use bound::Bound;
 pub use options::{DiagnoseOptions, Method};
 
+use rayon::prelude::*;
+
 use crate::data::{Dataset, Price, Rows};
 use crate::model::{Ensemble, Parts, Scale, Training};
 use crate::progress::Progress;
@@ -74,7 +76,7 @@ pub fn diagnose(
     let data = Dataset::load_classes(source, &options.data, progress)?;
     let clock = Clock::new(time_allowed, progress);
     progress.begin("Indexing", None);
-    let columns = data.schema.features.iter().zip(&data.rows.features);
+    let columns = data.schema.features.par_iter().zip(&data.rows.features);
     let tests: Vec<_> = columns.map(|(f, values)| Answers::of(&f.kind, values, bins)).collect();
     let problem = pose(&data.rows, &tests)?;
     let findings = Findings::of(&problem, options, clock);
@@ -85,7 +87,7 @@ pub fn diagnose(
 
 fn pose(rows: &Rows, tests: &[Answers]) -> Result<Problem> {
     let classes = rows.labels.as_ref().ok_or_else(|| Error::usage("give --label"))?;
-    let answers: Vec<Vec<u16>> = (tests.iter().zip(&rows.features))
+    let answers: Vec<Vec<u16>> = (tests.par_iter().zip(&rows.features))
         .map(|(test, values)| values.iter().map(|&value| test.answer(value)).collect())
         .collect();
     let prices = rows.prices.clone().unwrap_or_else(|| vec![Price::Flat(1.0); tests.len()]);
@@ -180,6 +182,14 @@ impl Diagnosis {
             .collect()
     }
 
+    /// The features that cost nothing, as those do that a price file leaves out.
+    pub fn free(&self) -> Vec<&str> {
+        (self.data.schema.features.iter().zip(self.data.rows.prices.iter().flatten()))
+            .filter(|(_, price)| **price == Price::Flat(0.0))
+            .map(|(feature, _)| feature.name.as_str())
+            .collect()
+    }
+
     /// One of the trees as a model, whose actions are the classes.
     pub fn model(&self, tree: &Grown) -> Result<Model> {
         let trees = vec![lower::lower(&tree.plan, &self.tests, &self.data.rows)];
@@ -188,7 +198,7 @@ impl Diagnosis {
             options: options.map_err(|cause| Error::usage(cause.to_string()))?,
             learner: "diagnose".into(),
             criterion: tree.method.name().into(),
-            settings: vec![("tests cost a case".into(), words::money(tree.cost()))],
+            settings: vec![("test cost a case".into(), words::money(tree.cost()))],
             rows: self.data.rows.len as u64,
             splits: tree.splits(),
             ..Training::default()

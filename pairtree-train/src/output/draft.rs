@@ -3,25 +3,30 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
 /// The drafts now on disk, for a process that must end without unwinding.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
+/// Set by a signal handler. Ctrl-C also stops the program that feeds this one, and the input
+/// that then ends early must not be taken for the whole.
+pub(crate) static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
 fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Removes every draft and ends the process, holding the lock so that no new one can appear.
+/// Removes every draft. No new one can appear while the result is held.
 #[cfg(feature = "cli")]
-pub(crate) fn discard_drafts_and_exit(status: u8) -> ! {
+pub(crate) fn discard_drafts() -> impl Sized {
     let drafts = drafts();
     for draft in drafts.iter() {
         let _ = fs::remove_file(draft);
     }
-    std::process::exit(status.into())
+    drafts
 }
 
 /// The new contents of a file. Nothing is on disk before the first write, so even a process
@@ -60,6 +65,9 @@ impl Replacement {
     pub(super) fn commit(mut self) -> io::Result<()> {
         let Draft { file, _listed } = self.take_draft()?;
         file.as_file().sync_all()?;
+        if INTERRUPTED.load(Ordering::SeqCst) {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
         file.persist(&self.target)?;
         // This makes the rename durable where the system allows. The file is whole either way.
         let _ = File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());

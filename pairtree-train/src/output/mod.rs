@@ -4,14 +4,14 @@ mod draft;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::Path;
+use std::path::{self, Path};
 
 use same_file::Handle;
 
 use crate::{Error, Result};
 use draft::Replacement;
 #[cfg(feature = "cli")]
-pub(crate) use draft::discard_drafts_and_exit;
+pub(crate) use draft::{INTERRUPTED, discard_drafts};
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -38,10 +38,10 @@ impl Output {
     pub fn create(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
         let path = path.filter(|path| !Self::names_stdout(path));
         let name = path.map_or("standard output".into(), |path| path.display().to_string());
-        let written = path.map_or_else(|| Handle::stdout().ok(), file_at);
-        if let Some(input) = written.and_then(|written| input_that_is(&written, inputs)) {
+        if let Some(input) = input_at(path, inputs) {
             return Err(Error::usage(format!(
-                "writing to {name} would overwrite the input {}; choose another output",
+                "writing to {name} would overwrite {}, which this command also uses; \
+                 choose another output",
                 input.display()
             )));
         }
@@ -133,11 +133,19 @@ fn file_at(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok()).flatten()
 }
 
-fn input_that_is<'a>(written: &Handle, inputs: &[&'a Path]) -> Option<&'a Path> {
+/// The input that is the file at `path`, or the one behind standard output.
+fn input_at<'a>(path: Option<&Path>, inputs: &[&'a Path]) -> Option<&'a Path> {
+    let mut inputs = inputs.iter().copied();
+    if let Some(path) = path.filter(|path| !path.exists()) {
+        // A command with two outputs counts the first among the inputs, before either is written.
+        let place = path::absolute(path).ok();
+        return inputs.find(|input| path::absolute(input).ok() == place);
+    }
+    let written = path.map_or_else(|| Handle::stdout().ok(), file_at)?;
     // A terminal is both standard input and standard output, and loses nothing by it.
     written.as_file().metadata().ok().filter(fs::Metadata::is_file)?;
-    inputs.iter().copied().find(|&input| {
+    inputs.find(|&input| {
         let read = if input == "-" { Handle::stdin().ok() } else { file_at(input) };
-        read.as_ref() == Some(written)
+        read.as_ref() == Some(&written)
     })
 }

@@ -103,6 +103,15 @@ fn prices_that_depend_on_the_case() {
 }
 
 #[test]
+fn tests_that_the_price_file_leaves_out_are_free_and_named() {
+    let sandbox = with_cases(&monk1());
+    sandbox.write("prices.csv", "test,cost\na1,4\na3,1\na4,1\na6,1\n");
+    let found = sandbox.json(&format!("{DIAGNOSE} --test-costs prices.csv --json"));
+    assert_eq!(found["free"], json!(["a2", "a5"]));
+    assert_figures(&found, &[3.0, 3.0, 3.0]);
+}
+
+#[test]
 fn a_weight_counts_as_repeated_rows() {
     let rows = ["a,x,cold", "b,x,flu", "b,y,cold"];
     let weighted = format!("p,q,class,n\n{},6\n{},1\n{},1\n", rows[0], rows[1], rows[2]);
@@ -119,7 +128,7 @@ fn a_weight_counts_as_repeated_rows() {
 fn the_summary_says_what_is_left_to_save() {
     let sandbox = with_cases(&monk1());
     let with = |method| sandbox.ok(&format!("{DIAGNOSE} --method {method}"));
-    assert_mentions(&with("idx"), &["432 cases, 6 tests, 2 classes", "at most 0.2500 (10.0%)"]);
+    assert_mentions(&with("idx"), &["432", "a1, a2, a3, a4, a5, a6", "at most 0.2500 (10.0%)"]);
     assert_mentions(&with("lookahead,optimal"), &["by optimal, costs 2.5000", "It is optimal"]);
     assert_mentions(&with("none"), &["less than 2.2500"]);
     assert_eq!(sandbox.json(&format!("{DIAGNOSE} --method none --json"))["trees"], json!({}));
@@ -159,7 +168,10 @@ fn the_cheapest_tree_is_an_ordinary_model() {
     }
     let sandbox = with_cases(&table);
     let summary = sandbox.ok(&format!("{DIAGNOSE} -o m.ptree"));
-    assert_mentions(&summary, &["4 classes", "Binned: volts", "costs 1.5000"]);
+    assert_mentions(
+        &summary,
+        &["fine, fire, flat, sensor", "volts (the bounds hold for these bins", "costs 1.5000"],
+    );
     assert_predicts_the_classes(&sandbox);
     sandbox.write("new.csv", "volts,smell\n3,roses\n1e9,roses\n");
     assert_eq!(sandbox.ok("predict m.ptree new.csv"), "action\nflat\nfine\n");

@@ -1,7 +1,7 @@
 use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,9 @@ use crate::{TRAIN, with_loans};
 
 const PREDICT: &str = "predict m.ptree loans.csv";
 const NOBODY: u32 = 65_534;
+const SIGINT: i32 = 2;
+const SIGKILL: i32 = 9;
+const SIGTERM: i32 = 15;
 
 /// A folder with a table, a model and an earlier output.
 fn with_model() -> Sandbox {
@@ -95,6 +98,7 @@ fn an_output_never_overwrites_an_input() {
         format!("{TRAIN} -o soft"),
         format!("{TRAIN} -o hard"),
         format!("{TRAIN} -o out --cv-table loans.csv"),
+        format!("{TRAIN} -o new --cv-table ./new"),
         format!("{TRAIN} --test-costs prices.csv -o prices.csv"),
         format!("{TRAIN} --schema m.ptree -o m.ptree"),
         format!("{PREDICT} -o m.ptree"),
@@ -174,31 +178,33 @@ fn feed(child: &mut Child, text: &str) {
 }
 
 /// Sends a signal, and waits for the end with the child's input still open.
-fn stop(mut child: Child, signal: &str) {
+fn stop(mut child: Child, signal: i32) {
     let _input = child.stdin.take();
     let kill = format!("kill -{signal} {}", child.id());
     assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-    assert!(!child.wait().unwrap().success());
+    assert_eq!(child.wait().unwrap().signal(), Some(signal));
 }
 
 #[test]
 fn an_interrupt_while_writing_leaves_the_old_file_and_no_draft() {
     let sandbox = with_model();
-    let (mut child, rows) = start(&sandbox, "predict m.ptree - -o out");
-    let began = Instant::now();
-    feed(&mut child, &rows);
-    while file_count(&sandbox) == 3 {
-        assert!(began.elapsed() < Duration::from_secs(60), "no draft appeared");
+    for signal in [SIGINT, SIGTERM] {
+        let (mut child, rows) = start(&sandbox, "predict m.ptree - -o out");
+        let began = Instant::now();
         feed(&mut child, &rows);
+        while file_count(&sandbox) == 3 {
+            assert!(began.elapsed() < Duration::from_secs(60), "no draft appeared");
+            feed(&mut child, &rows);
+        }
+        stop(child, signal);
+        assert_untouched(&sandbox);
     }
-    stop(child, "INT");
-    assert_untouched(&sandbox);
 }
 
 #[test]
 fn training_leaves_nothing_behind_even_when_killed() {
     let sandbox = with_model();
-    for signal in ["INT", "TERM", "KILL"] {
+    for signal in [SIGINT, SIGKILL] {
         let (mut child, rows) =
             start(&sandbox, &format!("{} -o out", TRAIN.replace("loans.csv", "-")));
         // This is more than a pipe holds, so the command has opened its output and is reading.
