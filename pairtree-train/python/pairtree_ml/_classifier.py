@@ -1,0 +1,387 @@
+"""The scikit-learn estimator."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import estimator_html_repr
+from sklearn.utils.metaestimators import available_if
+
+from . import _core
+from ._columns import Array, cells_of
+from ._fitted import Fitted
+from ._options import Options, from_parameters, python_terms, to_json, warn
+from ._outcomes import ACTION_COSTS, MATRIX, add_label, classes_of, training_options
+from ._table import Cost, Table
+
+#: Columns by name or by position.
+Columns: TypeAlias = str | Sequence[str | int] | None
+Path: TypeAlias = str | PathLike[str]
+Format: TypeAlias = Literal["rules", "summary", "html", "json", "dot", "sql", "c", "rust"]
+
+
+def _decides_per_row(estimator: "PairTreeClassifier") -> bool:
+    fitted = vars(estimator).get("_fitted")
+    if not (fitted.is_per_row if fitted else estimator.decide == "per-row"):
+        raise AttributeError("only a model with decide='per-row' holds probabilities")
+    return True
+
+
+class PairTreeClassifier(ClassifierMixin, BaseEstimator):
+    """Learns the cheaper of two actions, where each mistake has its own price.
+
+    The parameters are the options of `pairtree train`, with its defaults. Stopping rules that are
+    not given are tuned by cross-validation.
+
+    Parameters
+    ----------
+    learner : "tree", "forest" or "boost"
+    decide : "fixed" or "per-row"
+        Whether the model holds the action, or a probability from which each row's costs pick it.
+    criterion : str or list of str
+        From "pair", "signed-pair", "bahnsen", "aodha", "gini" and "entropy", or "all".
+    splits : "multiway", "one-vs-rest" or "subset"
+        How nominal columns are split.
+    max_prob, min_samples, min_gain, min_z2, min_leaf
+        Stopping rules.
+    max_depth, max_bytes : int
+        Hard limits on a path and on the device blob.
+    trees, leaves, learning_rate
+        The size and pace of an ensemble.
+    increasing, decreasing : columns
+        Numeric columns whose rise never lowers, or never raises, the score of the positive label.
+    blob_reasons : bool
+        Put in the blob what a device needs to give reasons.
+    folds, random_state, n_jobs : int
+        Folds of tuning, the seed (0 if None), and threads (all cores if None).
+    fp_cost, fn_cost, tp_cost, tn_cost : number or formula
+        The costs that `fit` uses unless it is given others.
+    costs, cost_param : "credit" or "marketing", and a dict
+        A ready-made set of cost formulas, and its parameters.
+    positive : label
+        The label that calls for action 1. Costs need it unless it is 1, True or "yes".
+    actions : two str
+        What `predict` returns in place of the negative and the positive label.
+    features, ignore, nominal, known : columns
+        Which columns to use, to leave out, to read as levels, and to use though they are costs.
+    missing : dict or list
+        Codes to read as blanks, as in {"pdays": -1}.
+    where, holdout, holdout_last, holdout_where
+        Which rows to train on, and which to keep back to measure on.
+    test_costs, schema : path
+        A CSV of what reading each feature costs, and a model whose firmware must take this one.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_
+        As elsewhere in scikit-learn.
+    feature_importances_ : array
+        Each column's share of the money that the splits earn.
+    training_ : dict
+        The settings chosen, the tuned savings and the columns left out, as in `train --json`.
+    """
+
+    # With routing on, costs reach these methods without a call to `set_fit_request`.
+    __metadata_request__fit: ClassVar = dict.fromkeys(
+        (*MATRIX, *ACTION_COSTS, "sample_weight", "groups"), True
+    )
+    __metadata_request__predict: ClassVar = dict.fromkeys((*MATRIX, "spend"), True)
+    __metadata_request__decision_function: ClassVar = dict.fromkeys(MATRIX, True)
+
+    def __init__(
+        self,
+        *,
+        learner: Literal["tree", "forest", "boost"] | None = None,
+        decide: Literal["fixed", "per-row"] | None = None,
+        criterion: str | Sequence[str] | None = None,
+        splits: Literal["multiway", "one-vs-rest", "subset"] | None = None,
+        max_prob: float | None = None,
+        min_samples: int | None = None,
+        min_gain: float | None = None,
+        min_z2: float | None = None,
+        min_leaf: int | None = None,
+        max_depth: int | None = None,
+        max_bytes: int | None = None,
+        trees: int | None = None,
+        leaves: int | None = None,
+        learning_rate: float | None = None,
+        increasing: Columns = None,
+        decreasing: Columns = None,
+        blob_reasons: bool = False,
+        folds: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+        fp_cost: float | str | None = None,
+        fn_cost: float | str | None = None,
+        tp_cost: float | str | None = None,
+        tn_cost: float | str | None = None,
+        costs: Literal["credit", "marketing"] | None = None,
+        cost_param: Mapping[str, float | str] | Sequence[str] | None = None,
+        positive: str | float | None = None,
+        actions: Sequence[str] | None = None,
+        features: Columns = None,
+        ignore: Columns = None,
+        nominal: Columns = None,
+        known: Columns = None,
+        missing: Mapping[str, Any] | Sequence[float | str] | None = None,
+        where: str | None = None,
+        holdout: float | None = None,
+        holdout_last: float | None = None,
+        holdout_where: str | None = None,
+        test_costs: Path | None = None,
+        schema: Path | None = None,
+    ) -> None:
+        self.learner = learner
+        self.decide = decide
+        self.criterion = criterion
+        self.splits = splits
+        self.max_prob = max_prob
+        self.min_samples = min_samples
+        self.min_gain = min_gain
+        self.min_z2 = min_z2
+        self.min_leaf = min_leaf
+        self.max_depth = max_depth
+        self.max_bytes = max_bytes
+        self.trees = trees
+        self.leaves = leaves
+        self.learning_rate = learning_rate
+        self.increasing = increasing
+        self.decreasing = decreasing
+        self.blob_reasons = blob_reasons
+        self.folds = folds
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.fp_cost = fp_cost
+        self.fn_cost = fn_cost
+        self.tp_cost = tp_cost
+        self.tn_cost = tn_cost
+        self.costs = costs
+        self.cost_param = cost_param
+        self.positive = positive
+        self.actions = actions
+        self.features = features
+        self.ignore = ignore
+        self.nominal = nominal
+        self.known = known
+        self.missing = missing
+        self.where = where
+        self.holdout = holdout
+        self.holdout_last = holdout_last
+        self.holdout_where = holdout_where
+        self.test_costs = test_costs
+        self.schema = schema
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: Cost = None,
+        *,
+        fp_cost: Cost = None,
+        fn_cost: Cost = None,
+        tp_cost: Cost = None,
+        tn_cost: Cost = None,
+        cost0: Cost = None,
+        cost1: Cost = None,
+        groups: ArrayLike | str | None = None,
+    ) -> "PairTreeClassifier":
+        """Learns from an array, or from a pandas or Polars frame.
+
+        Each cost is a number, an array with a number for each row, or a formula over the columns.
+        With no costs at all, each mistake costs 1; otherwise a cost that is left out is 0. `cost0`
+        and `cost1` say what each action costs on each row, in place of `y` and the other four.
+        Rows that share a value of `groups` stay in one fold.
+        """
+        if y is None and cost0 is None and cost1 is None:
+            raise ValueError("PairTreeClassifier requires y to be passed, but the target y is None")
+        table = Table.of(X)
+        if not table.rows or not table.names:
+            raise ValueError("X must have at least one row and one column")
+        if not isinstance(sample_weight, str | None) and not np.any(np.asarray(sample_weight)):
+            raise ValueError("sample_weight is zero on every row")
+        options = from_parameters(self.get_params(), table.names)
+        jobs = options.pop("n_jobs")
+        options["nominal"] += table.nominal
+        if not (table.is_named or options["features"] or options["schema"]):
+            # Nothing says that a column without a name is an identifier or a date.
+            options["features"] = table.names
+        classes = None
+        if y is not None:
+            options["label"] = add_label(table, X, y)
+            classes = classes_of(y)
+        if groups is not None:
+            is_name = isinstance(groups, str)
+            options["groups"] = groups if is_name else table.add("groups", cells_of(groups))
+        given = _matrix(fp_cost, fn_cost, tp_cost, tn_cost)
+        costs = {name: options[name] if cost is None else cost for name, cost in given.items()}
+        costs |= {"cost0": cost0, "cost1": cost1, "sample_weight": sample_weight}
+        options |= training_options(table, classes, costs, options)
+
+        with python_terms():
+            model, notices = _core.train(table.runs, to_json(options), jobs)
+        self._adopt(Fitted(model, table, classes))
+        warn(_unasked_omissions(self.training_, table, options) + notices, stacklevel=2)
+        return self
+
+    def predict(
+        self,
+        X: Any,
+        *,
+        fp_cost: Cost = None,
+        fn_cost: Cost = None,
+        tp_cost: Cost = None,
+        tn_cost: Cost = None,
+        top: int | None = None,
+        budget: float | None = None,
+        spend: Cost = None,
+        act: str | float | None = None,
+        strict: bool = False,
+    ) -> Array:
+        """The label whose action is the cheaper on each row.
+
+        A per-row model decides by the costs given here, or else by those of `fit`. `top`, or
+        `budget` with `spend`, rations the action `act`, which is the positive one by default.
+        `strict` turns the warnings about rows unlike the training rows into errors.
+        """
+        fitted = self._model()
+        actions: Array | None = None
+        uncapped = top is budget is spend is act is None and not strict
+        if (
+            uncapped
+            and fp_cost is fn_cost is tp_cost is tn_cost is None
+            and fitted.takes_directly(X)
+        ):
+            actions = fitted.model.matrix_actions(X, self.n_jobs)
+            if actions is not None and fitted.labels_are_indices:
+                return actions
+        if actions is None:
+            amounts = _matrix(fp_cost, fn_cost, tp_cost, tn_cost) | {"spend": spend}
+            options = {"top": top, "budget": budget, "act": act, "strict": strict}
+            actions = fitted.predict(X, amounts, options, self.n_jobs)["actions"]
+        return fitted.labels.take(actions)
+
+    @available_if(_decides_per_row)
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of `classes_`, from a model with `decide="per-row"`."""
+        fitted = self._model()
+        probabilities = fitted.probabilities(X, self.n_jobs)
+        return probabilities[:, ::-1] if fitted.is_reversed else probabilities
+
+    def decision_function(
+        self,
+        X: Any,
+        *,
+        fp_cost: Cost = None,
+        fn_cost: Cost = None,
+        tp_cost: Cost = None,
+        tn_cost: Cost = None,
+    ) -> NDArray[np.float64]:
+        """The money that choosing `classes_[1]` over `classes_[0]` is expected to save."""
+        fitted = self._model()
+        gains = None
+        if fp_cost is fn_cost is tp_cost is tn_cost is None and fitted.takes_directly(X):
+            gains = fitted.model.matrix_gains(X, self.n_jobs)
+        if gains is None:
+            costs = _matrix(fp_cost, fn_cost, tp_cost, tn_cost)
+            gains = fitted.predict(X, costs, {}, self.n_jobs, score=True)["scores"]
+        return -gains if fitted.is_reversed else gains
+
+    def reasons(
+        self,
+        X: Any,
+        *,
+        fp_cost: Cost = None,
+        fn_cost: Cost = None,
+        tp_cost: Cost = None,
+        tn_cost: Cost = None,
+        wording: Path | None = None,
+    ) -> list[list[str]]:
+        """For each row, up to four conditions that pushed it to its action, the strongest first.
+
+        `wording` is a CSV with columns `feature`, `wording` and maybe `action`.
+        """
+        costs, options = _matrix(fp_cost, fn_cost, tp_cost, tn_cost), {"wording": wording}
+        return self._model().predict(X, costs, options, self.n_jobs, reasons=True)["reasons"]
+
+    def evaluate(self, X: Any, y: ArrayLike | None = None, **costs: Cost) -> dict[str, Any]:
+        """What the decisions cost and save, as `pairtree evaluate --json` gives it.
+
+        It takes the costs and the `sample_weight` of `fit`. A cost that is left out is as it was.
+        """
+        for name in costs.keys() - {*MATRIX, *ACTION_COSTS, "sample_weight"}:
+            raise TypeError(f"evaluate() got an unexpected keyword argument {name!r}")
+        return self._model().evaluate(X, y, costs, self.n_jobs)
+
+    def export(self, format: Format = "rules") -> str:
+        """The model as rules to read, or in a form for another program."""
+        return self._model().model.export(format)
+
+    def to_blob(self, *, actions_only: bool = False, reasons: bool = False) -> bytes:
+        """The bytes that a device loads, as `pairtree export --format blob` writes them."""
+        model = self._model().model
+        with python_terms():
+            return model.blob(actions_only, reasons)
+
+    def save(self, path: Path) -> None:
+        """Writes a model file, which the `pairtree` command opens too."""
+        self._model().model.save(path)
+
+    @classmethod
+    def load(cls, path: Path) -> "PairTreeClassifier":
+        """Opens a model file from `save` or from the `pairtree` command."""
+        fitted = Fitted(_core.Model.load(path))
+        names = cls._get_param_names()
+        estimator = cls(**{name: value for name, value in fitted.options.items() if name in names})
+        estimator._adopt(fitted)
+        return estimator
+
+    def _adopt(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+        self.classes_ = fitted.labels[:: -1 if fitted.is_reversed else 1].copy()
+        self.n_features_in_ = len(fitted.columns)
+        self.feature_importances_ = fitted.importances()
+        self.training_ = fitted.training
+        if fitted.by_name:
+            self.feature_names_in_ = np.array(fitted.columns, dtype=object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+
+    def _model(self) -> Fitted:
+        try:
+            return self._fitted
+        except AttributeError:
+            raise NotFittedError("this PairTreeClassifier is not fitted yet; call fit") from None
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: once there is a tree, its drawing."""
+        return self.export("html") if hasattr(self, "_fitted") else str(estimator_html_repr(self))
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+
+
+def _matrix(*costs: Cost) -> dict[str, Cost]:
+    return dict(zip(MATRIX, costs, strict=True))
+
+
+def _unasked_omissions(training: dict[str, Any], table: Table, options: Options) -> list[str]:
+    """Tells of the user's columns that are not features, unless the options chose the features."""
+    if options["features"] or options["schema"]:
+        return []
+    named = {*options["ignore"], options.get("label"), options.get("groups")}
+    unasked = set(table.names) - named
+    return [
+        f"column {column['name']!r} is not a feature: {column['why']}"
+        for column in training["left_out"]
+        if column["name"] in unasked and "--ignore" not in column["why"]
+    ]

@@ -1,0 +1,123 @@
+"""A model, with what binds it to Python's containers."""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._columns import Array, cells_of
+from ._options import Options, from_json, python_name, python_terms, to_json, warn
+from ._outcomes import MATRIX, labels_named
+from ._table import Cost, Table
+
+if TYPE_CHECKING:
+    from ._core import _Predictions
+
+
+class Fitted:
+    """A model, the columns that it was given, and the label that each action stands for."""
+
+    def __init__(
+        self, model: _core.Model, table: Table | None = None, classes: Array | None = None
+    ) -> None:
+        facts = json.loads(model.facts())
+        self.model = model
+        self.options = from_json(facts["options"])
+        self.training: dict[str, Any] = facts["training"]
+        self.is_per_row: bool = facts["per_row"]
+        self.costs = {python_name(flag): formula for flag, formula in facts["costs"].items()}
+        self.columns: list[str] = table.names if table else facts["features"]
+        self.by_name = table.is_named if table else True
+        #: Whether an array's columns are the model's features, so that it needs no table.
+        self.is_direct = self.columns == facts["features"]
+        self.earnings = dict(zip(facts["features"], facts["importance"], strict=False))
+
+        self.labels = labels_named(facts["actions"])
+        if classes is not None and "actions" not in self.options:
+            self.labels = self._labels_from(classes)
+        first, last = self.labels[[0, -1]]
+        #: Whether action 1 is the first of scikit-learn's sorted classes.
+        self.is_reversed = len(self.labels) == 2 and type(first) is type(last) and last < first
+        self.labels_are_indices = self.labels.dtype == np.int64 and self.labels.tolist() == [0, 1]
+
+    def _labels_from(self, classes: Array) -> Array:
+        """The label of each action as `y` held it. With one class, the other keeps its name."""
+        if len(classes) == 2:
+            return classes if self.model.is_positive(str(classes[1])) else classes[::-1]
+        (only,) = classes.tolist()
+        if only in self.labels.tolist():
+            return self.labels
+        labels = self.labels.astype(object)
+        labels[int(self.model.is_positive(str(only)))] = only
+        return labels
+
+    def importances(self) -> Array:
+        """Each column's share of the money earned."""
+        money = np.array([self.earnings.get(name, 0.0) for name in self.columns])
+        return money / (money.sum() or 1)
+
+    def predict(
+        self, X: Any, amounts: Mapping[str, Cost], options: Options, jobs: int | None, **flags: Any
+    ) -> "_Predictions":
+        """Decides on the rows. `amounts` are costs and the like; `flags` ask for more results."""
+        table = self._table(X, [value for value in amounts.values() if isinstance(value, str)])
+        options = options | self._formulas(table, amounts, MATRIX if self.is_per_row else ())
+        with python_terms():
+            found = self.model.predict(table.runs, to_json(options, **flags), jobs)
+        warn(found["notices"], stacklevel=3)
+        return found
+
+    def probabilities(self, X: Any, jobs: int | None) -> Array:
+        """The probability of each action's label."""
+        both = self.model.matrix_probabilities(X, jobs) if self.takes_directly(X) else None
+        if both is not None:
+            return both
+        table = self._table(X, [])
+        with python_terms():
+            positive = self.model.estimates(table.runs, jobs)
+        return np.column_stack([1 - positive, positive])
+
+    def evaluate(
+        self, X: Any, y: Any, amounts: Mapping[str, Cost], jobs: int | None
+    ) -> dict[str, Any]:
+        """The figures of `pairtree evaluate --json`, and the notices."""
+        table = Table.of(X, self.columns, by_name=self.by_name)
+        options = self._formulas(table, amounts, (*MATRIX, "cost0", "cost1"))
+        if y is not None:
+            options["label"] = table.add("y", cells_of(y))
+        with python_terms():
+            figures, notices = self.model.evaluate(table.runs, to_json(options), jobs)
+        return {**json.loads(figures), "notices": notices}
+
+    def takes_directly(self, X: Any) -> bool:
+        """Whether `X` may be worth offering to the model as it is."""
+        return self.is_direct and type(X) is np.ndarray
+
+    def _table(self, X: Any, formulas: list[str]) -> Table:
+        def wanted(names: list[str]) -> list[bool]:
+            reads = self.model.might_read(names, formulas)
+            # A table has no rows unless it has a column.
+            return reads if any(reads) else [index == 0 for index in range(len(names))]
+
+        return Table.of(X, self.columns, wanted, self.by_name)
+
+    def _formulas(
+        self, table: Table, amounts: Mapping[str, Cost], needed: tuple[str, ...]
+    ) -> Options:
+        formulas: Options = {name: table.formula(name, value) for name, value in amounts.items()}
+        if all(formulas.get(name) is None for name in needed):
+            trained = {}
+        else:
+            # The library would take a cost that is left out for 0.
+            trained = {name: self.costs.get(name) for name in needed if formulas.get(name) is None}
+        for name in needed:
+            was_array = self.costs.get(name) == name and name not in table.names
+            if was_array and formulas.get(name) is None:
+                raise ValueError(
+                    f"the model was fitted with an array for {name}, so give {name} for these rows "
+                    "too; inside a Pipeline or a search, that takes "
+                    "sklearn.set_config(enable_metadata_routing=True)"
+                )
+        return formulas | trained

@@ -1,0 +1,114 @@
+"""Python's names for the command's flags, in options and in messages."""
+
+import json
+import os
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _core
+
+Options: TypeAlias = dict[str, Any]
+
+#: The flags whose Python name is not simply their snake case.
+RENAMED = {
+    "cost-fp": "fp_cost",
+    "cost-fn": "fn_cost",
+    "cost-tp": "tp_cost",
+    "cost-tn": "tn_cost",
+    "weight": "sample_weight",
+    "group": "groups",
+    "seed": "random_state",
+    "threads": "n_jobs",
+    "reasons": "blob_reasons",
+}
+_FLAGS = {name: flag for flag, name in RENAMED.items()}
+_COLUMN_LISTS = ("features", "ignore", "nominal", "known", "increasing", "decreasing")
+_KNOWN_FLAGS = {*json.loads(_core.default_options()), "top", "budget", "spend", "act", "strict"}
+
+
+class PairTreeWarning(UserWarning):
+    """Something about the data that may make a model or its decisions mislead."""
+
+
+def python_name(flag: str) -> str:
+    return RENAMED.get(flag, flag.replace("-", "_"))
+
+
+def to_json(options: Options, **flags: Any) -> str:
+    """Options by their Python names and `flags` by their own, without those that are `None`."""
+    flags |= {_FLAGS.get(name, name.replace("_", "-")): value for name, value in options.items()}
+    given = {flag: value for flag, value in flags.items() if value is not None}
+    for flag, value in given.items():
+        if isinstance(value, float | np.floating) and not np.isfinite(value):
+            raise ValueError(f"{python_name(flag)} must be finite, not {value}")
+    return json.dumps(given, default=_plain)
+
+
+def from_json(text: str) -> Options:
+    """The options that were given, by their Python names."""
+    stored = json.loads(text or "{}").items()
+    return {python_name(flag): value for flag, value in stored if value is not None and value != []}
+
+
+def from_parameters(parameters: Options, columns: list[str]) -> Options:
+    """The estimator's parameters in the forms that the library takes."""
+    options = dict(parameters)
+    for name in _COLUMN_LISTS:
+        options[name] = [_column_name(name, item, columns) for item in _listed(options[name])]
+    if isinstance(options["criterion"], str):
+        options["criterion"] = [name.strip() for name in options["criterion"].split(",")]
+    if isinstance(options["random_state"], np.random.RandomState):
+        options["random_state"] = options["random_state"].randint(2**31 - 1)
+    return options
+
+
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+
+
+def _column_name(option: str, item: Any, columns: list[str]) -> str:
+    if isinstance(item, str):
+        return item
+    if isinstance(item, bool) or not isinstance(item, Integral):
+        raise TypeError(f"{option} takes the names or positions of columns, not {item!r}")
+    if not -len(columns) <= int(item) < len(columns):
+        raise ValueError(f"{option} has position {item}, but X has {len(columns)} columns")
+    return columns[int(item)]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{value!r} cannot be the value of an option")
+
+
+def _in_python_terms(message: str) -> str:
+    def rename(flag: re.Match[str]) -> str:
+        return f"`{python_name(flag[1])}`" if flag[1] in _KNOWN_FLAGS else flag[0]
+
+    return re.sub(r"--([a-z][a-z0-9-]*)", rename, message)
+
+
+@contextmanager
+def python_terms() -> Iterator[None]:
+    """Makes the library's errors name parameters in place of flags."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(_in_python_terms(str(error))) from None
+
+
+def warn(notices: Iterable[str], stacklevel: int) -> None:
+    """Passes on the library's notices. `stacklevel` counts from the caller."""
+    for notice in notices:
+        warnings.warn(_in_python_terms(notice), PairTreeWarning, stacklevel=stacklevel + 1)

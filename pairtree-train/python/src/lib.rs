@@ -1,0 +1,66 @@
+//! The native half of `pairtree_ml`. It lends Python's arrays to `pairtree-train`, and holds no
+//! logic of its own. `pairtree_ml/_core.pyi` gives the Python types.
+
+mod columns;
+mod errors;
+mod matrix;
+mod model;
+mod options;
+mod work;
+
+use pairtree_train::data::{Dataset, Purpose};
+use pairtree_train::model::Money;
+use pairtree_train::table::Source;
+use pairtree_train::{TrainOptions, Trained};
+use pyo3::prelude::*;
+
+use columns::Columns;
+use model::Model;
+
+#[pymodule(name = "_core")]
+mod core {
+    #[pymodule_export]
+    use super::{Model, default_options, savings, train};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
+
+/// Learns a model, and gives it with the notices.
+#[pyfunction]
+fn train(
+    py: Python<'_>,
+    columns: Columns<'_>,
+    options: &str,
+    jobs: Option<isize>,
+) -> PyResult<(Model, Vec<String>)> {
+    let (table, options) = (columns.table()?, options::parse(options)?);
+    let Trained { model, notices, .. } = work::run(py, jobs, |progress| {
+        pairtree_train::train(Source::Memory(&table), &options, progress)
+    })?;
+    Ok((Model(model), notices))
+}
+
+/// The savings of decisions that were made elsewhere. The one feature is 1 where they were wrong.
+#[pyfunction]
+fn savings(py: Python<'_>, columns: Columns<'_>, options: &str) -> PyResult<Option<f64>> {
+    let (table, options) = (columns.table()?, options::parse::<TrainOptions>(options)?);
+    let Dataset { rows, .. } = work::run(py, None, |progress| {
+        Dataset::load(Source::Memory(&table), &options.data, Purpose::default(), progress)
+    })?;
+    let (Some(costs), Some(labels), [wrong]) = (&rows.costs, &rows.labels, &rows.features[..])
+    else {
+        return Ok(None);
+    };
+    let total = |takes_one: &dyn Fn(usize) -> bool| -> f64 {
+        (0..rows.len).map(|row| rows.weight(row) * costs[usize::from(takes_one(row))][row]).sum()
+    };
+    let cost = total(&|row| (labels[row] == 1) != (wrong[row] == 1.0));
+    Ok(Money { cost, baseline: total(&|_| false).min(total(&|_| true)) }.savings())
+}
+
+/// Every option of training at its default, as JSON.
+#[pyfunction]
+fn default_options() -> String {
+    serde_json::json!(TrainOptions::default()).to_string()
+}

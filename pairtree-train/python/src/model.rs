@@ -1,0 +1,204 @@
+//! A trained model, as Python holds it.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1};
+use pairtree_train::export::device::{self, DeviceOptions};
+use pairtree_train::export::sql::{self, Dialect};
+use pairtree_train::model::Scale;
+use pairtree_train::rules::Detail;
+use pairtree_train::schema::Decide;
+use pairtree_train::score::{self, MeasureOptions, PredictOptions};
+use pairtree_train::table::{ReadOptions, Source, fold};
+use pairtree_train::{export, report};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyString, PyType};
+use serde_json::json;
+
+use crate::columns::Columns;
+use crate::errors::to_python;
+use crate::matrix::{self, Answers};
+use crate::{options, work};
+
+#[pyclass(frozen, module = "pairtree_ml._core")]
+pub struct Model(pub pairtree_train::Model);
+
+/// The library's [`score::Predictions`] in Python's containers.
+#[derive(IntoPyObject)]
+struct Predictions<'py> {
+    actions: Bound<'py, PyArray1<u16>>,
+    scores: Bound<'py, PyArray1<f64>>,
+    leaves: Bound<'py, PyArray1<u32>>,
+    reasons: Vec<Vec<Bound<'py, PyString>>>,
+    notices: Vec<String>,
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
+        pairtree_train::Model::from_bytes(bytes).map(Self).map_err(to_python)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<u8>,)) {
+        (py.get_type::<Self>(), (self.0.to_bytes(),))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| pairtree_train::Model::load(path)).map(Self).map_err(to_python)
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.0.save(path)).map_err(to_python)
+    }
+
+    /// What Python needs to know of the model, as JSON.
+    fn facts(&self) -> String {
+        let (schema, recipe, training) = (self.0.schema(), self.0.recipe(), self.0.training());
+        let costs = recipe.describe_costs().into_iter().map(|(name, text)| (name, text.into()));
+        json!({
+            "features": Vec::from_iter(schema.features.iter().map(|feature| &feature.name)),
+            "importance": training.importance,
+            "actions": schema.actions,
+            "per_row": schema.decide == Decide::PerRow,
+            "costs": serde_json::Map::from_iter(costs),
+            "options": training.options,
+            "training": json!({"left_out": recipe.left_out}),
+        })
+        .to_string()
+    }
+
+    /// Whether this value of the label calls for action 1.
+    fn is_positive(&self, value: &str) -> bool {
+        let facts = self.0.recipe().describe_costs();
+        facts.iter().any(|(name, positive)| name == "positive" && fold(positive) == fold(value))
+    }
+
+    /// For each of a frame's columns, whether deciding might read it, given these further formulas.
+    fn might_read(&self, names: Vec<String>, formulas: Vec<String>) -> Vec<bool> {
+        let (schema, recipe) = (self.0.schema(), self.0.recipe());
+        let names: Vec<_> = names.iter().map(|name| fold(name)).collect();
+        let offered: foldhash::HashSet<_> = names.iter().collect();
+        let used = self.0.ensemble().used_features().into_iter();
+        let used: foldhash::HashSet<_> = used.map(|at| fold(&schema.features[at].name)).collect();
+        // With a feature missing, the error should be able to suggest any column.
+        let lacks_one = used.iter().any(|name| !offered.contains(name));
+        let costs = recipe.describe_costs().into_iter().map(|(_, formula)| formula);
+        let costs = costs.filter(|_| schema.decide == Decide::PerRow);
+        let others = [&recipe.filter, &recipe.weight].into_iter().flatten().cloned();
+        let formulas = Vec::from_iter(costs.chain(others).chain(formulas)).join(" ; ");
+        let formulas = fold(&formulas);
+        let is_read = |name: &Cow<str>| used.contains(name) || formulas.contains(&**name);
+        names.iter().map(|name| lacks_one || is_read(name)).collect()
+    }
+
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Columns<'py>,
+        options: &str,
+        jobs: Option<isize>,
+    ) -> PyResult<Predictions<'py>> {
+        let (table, options) = (columns.table()?, options::parse::<PredictOptions>(options)?);
+        let found = work::run(py, jobs, |progress| {
+            score::predict(&self.0, Source::Memory(&table), &options, progress)
+        })?;
+        let reasons = found.reasons.iter();
+        Ok(Predictions {
+            actions: found.actions.into_pyarray(py),
+            scores: found.scores.into_pyarray(py),
+            leaves: found.leaves.into_pyarray(py),
+            reasons: reasons
+                .map(|row| row.iter().map(|reason| PyString::intern(py, reason)).collect())
+                .collect(),
+            notices: found.notices,
+        })
+    }
+
+    fn estimates<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Columns<'py>,
+        jobs: Option<isize>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let table = columns.table()?;
+        let estimates = work::run(py, jobs, |progress| {
+            score::estimates(&self.0, Source::Memory(&table), &ReadOptions::default(), progress)
+        })?;
+        Ok(estimates.into_pyarray(py))
+    }
+
+    /// Gives the figures as JSON, and the notices.
+    fn evaluate(
+        &self,
+        py: Python<'_>,
+        columns: Columns<'_>,
+        options: &str,
+        jobs: Option<isize>,
+    ) -> PyResult<(String, Vec<String>)> {
+        let (table, options) = (columns.table()?, options::parse::<MeasureOptions>(options)?);
+        let found = work::run(py, jobs, |progress| {
+            score::evaluate(&self.0, Source::Memory(&table), &options, progress)
+        })?;
+        Ok((found.json().to_string(), found.notices))
+    }
+
+    fn matrix_actions<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        jobs: Option<isize>,
+    ) -> PyResult<Answers<'py, i64>> {
+        let device = self.0.blob().device();
+        if device.is_per_row() {
+            return Ok(None);
+        }
+        matrix::answers(&self.0, rows, jobs, |score| [device.action(score).map_or(0, i64::from)])
+    }
+
+    fn matrix_gains<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        jobs: Option<isize>,
+    ) -> PyResult<Answers<'py, f64>> {
+        if !matches!(self.0.ensemble().scale, Scale::Gain { .. } | Scale::Odds { .. }) {
+            return Ok(None);
+        }
+        matrix::answers(&self.0, rows, jobs, |score| [score::estimate(&self.0, score)])
+    }
+
+    fn matrix_probabilities<'py>(
+        &self,
+        rows: &Bound<'py, PyAny>,
+        jobs: Option<isize>,
+    ) -> PyResult<Answers<'py, f64>> {
+        matrix::answers(&self.0, rows, jobs, |score| {
+            let positive = score::estimate(&self.0, score);
+            [1.0 - positive, positive]
+        })
+    }
+
+    fn blob(&self, actions_only: bool, reasons: bool) -> PyResult<Vec<u8>> {
+        let options = DeviceOptions { actions_only, reasons, ..DeviceOptions::default() };
+        device::blob(&self.0, &options).map_err(to_python)
+    }
+
+    fn export(&self, format: &str) -> PyResult<String> {
+        let model = &self.0;
+        match format {
+            "rules" => Ok(export::text(model, Detail::Full)),
+            "summary" => Ok(export::training_summary(model)),
+            "html" => Ok(report::drawing(model)),
+            "json" => Ok(format!("{:#}\n", export::json(model))),
+            "dot" => Ok(export::dot(model)),
+            "sql" => sql::action(model, Dialect::default()).map_err(to_python),
+            "c" => device::c(model, &DeviceOptions::default()).map_err(to_python),
+            "rust" => device::rust(model, &DeviceOptions::default()).map_err(to_python),
+            _ => Err(PyValueError::new_err(format!(
+                "{format:?} is not one of rules, summary, html, json, dot, sql, c and rust"
+            ))),
+        }
+    }
+}

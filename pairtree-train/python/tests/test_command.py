@@ -1,0 +1,141 @@
+"""Python and the command make the same models, and open each other's."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.base import clone
+
+from pairtree_ml import PairTreeClassifier, PairTreeWarning, _core
+from pairtree_ml._options import python_name
+
+FORMULAS = ["--cost-fp", "0.125 * amount", "--cost-fn", "0.75 * amount"]
+TRAIN = ["train", "loans.csv", "-o", "theirs", "--label", "defaulted"]
+
+
+@pytest.fixture(autouse=True)
+def csv(loans, pairtree):
+    loans.to_csv("loans.csv", index=False)
+
+
+def predictions(pairtree, model, *flags):
+    return pd.read_csv(io.BytesIO(pairtree("predict", model, "loans.csv", *flags)))
+
+
+def their_blob(pairtree, *flags):
+    return pairtree("export", "theirs", "--format", "blob", *flags)
+
+
+def test_every_option_of_train_is_in_python():
+    about_files = {"delimiter", "decimal", "encoding", "header-line", "sheet"}
+    flags = json.loads(_core.default_options()).keys() - about_files
+    in_fit = {"label", "sample_weight", "groups", "cost0", "cost1"}
+    assert {python_name(flag) for flag in flags} == {*PairTreeClassifier().get_params(), *in_fit}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "flags"),
+    [
+        ({}, ""),
+        ({"decide": "per-row", "random_state": 7}, "--decide per-row --seed 7"),
+        ({"learner": "boost", "trees": 20, "n_jobs": 1}, "--learner boost --trees 20"),
+        ({"learner": "forest", "trees": 5, "folds": 3}, "--learner forest --trees 5 --folds 3"),
+        ({"criterion": "gini,aodha", "max_bytes": 99}, "--criterion gini,aodha --max-bytes 99"),
+        ({"decreasing": "age", "blob_reasons": True}, "--decreasing age --reasons"),
+        ({"ignore": [1], "missing": {"age": 18}}, "--ignore income --missing age=18"),
+        ({"where": "age>30", "holdout": 0.25}, "--where age>30 --holdout 0.25"),
+        ({"actions": ("lend", "refuse")}, "--actions lend,refuse"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:left out")
+def test_the_same_blob(pairtree, X, y, costs, parameters, flags):
+    pairtree(*TRAIN, *FORMULAS, *flags.split())
+    ours = PairTreeClassifier(**parameters).fit(X, y, **costs)
+    assert ours.training_["splits"] > 1
+    assert ours.to_blob() == their_blob(pairtree)
+
+
+def test_the_same_blob_from_polars(pairtree, costs):
+    frame = pl.read_csv("loans.csv")
+    frame.write_csv("loans.csv")
+    pairtree(*TRAIN, *FORMULAS)
+    ours = PairTreeClassifier().fit(frame.drop("defaulted"), frame["defaulted"], **costs)
+    assert ours.to_blob(actions_only=True) == their_blob(pairtree, "--actions-only")
+    assert ours.to_blob(reasons=True) == their_blob(pairtree, "--reasons")
+
+
+def test_the_same_blob_from_an_array_with_weights_and_groups(pairtree, numbers):
+    X, y = numbers
+    weights, groups = 1 + np.arange(len(y)) % 3, np.arange(len(y)) // 7
+    frame = pd.DataFrame(X).add_prefix("x").assign(defaulted=y, w=weights, g=groups)
+    frame.to_csv("loans.csv", index=False)
+    pairtree(*TRAIN, "--cost-fp", "1", "--cost-fn", "3", "--weight", "w", "--group", "g")
+    ours = PairTreeClassifier().fit(X, y, weights, fp_cost=1, fn_cost=3, groups=groups)
+    assert ours.to_blob() == their_blob(pairtree)
+
+
+def test_the_same_blob_without_a_label(pairtree, X, y, costs):
+    lend, refuse = y * costs["fn_cost"], (1 - y) * costs["fp_cost"]
+    X.assign(lend=lend, refuse=refuse).to_csv("loans.csv", index=False)
+    pairtree("train", "loans.csv", "-o", "theirs", "--cost0", "lend", "--cost1", "refuse")
+    ours = PairTreeClassifier().fit(X, cost0=lend, cost1=refuse)
+    assert ours.to_blob() == their_blob(pairtree)
+    assert ours.evaluate(X, cost0=lend, cost1=refuse)["savings"] > 0.1
+
+
+def test_a_label_or_a_cost_left_in_the_frame_is_no_feature(pairtree, loans):
+    pairtree(*TRAIN, "--cost-fp", "400", "--cost-fn", "amount")
+    with pytest.warns(PairTreeWarning, match="'amount' is not a feature: it is a cost.*`known`"):
+        ours = PairTreeClassifier().fit(
+            loans, loans.defaulted, fp_cost=400, fn_cost=loans.amount.to_numpy()
+        )
+    assert ours.to_blob() == their_blob(pairtree)
+
+
+@pytest.mark.parametrize("decide", ["fixed", "per-row"])
+def test_python_opens_the_commands_model(pairtree, loans, X, y, decide):
+    pairtree(*TRAIN, *FORMULAS, "--decide", decide)
+    theirs = predictions(pairtree, "theirs", "--score", "--reasons")
+    model = PairTreeClassifier.load("theirs")
+    shuffled = loans[loans.columns[::-1]].assign(note="extra")
+    assert model.classes_.tolist() == [0, 1]
+    assert model.feature_names_in_.tolist() == X.columns.tolist()
+    assert model.predict(shuffled).tolist() == theirs.action.tolist()
+    np.testing.assert_allclose(model.decision_function(shuffled), theirs.score, 1e-4, 1e-3)
+    reasons = theirs.filter(like="reason_").to_numpy(object)
+    assert model.reasons(shuffled) == [[it for it in row if pd.notna(it)] for row in reasons]
+    figures = json.loads(pairtree("evaluate", "theirs", "loans.csv", "--json"))
+    assert model.evaluate(X, y)["savings"] == pytest.approx(figures["savings"])
+    assert clone(model).fit(X, y).to_blob() == model.to_blob()
+
+
+def test_the_command_opens_pythons_model(pairtree, loans, X, y, costs):
+    model = PairTreeClassifier(decide="per-row").fit(X, y, **costs)
+    model.save("ours")
+    loans.assign(**costs).to_csv("loans.csv", index=False)
+    assert predictions(pairtree, "ours").action.tolist() == model.predict(X, **costs).tolist()
+    figures = json.loads(pairtree("evaluate", "ours", "loans.csv", "--json"))
+    assert figures["cost"] == pytest.approx(model.evaluate(X, y, **costs)["cost"])
+    assert pairtree("show", "ours", "--full").decode() == model.export("rules")
+
+
+@pytest.mark.parametrize("format", ["json", "dot", "sql", "c", "rust"])
+def test_the_same_exports(pairtree, X, y, format):
+    model = PairTreeClassifier().fit(X, y)
+    model.save("ours")
+    assert (
+        model.export(format).strip()
+        == pairtree("export", "ours", "--format", format).decode().strip()
+    )
+
+
+def test_the_same_cap(pairtree, X, y, costs):
+    model = PairTreeClassifier().fit(X, y, **costs)
+    model.save("ours")
+    theirs = predictions(pairtree, "ours", "--budget", "50000", "--spend", "amount").action
+    with pytest.warns(PairTreeWarning):
+        assert model.predict(X, budget=50000, spend=X.amount).tolist() == theirs.tolist()
+        assert model.predict(X, top=25).sum() == 25

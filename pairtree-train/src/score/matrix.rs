@@ -1,0 +1,100 @@
+//! The short way for rows that are already plain numbers: no table, no names and no notices.
+
+use pairtree_infer::Features;
+use rayon::prelude::*;
+
+use super::decide::{self, ROWS_FIT};
+use crate::data::Rows;
+use crate::progress::Progress;
+use crate::schema::Kind;
+use crate::{Model, Result};
+
+/// The rows that a thread takes at a time: few enough to stay in cache between check and score.
+/// No more than this are scored on the calling thread.
+pub const MATRIX_TASK: usize = 1024;
+
+/// Fewer rows than this are quicker to walk one by one than to score as a block.
+const FEW_ROWS: usize = 8;
+
+/// Fills `answers` with what `answer` makes of each row's score. The rows lie one after another in
+/// `values`, each with a number for every feature of the schema.
+///
+/// Returns `false`, with `answers` unfinished, if the rows need [`predict`](super::predict): to
+/// read levels or `--missing` codes, to refuse a number, or to tell of blanks that training never saw.
+pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Send>(
+    model: &Model,
+    values: &[T],
+    answers: &mut [A],
+    answer: impl Fn(i32) -> A + Sync,
+    progress: &dyn Progress,
+) -> Result<bool> {
+    let width = model.schema().features.len();
+    if width == 0 || values.len() != width * answers.len() || !reads_plain_numbers(model) {
+        return Ok(false);
+    }
+    let task = |(values, answers): (&[T], &mut [A])| {
+        progress.check()?;
+        if !is_ordinary(model, values) {
+            return Ok(false);
+        }
+        if answers.len() < FEW_ROWS {
+            for (slot, row) in answers.iter_mut().zip(values.chunks(width)) {
+                *slot = answer(model.blob().device().score(Numbers(row)).expect(ROWS_FIT));
+            }
+        } else {
+            let scores = &mut [0; MATRIX_TASK][..answers.len()];
+            model.blob().score_rows(values, scores);
+            answers.iter_mut().zip(scores).for_each(|(slot, score)| *slot = answer(*score));
+        }
+        Ok(true)
+    };
+    if answers.len() <= MATRIX_TASK {
+        return task((values, answers));
+    }
+    let tasks = values.par_chunks(width * MATRIX_TASK).zip(answers.par_chunks_mut(MATRIX_TASK));
+    tasks.map(task).find_any(|done| *done != Ok(true)).unwrap_or(Ok(true))
+}
+
+/// What a score says without any costs: the probability of label 1 from a per-row model, and
+/// otherwise the money that action 1 is expected to save.
+pub fn estimate(model: &Model, score: i32) -> f64 {
+    decide::probability(model, score)
+        .unwrap_or_else(|| decide::gain(model, &Rows::default(), 0, score))
+}
+
+fn reads_plain_numbers(model: &Model) -> bool {
+    let recipe = model.recipe();
+    recipe.filter.is_none()
+        && model.schema().features.iter().all(|feature| {
+            feature.kind == Kind::Numeric && recipe.missing_codes(&feature.name).is_empty()
+        })
+}
+
+/// Whether every value is finite as an `f32`, or a blank in a feature that had blanks in training.
+fn is_ordinary<T: Copy + Into<f64>>(model: &Model, values: &[T]) -> bool {
+    let had_blanks = &model.profile().had_blanks;
+    // Folds that never stop early, so that they vectorise.
+    let row_is_ordinary = |row: &[T]| {
+        row.iter().zip(had_blanks).fold(true, |all, (&value, &had_blanks)| {
+            all & (single(value).is_finite() | single(value).is_nan() & had_blanks)
+        })
+    };
+    values.iter().fold(true, |all, &value| all & single(value).is_finite())
+        || values.chunks(had_blanks.len()).all(row_is_ordinary)
+}
+
+fn single<T: Into<f64>>(value: T) -> f32 {
+    value.into() as f32
+}
+
+struct Numbers<'a, T>(&'a [T]);
+
+impl<T: Copy + Into<f64>> Features for Numbers<'_, T> {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn value(&mut self, feature: usize) -> Option<f32> {
+        self.0.get(feature).copied().map(single)
+    }
+}
