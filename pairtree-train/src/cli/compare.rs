@@ -11,8 +11,8 @@ use crate::{Model, Result};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  pairtree compare old.ptree new.ptree last-year.csv --by region
-  pairtree compare old.ptree new.ptree applicants.csv -o changed.csv --keep id")]
+  pairtree compare old.pairtree new.pairtree last-year.csv --by region
+  pairtree compare old.pairtree new.pairtree applicants.csv -o changed.csv --keep id")]
 pub(super) struct Args {
     /// The model in use
     old: PathBuf,

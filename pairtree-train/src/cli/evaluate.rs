@@ -10,8 +10,8 @@ use crate::{Model, Result};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  pairtree evaluate loans.ptree last-year.csv --by region
-  pairtree evaluate offers.ptree customers.csv --holdout --top 2000")]
+  pairtree evaluate loans.pairtree last-year.csv --by region
+  pairtree evaluate offers.pairtree customers.csv --holdout --top 2000")]
 pub(super) struct Args {
     /// The model file
     model: PathBuf,

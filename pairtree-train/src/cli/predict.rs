@@ -11,8 +11,8 @@ use crate::{Model, Result};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  pairtree predict loans.ptree applicants.csv -o decisions.csv --keep id --reasons
-  pairtree predict offers.ptree customers.csv --keep id --top 2000 --score")]
+  pairtree predict loans.pairtree applicants.csv -o decisions.csv --keep id --reasons
+  pairtree predict offers.pairtree customers.csv --keep id --top 2000 --score")]
 pub(super) struct Args {
     /// The model file
     model: PathBuf,

@@ -30,10 +30,10 @@ fn assert_kept_out(sandbox: &Sandbox, model: &str, columns: &[&str]) {
 #[test]
 fn the_credit_guide_ends_with_worded_decisions_blind_to_sex_and_marital_status() {
     let sandbox = follow("docs/credit-guide.md");
-    for model in ["loans.ptree", "challenger.ptree"] {
+    for model in ["loans.pairtree", "challenger.pairtree"] {
         assert_kept_out(&sandbox, model, &["sex", "marital_status", "year", "application"]);
     }
-    let data = "loans.ptree fixtures/synthetic-loans.csv.gz";
+    let data = "loans.pairtree fixtures/synthetic-loans.csv.gz";
     let held_out = sandbox.json(&format!("evaluate {data} --holdout --json"));
     assert!(held_out["savings_interval"]["low"].as_f64() > Some(0.0));
     let decisions = records(&sandbox.text("decisions.csv"));
@@ -53,17 +53,21 @@ fn the_credit_guide_ends_with_worded_decisions_blind_to_sex_and_marital_status()
 #[test]
 fn the_marketing_guides_calls_earn_more_than_the_largest_balances() {
     let sandbox = follow("docs/marketing-guide.md");
-    assert_kept_out(&sandbox, "calls.ptree", &["duration", "contact", "day", "month", "campaign"]);
+    assert_kept_out(
+        &sandbox,
+        "calls.pairtree",
+        &["duration", "contact", "day", "month", "campaign"],
+    );
     let data = "fixtures/bank-marketing-raw.csv.gz --where 'balance > 0' --top 2000";
     let held_out =
-        sandbox.json(&format!("compare balance.ptree calls.ptree {data} --holdout --json"));
+        sandbox.json(&format!("compare balance.pairtree calls.pairtree {data} --holdout --json"));
     assert!(
         held_out["old"]["cap"]["chosen"] == 2000.0 && held_out["new"]["cap"]["chosen"] == 2000.0
     );
     assert!(held_out["saved"].as_f64() > Some(0.0));
 
     // The same on the whole file, with the rival and the money worked out here.
-    let mut rows = records(&sandbox.ok(&format!("predict calls.ptree {data} --keep balance,y")));
+    let mut rows = records(&sandbox.ok(&format!("predict calls.pairtree {data} --keep balance,y")));
     let earned = |row: &Record| {
         (number(row, "balance") * 0.25 * 0.0246).max(1.0) * f64::from(row["y"] == "yes") - 1.0
     };
