@@ -353,8 +353,8 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         self.training_ = fitted.training
         if fitted.by_name:
             self.feature_names_in_ = np.array(fitted.columns, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def _model(self) -> Fitted:
         try:

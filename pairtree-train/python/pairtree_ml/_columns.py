@@ -33,8 +33,8 @@ def cells_of(column: Any) -> Cells:
 def as_floats(numbers: Array) -> Array:
     """Contiguous floats, which are the same array if it already was that."""
     kind = np.float32 if np.can_cast(numbers.dtype, np.float32) else np.float64
-    order = "F" if numbers.flags.f_contiguous else "C"
-    return np.require(numbers, kind, [order, "A", "E"])  # type: ignore[call-overload,no-any-return]
+    floats: Array = np.asarray(numbers, kind, "F" if numbers.flags.f_contiguous else "C")
+    return floats if floats.flags.aligned else floats.copy("K")
 
 
 def is_declared_nominal(column: Any, cells: Cells) -> bool:
@@ -71,6 +71,8 @@ def _of_pandas(series: Any) -> Cells:
             return as_floats(values)
     array = series.array
     codes, levels = (array.codes, array.categories) if dtype == "category" else array.factorize()
+    if levels.dtype.kind in "mM":
+        levels = levels.astype(str)
     return codes.astype(np.int32), [str(level) for level in levels.tolist()]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._columns import Array, cells_of
 from ._options import Options, from_json, python_name, python_terms, to_json, warn
-from ._outcomes import MATRIX, labels_named
+from ._outcomes import ACTION_COSTS, MATRIX, labels_named
 from ._table import Cost, Table
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ class Fitted:
         self.options = from_json(facts["options"])
         self.training: dict[str, Any] = facts["training"]
         self.is_per_row: bool = facts["per_row"]
-        self.costs = {python_name(flag): formula for flag, formula in facts["costs"].items()}
+        described = {python_name(flag): text for flag, text in facts["costs"].items()}
+        self.costs = {name: described[name] for name in MATRIX + ACTION_COSTS if name in described}
         self.columns: list[str] = table.names if table else facts["features"]
         self.by_name = table.is_named if table else True
         #: Whether an array's columns are the model's features, so that it needs no table.
@@ -55,15 +56,15 @@ class Fitted:
 
     def importances(self) -> Array:
         """Each column's share of the money earned."""
-        money = np.array([self.earnings.get(name, 0.0) for name in self.columns])
-        return money / (money.sum() or 1)
+        money: Array = np.array([self.earnings.get(name, 0.0) for name in self.columns])
+        return money / float(money.sum() or 1)
 
     def predict(
         self, X: Any, amounts: Mapping[str, Cost], options: Options, jobs: int | None, **flags: Any
     ) -> "_Predictions":
         """Decides on the rows. `amounts` are costs and the like; `flags` ask for more results."""
         table = self._table(X, [value for value in amounts.values() if isinstance(value, str)])
-        options = options | self._formulas(table, amounts, MATRIX if self.is_per_row else ())
+        options = options | self._formulas(table, amounts, needs_costs=self.is_per_row)
         with python_terms():
             found = self.model.predict(table.runs, to_json(options, **flags), jobs)
         warn(found["notices"], stacklevel=3)
@@ -84,7 +85,7 @@ class Fitted:
     ) -> dict[str, Any]:
         """The figures of `pairtree evaluate --json`, and the notices."""
         table = Table.of(X, self.columns, by_name=self.by_name)
-        options = self._formulas(table, amounts, (*MATRIX, "cost0", "cost1"))
+        options = self._formulas(table, amounts, needs_costs=True)
         if y is not None:
             options["label"] = table.add("y", cells_of(y))
         with python_terms():
@@ -103,21 +104,19 @@ class Fitted:
 
         return Table.of(X, self.columns, wanted, self.by_name)
 
-    def _formulas(
-        self, table: Table, amounts: Mapping[str, Cost], needed: tuple[str, ...]
-    ) -> Options:
+    def _formulas(self, table: Table, amounts: Mapping[str, Cost], needs_costs: bool) -> Options:
         formulas: Options = {name: table.formula(name, value) for name, value in amounts.items()}
-        if all(formulas.get(name) is None for name in needed):
-            trained = {}
-        else:
-            # The library would take a cost that is left out for 0.
-            trained = {name: self.costs.get(name) for name in needed if formulas.get(name) is None}
-        for name in needed:
-            was_array = self.costs.get(name) == name and name not in table.names
-            if was_array and formulas.get(name) is None:
+        given = {name for name, formula in formulas.items() if formula is not None}
+        forms = [form for form in (MATRIX, ACTION_COSTS) if given.intersection(form)]
+        left_out = [
+            name for form in forms or [tuple(self.costs)] for name in form if name not in given
+        ]
+        for name in left_out if needs_costs else ():
+            if self.costs.get(name) == name and name not in table.names:
                 raise ValueError(
                     f"the model was fitted with an array for {name}, so give {name} for these rows "
                     "too; inside a Pipeline or a search, that takes "
                     "sklearn.set_config(enable_metadata_routing=True)"
                 )
-        return formulas | trained
+        # The library would take a cost that is left out of a form for 0.
+        return formulas | {name: self.costs.get(name) for name in left_out if forms}

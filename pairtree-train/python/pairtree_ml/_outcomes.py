@@ -11,7 +11,7 @@ from ._columns import Array, cells_of
 from ._options import Options
 from ._table import Cost, Table
 
-MATRIX = ("fp_cost", "fn_cost", "tp_cost", "tn_cost")
+MATRIX: tuple[str, ...] = ("fp_cost", "fn_cost", "tp_cost", "tn_cost")
 ACTION_COSTS = ("cost0", "cost1")
 
 

@@ -107,8 +107,9 @@ class Table:
         if not self.is_named or len(numbers) != self.rows:
             return None
         for (name,), cells in self.runs[: len(self.names)]:
-            may_match = not isinstance(cells, tuple) and cells.dtype != object
-            if may_match and cells[-1] == numbers[-1] and np.array_equal(cells, numbers):
+            if isinstance(cells, tuple) or cells.dtype == object:
+                continue
+            if cells[-1] == numbers[-1] and np.array_equal(cells, numbers):
                 return name if numbers.min() < numbers.max() else None
         return None
 

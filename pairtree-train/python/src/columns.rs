@@ -20,15 +20,9 @@ enum Cells<'py> {
     Doubles(PyReadonlyArray1<'py, f64>),
     Singles(PyReadonlyArray1<'py, f32>),
     Coded(PyReadonlyArray1<'py, i32>, Vec<String>),
-    Matrix(Matrix<'py>),
+    DoubleRows(PyReadonlyArray2<'py, f64>),
+    SingleRows(PyReadonlyArray2<'py, f32>),
     Objects(PyReadonlyArray1<'py, Py<PyAny>>),
-}
-
-/// Rows of numbers.
-#[derive(FromPyObject)]
-pub enum Matrix<'py> {
-    Doubles(PyReadonlyArray2<'py, f64>),
-    Singles(PyReadonlyArray2<'py, f32>),
 }
 
 impl Columns<'_> {
@@ -49,10 +43,10 @@ impl Cells<'_> {
             Self::Doubles(values) => Column::f64(values.as_slice()?),
             Self::Singles(values) => Column::f32(values.as_slice()?),
             Self::Coded(codes, levels) => Column::coded(codes.as_slice()?, levels.clone()),
-            Self::Matrix(Matrix::Doubles(rows)) => {
+            Self::DoubleRows(rows) => {
                 Column::of_f64_matrix(rows.as_slice()?, rows.shape()[1], index)
             }
-            Self::Matrix(Matrix::Singles(rows)) => {
+            Self::SingleRows(rows) => {
                 Column::of_f32_matrix(rows.as_slice()?, rows.shape()[1], index)
             }
             Self::Objects(cells) => of_objects(cells.py(), cells.as_slice()?)?,

@@ -1,12 +1,13 @@
 //! Scores an array of plain numbers straight into a new array.
 
-use numpy::{Element, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray2, PyArrayDyn, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods,
+};
 use pairtree_train::Model;
 use pairtree_train::progress::{Progress, Silent};
 use pairtree_train::score::{MATRIX_TASK, score_matrix};
 use pyo3::prelude::*;
 
-use crate::columns::Matrix;
 use crate::errors::to_python;
 use crate::work;
 
@@ -14,22 +15,24 @@ use crate::work;
 pub type Answers<'py, A> = Option<Bound<'py, PyArrayDyn<A>>>;
 
 /// What `answer` makes of each row's score: one value, or a row of `N`.
-pub fn answers<'py, A: Element, const N: usize>(
+pub fn answers<'py, A: Element + Copy, const N: usize>(
     model: &Model,
     rows: &Bound<'py, PyAny>,
     jobs: Option<isize>,
     answer: impl Fn(i32) -> [A; N] + Sync,
 ) -> PyResult<Answers<'py, A>> {
-    match rows.extract() {
-        Ok(Matrix::Doubles(rows)) => of_rows(model, &rows, jobs, answer),
-        Ok(Matrix::Singles(rows)) => of_rows(model, &rows, jobs, answer),
-        Err(_) => Ok(None),
+    if let Ok(rows) = rows.cast::<PyArray2<f64>>() {
+        of_rows(model, &rows.try_readonly()?, jobs, answer)
+    } else if let Ok(rows) = rows.cast::<PyArray2<f32>>() {
+        of_rows(model, &rows.try_readonly()?, jobs, answer)
+    } else {
+        Ok(None)
     }
 }
 
-fn of_rows<'py, T: Element + Copy + Into<f64>, A: Element, const N: usize>(
+fn of_rows<'py, T: Element + Copy + Into<f64>, A: Element + Copy, const N: usize>(
     model: &Model,
-    rows: &numpy::PyReadonlyArray2<'py, T>,
+    rows: &PyReadonlyArray2<'py, T>,
     jobs: Option<isize>,
     answer: impl Fn(i32) -> [A; N] + Sync,
 ) -> PyResult<Answers<'py, A>> {

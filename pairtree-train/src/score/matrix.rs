@@ -21,7 +21,7 @@ const FEW_ROWS: usize = 8;
 ///
 /// Returns `false`, with `answers` unfinished, if the rows need [`predict`](super::predict): to
 /// read levels or `--missing` codes, to refuse a number, or to tell of blanks that training never saw.
-pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Send>(
+pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Copy + Send>(
     model: &Model,
     values: &[T],
     answers: &mut [A],
@@ -44,7 +44,7 @@ pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Send>(
         } else {
             let scores = &mut [0; MATRIX_TASK][..answers.len()];
             model.blob().score_rows(values, scores);
-            answers.iter_mut().zip(scores).for_each(|(slot, score)| *slot = answer(*score));
+            answer_each(scores, answers, &answer);
         }
         Ok(true)
     };
@@ -60,6 +60,18 @@ pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Send>(
 pub fn estimate(model: &Model, score: i32) -> f64 {
     decide::probability(model, score)
         .unwrap_or_else(|| decide::gain(model, &Rows::default(), 0, score))
+}
+
+/// A tree has few scores and an answer may take an exponential, so recent answers are kept.
+fn answer_each<A: Copy>(scores: &[i32], answers: &mut [A], answer: impl Fn(i32) -> A) {
+    let mut recent = [(0, answer(0)); 256];
+    for (slot, &score) in answers.iter_mut().zip(scores) {
+        let known = &mut recent[usize::from(score as u8)];
+        if known.0 != score {
+            *known = (score, answer(score));
+        }
+        *slot = known.1;
+    }
 }
 
 fn reads_plain_numbers(model: &Model) -> bool {

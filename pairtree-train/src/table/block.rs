@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Table;
 use super::grid::Grid;
 use super::text::{fold, quoted, trim};
+use super::{Column, Table};
 use crate::{Error, Result};
 
 /// Consecutive rows. Its own rows are numbered from 0.
@@ -74,6 +74,13 @@ impl<'a> Block<'a> {
                 table.columns[column].cell(self.first_row as usize + row as usize)
             }
         }
+    }
+
+    /// A column in memory and the block's place in it, if `rows` are all of the block's.
+    pub(super) fn in_memory(&self, column: usize, rows: &[u32]) -> Option<(&Column<'a>, Range<usize>)> {
+        let Store::Memory(table) = self.store else { return None };
+        let first = self.first_row as usize;
+        (rows.len() == self.len).then(|| (&table.columns[column], first..first + self.len))
     }
 
     /// A cell as it is written.

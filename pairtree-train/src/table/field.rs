@@ -72,6 +72,9 @@ impl Field {
 
     /// Each row's [number](Self::number).
     pub fn numbers(&self, block: &Block<'_>, rows: &[u32]) -> Vec<f64> {
+        if let Some(values) = self.in_bulk(block, rows, |value| value + 0.0, f64::is_infinite) {
+            return values;
+        }
         let values = self.convert(block, rows, |text| self.number(text), Some);
         values.unwrap_or_default()
     }
@@ -79,6 +82,10 @@ impl Field {
     /// Each row's value as a feature, or the first row that has none. A column that is still being
     /// typed stops at a code such as `01234`.
     pub fn features(&self, block: &Block<'_>, rows: &[u32], typing: bool) -> Result<Vec<f32>, u32> {
+        let single = |value: f64| value as f32 + 0.0;
+        if let Some(values) = self.in_bulk(block, rows, single, f32::is_infinite) {
+            return Ok(values);
+        }
         let number =
             |text: &str| if typing && is_padded(text) { UNREADABLE } else { self.number(text) };
         let narrow = |value: f64| {
@@ -86,6 +93,20 @@ impl Field {
             (single.is_finite() || value.is_nan() && !is_unreadable(value)).then_some(single)
         };
         self.convert(block, rows, number, narrow)
+    }
+
+    /// A whole block of numbers in memory, in loops that vectorise. `None` if some cell needs care.
+    fn in_bulk<T: Copy>(
+        &self,
+        block: &Block<'_>,
+        rows: &[u32],
+        convert: impl Fn(f64) -> T,
+        is_infinite: impl Fn(T) -> bool,
+    ) -> Option<Vec<T>> {
+        let (column, rows) = block.in_memory(self.index, rows).filter(|_| self.blank_numbers.is_empty())?;
+        let blank = convert(f64::NAN);
+        let values = column.map_numbers(rows, |it| if it.is_nan() { blank } else { convert(it) })?;
+        (!values.iter().fold(false, |any, &value| any | is_infinite(value))).then_some(values)
     }
 
     /// Reads plain numbers itself and all other text with `number`, until `finish` refuses a value.
@@ -132,6 +153,10 @@ impl Field {
 
     /// Each row's text.
     pub fn texts(&self, block: &Block<'_>, rows: &[u32]) -> Coded {
+        let in_memory = block.in_memory(self.index, rows);
+        if let Some(coded) = in_memory.and_then(|(column, rows)| column.recode(rows)) {
+            return coded;
+        }
         let mut texts = Vec::new();
         let mut known = HashMap::<Cell, u32>::default();
         let code = |&row: &u32| {

@@ -1,7 +1,9 @@
 //! A table that is already in memory.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+use super::Coded;
 use super::block::Cell;
 use super::layout::check_columns;
 use super::text::quoted;
@@ -107,6 +109,37 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// What `convert` makes of each number in a run of rows; `None` for a column of text.
+    pub(super) fn map_numbers<T>(
+        &self,
+        rows: Range<usize>,
+        convert: impl Fn(f64) -> T,
+    ) -> Option<Vec<T>> {
+        match &self.0 {
+            Cells::F32(values) => Some(values.map(rows, |value| convert(value.into()))),
+            Cells::F64(values) => Some(values.map(rows, convert)),
+            Cells::Text(_) | Cells::Coded { .. } => None,
+        }
+    }
+
+    /// A coded column's run of rows, with levels in order of appearance. `None` for any other
+    /// column, and where the levels far outnumber the rows.
+    pub(super) fn recode(&self, rows: Range<usize>) -> Option<Coded> {
+        let Cells::Coded { codes, levels } = &self.0 else { return None };
+        if levels.len() > 16 * rows.len() {
+            return None;
+        }
+        let (mut texts, mut known) = (Vec::new(), vec![None; levels.len() + 1]);
+        let recode = |&code: &i32| {
+            let level = (code as usize).min(levels.len());
+            *known[level].get_or_insert_with(|| {
+                texts.push(levels.get(level).cloned().unwrap_or_default());
+                texts.len() as u32 - 1
+            })
+        };
+        Some(Coded { codes: codes[rows].iter().map(recode).collect(), texts })
+    }
+
     #[inline]
     pub(super) fn cell(&self, row: usize) -> Cell<'_> {
         match &self.0 {
@@ -129,6 +162,13 @@ impl<'a, T: Copy> Strided<'a, T> {
     #[inline]
     pub fn get(&self, row: usize) -> T {
         self.values[row * self.step]
+    }
+
+    fn map<U>(&self, rows: Range<usize>, convert: impl Fn(T) -> U) -> Vec<U> {
+        match self.step {
+            1 => self.values[rows].iter().map(|&value| convert(value)).collect(),
+            _ => rows.map(|row| convert(self.get(row))).collect(),
+        }
     }
 
     fn of_matrix(matrix: &'a [T], width: usize, index: usize) -> Self {
