@@ -12,8 +12,8 @@ use crate::{Error, Model, Result, export};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  pairtree export loans.ptree --format sql -o decision.sql
-  pairtree export loans.ptree --format blob -o loans.bin")]
+  pairtree export loans.pairtree --format sql -o decision.sql
+  pairtree export loans.pairtree --format blob -o loans.bin")]
 pub(super) struct Args {
     /// The model file
     model: PathBuf,

@@ -12,8 +12,8 @@ use crate::{Model, Result};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  pairtree report loans.ptree last-year.csv -o card.html --by region
-  pairtree report offers.ptree customers.csv -o card.html --holdout")]
+  pairtree report loans.pairtree last-year.csv -o card.html --by region
+  pairtree report offers.pairtree customers.csv -o card.html --holdout")]
 pub(super) struct Args {
     /// The model file
     model: PathBuf,

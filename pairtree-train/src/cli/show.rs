@@ -10,8 +10,8 @@ use crate::{Model, Result};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
-  pairtree show loans.ptree
-  pairtree show loans.ptree --config > job.toml")]
+  pairtree show loans.pairtree
+  pairtree show loans.pairtree --config > job.toml")]
 pub(super) struct Args {
     /// The model file
     model: PathBuf,

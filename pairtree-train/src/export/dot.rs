@@ -1,11 +1,12 @@
 //! The trees as a Graphviz drawing.
 
-use super::outcome::{Tally, Verdict};
+use super::outcome::{Outcome, Tally};
 use crate::Model;
 use crate::model::{Ensemble, Tree};
 use crate::rules::{Branch, branches, leaf_numbers, printable};
 use crate::schema::Schema;
 
+const FILLS: [&str; 5] = ["#dbe9f6", "#fde3c8", "#dcf1e4", "#ebe1f6", "#f9dfe8"];
 const PREAMBLE: &str = r##"digraph pairtree {
   rankdir=LR; ordering=out;
   node [shape=box, style="rounded,filled", fillcolor=white, color="#8a94a0", fontname=Helvetica];
@@ -57,10 +58,10 @@ impl Drawing<'_> {
             let feature = &self.schema.features[usize::from(split.test.feature)];
             return label(&[printable(&feature.name).into_owned(), tally.size()]);
         }
-        let verdict = Verdict::of(node, self.ensemble);
-        let title = format!("Leaf {}: {}", numbers[branch.node], verdict.words(self.schema));
-        let lines = [vec![title, tally.size()], tally.money(verdict, self.schema)].concat();
-        let fill = if node.score > 0 { "#fde3c8" } else { "#dbe9f6" };
+        let outcome = Outcome::of(node, &tally, self.schema, self.ensemble);
+        let title = format!("Leaf {}: {}", numbers[branch.node], outcome.verdict);
+        let lines = [vec![title, tally.size()], outcome.money].concat();
+        let fill = outcome.leaning.map_or("#f3f5f7", |action| FILLS[action % FILLS.len()]);
         format!("{}, fillcolor=\"{fill}\"", label(&lines))
     }
 }

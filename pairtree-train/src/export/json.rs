@@ -5,40 +5,53 @@ use serde_json::{Map, Value, json};
 use super::levels_of;
 use super::outcome::{Tally, Verdict};
 use crate::Model;
-use crate::model::{Ensemble, Money, Node, Rule, Scale, Split, Tree};
+use crate::model::{Ensemble, Node, Rule, Scale, Split, Tree};
 use crate::rules::{Detail, decimal, leaves};
 use crate::schema::{Feature, Kind, Schema};
 
-/// The model's features, trees and rules, and how it was trained.
-pub fn json(model: &Model) -> Value {
-    let (schema, ensemble, training) = (model.schema(), model.ensemble(), model.training());
-    let features = schema.features.iter().enumerate();
-    let trees = ensemble.trees.iter().map(|tree| json!({ "nodes": nodes(schema, ensemble, tree) }));
+/// How the model was trained, and what it earned.
+pub fn training_json(model: &Model) -> Value {
+    let training = model.training();
+    let by_criterion =
+        training.grids.iter().map(|grid| (grid.criterion.clone(), json!(grid.best().savings())));
+    let settings = training
+        .settings
+        .iter()
+        .map(|(name, value)| (name.clone(), value.parse().unwrap_or_else(|_| json!(value))));
     json!({
+        "rows": training.rows,
         "learner": training.learner,
         "criterion": training.criterion,
-        "decide": schema.decide,
-        "actions": schema.actions,
-        "rows": training.rows,
+        "settings": Map::from_iter(settings),
+        "cv_savings": training.tuned.and_then(|tuned| tuned.money.savings()),
+        "cv_standard_error": training.tuned.map(|tuned| tuned.spread),
+        "cv_cost": training.tuned.map(|tuned| tuned.money.cost),
+        "cv_baseline_cost": training.tuned.map(|tuned| tuned.money.baseline),
+        "cv_savings_by_criterion": Map::from_iter(by_criterion),
+        "holdout_savings": training.holdout.and_then(|money| money.savings()),
+        "features": Vec::from_iter(model.schema().features.iter().map(|feature| &feature.name)),
+        "left_out": model.recipe().left_out,
+        "trees": model.ensemble().trees.len(),
         "splits": training.splits,
-        "leaves": ensemble.split_count() + ensemble.trees.len(),
         "blob_bytes": model.blob().bytes().len(),
-        "costs": object(model.recipe().describe_costs()),
-        "settings": object(training.settings.clone()),
-        "tuned": training.tuned.map(|tuned| money(tuned.money)),
-        "holdout": training.holdout.map(money),
-        "features": Value::from_iter(features.map(|(at, f)| feature(f, training.importance.get(at)))),
-        "score": score(ensemble),
-        "trees": Value::from_iter(trees),
     })
 }
 
-fn object(pairs: Vec<(String, String)>) -> Map<String, Value> {
-    pairs.into_iter().map(|(name, text)| (name, text.into())).collect()
-}
-
-fn money(money: Money) -> Value {
-    json!({ "cost": money.cost, "baseline_cost": money.baseline, "savings": money.savings() })
+/// [`training_json`], with the features and trees in full.
+pub fn json(model: &Model) -> Value {
+    let (schema, ensemble) = (model.schema(), model.ensemble());
+    let importance = &model.training().importance;
+    let features = schema.features.iter().enumerate();
+    let tree = |tree| json!({ "nodes": nodes(schema, ensemble, tree) });
+    let mut document = training_json(model);
+    document["features"] = features.map(|(at, it)| feature(it, importance.get(at))).collect();
+    document["trees"] = ensemble.trees.iter().map(tree).collect();
+    document["leaves"] = json!(ensemble.split_count() + ensemble.trees.len());
+    document["score"] = score(ensemble);
+    document["decide"] = json!(schema.decide);
+    document["actions"] = json!(schema.actions);
+    document["costs"] = model.recipe().describe_costs().into_iter().collect();
+    document
 }
 
 fn feature(feature: &Feature, importance: Option<&f64>) -> Value {

@@ -3,16 +3,16 @@
 pub mod device;
 mod dot;
 mod json;
+pub(crate) mod listing;
 pub(crate) mod outcome;
 pub use crate::rules;
 pub mod sql;
-pub(crate) mod strongest;
 pub(crate) mod summary;
 mod text;
 pub(crate) mod trained;
 
 pub use dot::dot;
-pub use json::json;
+pub use json::{json, training_json};
 pub use text::text;
 pub use trained::training_summary;
 

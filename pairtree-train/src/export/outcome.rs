@@ -1,10 +1,9 @@
 //! What a leaf decides, and what that is worth on the training rows.
 
 use crate::model::{Ensemble, Node, Scale};
+use crate::rules::printable;
 use crate::schema::Schema;
 use crate::words;
-
-use crate::rules::printable;
 
 /// What happens to the rows that reach a leaf.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,13 +27,43 @@ impl Verdict {
             }
         }
     }
+}
 
-    pub(crate) fn words(self, schema: &Schema) -> String {
-        match self {
-            Self::Action(action) => action_name(schema, action),
-            Self::Probability(p) => format!("probability {}", words::percent(p)),
-            Self::Points(points) => format!("{points:+} points"),
-        }
+/// A verdict in words, with its money.
+#[derive(Debug, Clone)]
+pub(crate) struct Outcome {
+    pub verdict: String,
+    /// The action that it takes or favours.
+    pub leaning: Option<usize>,
+    /// A short line or two, where the leaf has money.
+    pub money: Vec<String>,
+}
+
+impl Outcome {
+    pub(crate) fn of(leaf: &Node, tally: &Tally, schema: &Schema, ensemble: &Ensemble) -> Self {
+        let name = |action| action_name(schema, action);
+        let (verdict, leaning) = match Verdict::of(leaf, ensemble) {
+            Verdict::Action(action) => (name(action), Some(action)),
+            Verdict::Probability(p) => (format!("probability {}", words::percent(p)), None),
+            Verdict::Points(points) => (format!("{points:+} points"), Some((points > 0).into())),
+        };
+        let money = match (tally.cost, leaning) {
+            (None, _) => Vec::new(),
+            (Some(cost), Some(action)) => {
+                let saved = words::money(cost[1 - action] - cost[action]);
+                let costs = format!("costs {}", words::money(cost[action]));
+                vec![costs, format!("saves {saved} over {}", name(1 - action))]
+            }
+            (Some(cost), None) => {
+                (0..2).map(|at| format!("{} costs {}", name(at), words::money(cost[at]))).collect()
+            }
+        };
+        Self { verdict, leaning, money }
+    }
+
+    /// The money that matters most: what an action saves, or else what each would cost.
+    pub(crate) fn main_money(&self) -> &[String] {
+        self.money.get(usize::from(self.leaning.is_some())..).unwrap_or_default()
     }
 }
 
@@ -83,26 +112,5 @@ impl Tally {
     /// `1,203 rows (3.2%)`.
     pub(crate) fn size(&self) -> String {
         format!("{} ({})", words::rows(self.rows), words::percent(self.share))
-    }
-
-    /// What a leaf's action saves over the other one.
-    pub(crate) fn saved(&self, verdict: Verdict) -> Option<f64> {
-        let (Verdict::Action(action), Some(cost)) = (verdict, self.cost) else { return None };
-        Some(cost[1 - action] - cost[action])
-    }
-
-    /// The money, a short line at a time.
-    pub(crate) fn money(&self, verdict: Verdict, schema: &Schema) -> Vec<String> {
-        let Some(cost) = self.cost else { return Vec::new() };
-        let name = |action| action_name(schema, action);
-        match (verdict, self.saved(verdict)) {
-            (Verdict::Action(action), Some(saved)) => vec![
-                format!("costs {}", words::money(cost[action])),
-                format!("saves {} over {}", words::money(saved), name(1 - action)),
-            ],
-            _ => {
-                (0..2).map(|at| format!("{} costs {}", name(at), words::money(cost[at]))).collect()
-            }
-        }
     }
 }

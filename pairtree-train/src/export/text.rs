@@ -1,15 +1,11 @@
 //! A model as text for a terminal.
 
-use super::outcome::{Tally, Verdict};
-use super::strongest::strongest;
+use super::listing::{Listed, of_leaves, strongest};
 use super::summary::{self, Importance};
-use crate::model::{Ensemble, Tree};
-use crate::rules::{Detail, Path, leaves};
+use crate::model::Ensemble;
+use crate::rules::Detail;
 use crate::schema::Schema;
 use crate::{Model, words};
-
-/// How many of an ensemble's rules stand for it.
-const STRONGEST_RULES: usize = 12;
 
 /// How the model was trained, and its rules. [`Detail::Full`] gives every tree of an ensemble.
 pub fn text(model: &Model, detail: Detail) -> String {
@@ -38,61 +34,36 @@ pub(super) fn features(model: &Model, count: usize) -> Option<String> {
 }
 
 fn rules(schema: &Schema, ensemble: &Ensemble, detail: Detail) -> Vec<String> {
-    let intro = |text: &str| vec![format!("{text}\n{}\n", summary::RULES_LEGEND)];
-    let view = View { schema, ensemble, detail };
-    match (&ensemble.trees[..], detail) {
-        ([tree], _) => {
-            [intro("Rules, with their training rows"), view.leaves(tree, "Leaf")].concat()
-        }
+    let leaves = |tree, title: &str| numbered(title, &of_leaves(schema, ensemble, tree, detail));
+    let (heading, blocks) = match (&ensemble.trees[..], detail) {
+        ([tree], _) => ("Rules, with their training rows", leaves(tree, "Leaf")),
         (trees, Detail::Full) => {
-            let each = |(tree, number)| view.leaves(tree, &format!("Tree {number}, leaf"));
-            let all = trees.iter().zip(1..).flat_map(each).collect();
-            [intro("Rules, with their training rows"), all].concat()
+            let each = |(tree, number)| leaves(tree, &format!("Tree {number}, leaf"));
+            ("The rules of every tree", trees.iter().zip(1..).flat_map(each).collect())
         }
-        (_, Detail::Short) => {
-            let heading = "The rules that move the score most (--full prints every tree)";
-            [intro(heading), view.strongest()].concat()
-        }
-    }
+        (_, Detail::Short) => (
+            "The rules that move the score most (--full prints every tree)",
+            numbered("Rule", &strongest(schema, ensemble)),
+        ),
+    };
+    [vec![format!("{heading}\n{}\n", summary::RULES_LEGEND)], blocks].concat()
 }
 
-struct View<'a> {
-    schema: &'a Schema,
-    ensemble: &'a Ensemble,
-    detail: Detail,
+fn numbered(title: &str, rules: &[Listed]) -> Vec<String> {
+    rules
+        .iter()
+        .zip(1..)
+        .map(|(rule, number)| format!("{title} {number}: {}", block(rule)))
+        .collect()
 }
 
-impl View<'_> {
-    fn leaves(&self, tree: &Tree, title: &str) -> Vec<String> {
-        let block = |((at, path), number): ((usize, Path), u32)| {
-            let verdict = Verdict::of(&tree.nodes[at], self.ensemble);
-            let tally = Tally::of(&tree.nodes[at], &tree.nodes[0], self.ensemble);
-            let mut then = verdict.words(self.schema);
-            let money = tally.money(verdict, self.schema);
-            if !money.is_empty() {
-                then += &format!(": {}", money.join(", "));
-            }
-            self.rule(&format!("{title} {number}"), &tally, &path, &then)
-        };
-        leaves(tree).zip(1..).map(block).collect()
+fn block(Listed { conditions, tally, outcome }: &Listed) -> String {
+    let positive = tally.positive.map(|share| format!(", {} positive", words::percent(share)));
+    let mut block = format!("{}{}\n", tally.size(), positive.unwrap_or_default());
+    for (at, phrase) in conditions.iter().enumerate() {
+        block += &format!("  {:4} {phrase}\n", if at == 0 { "if" } else { "and" });
     }
-
-    fn strongest(&self) -> Vec<String> {
-        let pushes = strongest(self.schema, self.ensemble, STRONGEST_RULES);
-        let ranked = pushes.iter().zip(1..).map(|(push, rank)| {
-            let then = push.words(self.schema, self.ensemble.scale);
-            self.rule(&format!("Rule {rank}"), &push.tally, &push.path, &then)
-        });
-        ranked.collect()
-    }
-
-    fn rule(&self, title: &str, tally: &Tally, path: &Path, then: &str) -> String {
-        let positive = tally.positive.map(|share| format!(", {} positive", words::percent(share)));
-        let mut block = format!("{title}: {}{}\n", tally.size(), positive.unwrap_or_default());
-        let phrases = path.phrases(self.schema, self.detail);
-        for (at, phrase) in phrases.iter().enumerate() {
-            block += &format!("  {:4} {phrase}\n", if at == 0 { "if" } else { "and" });
-        }
-        block + &format!("  {} {then}\n", if phrases.is_empty() { "always" } else { "then" })
-    }
+    let then = if conditions.is_empty() { "always" } else { "then" };
+    let colon = if outcome.money.is_empty() { "" } else { ": " };
+    block + &format!("  {then} {}{colon}{}\n", outcome.verdict, outcome.money.join(", "))
 }

@@ -1,13 +1,10 @@
 //! What `train` says when it is done.
 
-use super::summary::{self, Fact, fact, headed};
+use super::summary::{self, Fact, fact, grouped, headed, listed};
 use super::text;
-use crate::data::LeftOut;
 use crate::schema::{Feature, Kind};
 use crate::{Model, words};
 
-/// The most columns named in one list.
-const MOST_COLUMNS: usize = 40;
 const BEST_FEATURES: usize = 5;
 
 /// The columns used and left out, the features that earn most, the settings and the savings.
@@ -45,22 +42,8 @@ pub(crate) fn offered(model: &Model) -> Vec<Fact> {
 
 /// The columns that are not features, and why.
 pub(crate) fn left_out(model: &Model) -> Vec<Fact> {
-    let mut groups: Vec<(&str, Vec<String>)> = Vec::new();
-    for LeftOut { name, why } in &model.recipe().left_out {
-        match groups.iter_mut().find(|(reason, _)| reason == why) {
-            Some((_, names)) => names.push(name.clone()),
-            None => groups.push((why, vec![name.clone()])),
-        }
-    }
-    groups.into_iter().map(|(why, names)| fact(&listed(names.into_iter()), why)).collect()
-}
-
-fn listed(mut names: impl ExactSizeIterator<Item = String>) -> String {
-    let first = names.by_ref().take(MOST_COLUMNS).collect::<Vec<_>>().join(", ");
-    match names.len() {
-        0 => first,
-        more => format!("{first} and {} more", words::count(more as u64)),
-    }
+    let columns = model.recipe().left_out.iter().map(|column| (&column.name, &column.why));
+    grouped(columns).into_iter().map(|(names, why)| fact(&names, why)).collect()
 }
 
 fn outcome(model: &Model) -> String {

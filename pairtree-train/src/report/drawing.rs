@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use crate::export::outcome::{Tally, Verdict, action_name};
+use crate::export::outcome::{Outcome, Tally, Verdict, action_name};
 use crate::model::{Ensemble, Tree};
 use crate::rules::{Branch, Phrase, branches, leaf_numbers};
 use crate::schema::Schema;
@@ -41,15 +41,7 @@ struct Twig {
     leaves: (u32, u32),
     /// The rows beneath that get each action, where leaves choose between two.
     given: [f64; 2],
-    end: Option<End>,
-}
-
-/// What a leaf decides.
-#[derive(Debug)]
-pub(super) struct End {
-    pub verdict: String,
-    pub tone: String,
-    pub money: Vec<String>,
+    end: Option<Outcome>,
 }
 
 /// A twig's place in the grid, whose lines count from 1.
@@ -63,20 +55,9 @@ struct Placed {
     last: bool,
 }
 
-impl End {
-    pub(super) fn of(schema: &Schema, verdict: Verdict, tally: &Tally) -> Self {
-        let tone = match verdict {
-            Verdict::Action(action) => tone(action),
-            Verdict::Points(points) => tone(usize::from(points > 0)),
-            Verdict::Probability(_) => "neutral".into(),
-        };
-        Self { verdict: verdict.words(schema), tone, money: tally.money(verdict, schema) }
-    }
-}
-
 /// The class that colours an action.
-pub(super) fn tone(action: usize) -> String {
-    format!("tone{}", action % 6)
+pub(super) fn tone(action: Option<usize>) -> String {
+    action.map_or("neutral".into(), |action| format!("tone{}", action % 6))
 }
 
 impl Drawing {
@@ -97,13 +78,13 @@ impl Drawing {
     /// What the leaves of a closed fork decide, and its colour.
     fn gist(&self, twig: &Twig) -> (String, String) {
         if let Some(action) = twig.agreed() {
-            return (self.actions[action].clone(), tone(action));
+            return (self.actions[action].clone(), tone(Some(action)));
         }
         let gist = match twig.given {
             [0.0, 0.0] => words::counted(u64::from(twig.leaves.1 - twig.leaves.0) + 1, "leaf"),
             [zero, one] => format!("{} on {}", self.actions[1], words::percent(one / (zero + one))),
         };
-        (gist, "neutral".into())
+        (gist, tone(None))
     }
 }
 
@@ -122,7 +103,7 @@ fn twigs(schema: &Schema, ensemble: &Ensemble, tree: &Tree) -> Vec<Twig> {
         let verdict = node.split.is_none().then(|| Verdict::of(node, ensemble));
         let gets = |action| schema.actions.len() == 2 && verdict == Some(Verdict::Action(action));
         let given = [0, 1].map(|action| if gets(action) { tally.rows } else { 0.0 });
-        let end = verdict.map(|verdict| End::of(schema, verdict, &tally));
+        let end = verdict.map(|_| Outcome::of(node, &tally, schema, ensemble));
         let (phrase, leaves) = (branch.phrase(schema), (numbers[at], numbers[at]));
         twigs.push(Twig { depth, phrase, tally, children: Vec::new(), leaves, given, end });
     }

@@ -90,7 +90,7 @@ impl Page<'_> {
         let mut tiles = self.outcome_tiles();
         if schema.actions.len() == 2 {
             let rate = overall.action_rates.get(&self.found.rationed).unwrap_or(&0.0);
-            let label = format!("Share given {}", action_name(schema, self.found.rationed.into()));
+            let label = format!("Gets {}", action_name(schema, self.found.rationed.into()));
             let all = format!("of {}", words::counted(overall.rows, "row"));
             tiles.push(tile(label, words::percent(*rate), all));
         }

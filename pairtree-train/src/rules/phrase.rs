@@ -19,6 +19,8 @@ pub enum Detail {
 
 /// The most levels that a [`Detail::Short`] list names.
 const SHORT_LIST: usize = 8;
+/// The most characters that it gives of one level.
+const SHORT_LEVEL: usize = 100;
 
 /// A condition in words. It prints as `age <= 30 (or blank)`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -105,7 +107,7 @@ fn list(
 ) -> Vec<String> {
     let shown = if detail == Detail::Short && count > SHORT_LIST { SHORT_LIST - 2 } else { count };
     let mut names: Vec<String> =
-        codes.take(shown).map(|code| level(&levels[usize::from(code)])).collect();
+        codes.take(shown).map(|code| level(&levels[usize::from(code)], detail)).collect();
     names.sort_unstable();
     if shown < count {
         names.push(words::counted((count - shown) as u64, "other level"));
@@ -119,7 +121,10 @@ fn joined(mut names: Vec<String>, conjunction: &str) -> String {
 }
 
 /// A level, in quotes if it could be taken for the words around it.
-fn level(name: &str) -> String {
+fn level(name: &str, detail: Detail) -> String {
+    if let (Detail::Short, Some((cut, _))) = (detail, name.char_indices().nth(SHORT_LEVEL)) {
+        return level(&format!("{}...", &name[..cut]), Detail::Full);
+    }
     const GRAMMAR: [&str; 8] =
         ["or", "nor", "and", "not", "neither", "blank", "unseen", "anything"];
     let confusing = name.contains([',', '(', ')', '"'])

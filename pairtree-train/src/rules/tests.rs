@@ -113,6 +113,8 @@ fn long_lists_are_cut_short_unless_asked_for() {
     let first = |detail| rules(&tree, &schema(0..40), detail).remove(0);
     assert_eq!(first(Detail::Short), "job is 0, 1, 2, 3, 4, 5 or 3 other levels");
     assert_eq!(first(Detail::Full), "job is 0, 1, 2, 3, 4, 5, 6, 7 or 8");
+    let long = rules(&chain([one_of([0], false)]), &schema(["é".repeat(500)]), Detail::Short);
+    assert_eq!(long[0], format!("job is {}...", "é".repeat(100)));
 }
 
 #[test]
