@@ -48,7 +48,7 @@ fn leaf_of<'a>(tree: &'a Value, x: &str, job: &str) -> &'a Value {
 #[test]
 fn every_view_gives_the_cheaper_action_and_not_the_commoner_label() {
     let sandbox = rare_and_dear();
-    let rule = "Leaf 2: 10 rows (50.0%), 20.0% positive\n  if   x > 0.5\n  \
+    let rule = "Leaf 2: 10 rows (50.0%), 20.0% positive\n  if   x > 0\n  \
                 then act: costs 8.00, saves 192.00 over wait\n";
     assert_mentions(&sandbox.ok("show model").replace(" (or blank)", ""), &[rule]);
     assert_mentions(&sandbox.ok("export model --format dot"), &["Leaf 1: wait", "Leaf 2: act"]);

@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 MODELS = {
     "one leaf": "--max-depth 0",
     "few leaves": "--criterion gini --max-depth 2",
-    "hundreds of leaves": "--criterion pair --max-prob 1 --min-samples 200",
+    "hundreds of leaves": "--criterion pair --max-prob 1 --min-samples 170",
     "per-row tree": "--decide per-row",
     "forest": "--learner forest --trees 5",
     "boost": "--learner boost --decide per-row --trees 30",
@@ -26,7 +26,8 @@ FAULTS = """() => {
         .filter(it => it.scrollWidth > it.clientWidth + 1);
     const boxes = [...document.querySelectorAll('.box, .end, svg text')]
         .map(it => [it, it.getBoundingClientRect()]);
-    const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    const meet = (a, b) =>
+        a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
     const covers = boxes.filter(([a, r]) => boxes.some(([b, s]) => a !== b && meet(r, s)));
     return [...spills, ...covers.map(([it]) => it)].map(it => it.textContent.slice(0, 60));
 }"""
@@ -103,5 +104,7 @@ def test_users_text_stays_text(folder, report):
 
 def test_graphviz_draws_every_leaf_of_an_ensemble(folder, marketing):
     folder.train(*marketing, *f"{MARKETING_COSTS} --learner boost --trees 4".split())
-    drawing = tool("dot", "-Tplain", given=folder.run("export", "model", "--format", "dot").encode())
+    drawing = tool(
+        "dot", "-Tplain", given=folder.run("export", "model", "--format", "dot").encode()
+    )
     assert drawing.count('"Leaf ') == json.loads(folder.run("show", "model", "--json"))["leaves"]

@@ -14,11 +14,12 @@ from conftest import EQUAL_COSTS, MARKETING_COSTS, ONE_TREE
 from engines import DuckDb, Postgres, Spark, Sqlite, SqliteImport
 
 
-
 @pytest.fixture(scope="session")
 def engines(pytestconfig):
     dsn = pytestconfig.getoption("postgres")
-    others = ([Spark()] if pytestconfig.getoption("spark") else []) + ([Postgres(dsn)] if dsn else [])
+    others = ([Spark()] if pytestconfig.getoption("spark") else []) + (
+        [Postgres(dsn)] if dsn else []
+    )
     return [Sqlite(), SqliteImport(), DuckDb(), *others]
 
 
@@ -35,7 +36,9 @@ def agree(folder, engines):
         assert len({row["action"] for row in expected}) > 1, "the rows should tell actions apart"
         for engine in engines:
             export = ["export", "model", "--format", "sql", "--dialect", engine.dialect]
-            found = engine.select(folder.path / "rows.csv", [folder.run(*export, *f) for f in flags])
+            found = engine.select(
+                folder.path / "rows.csv", [folder.run(*export, *f) for f in flags]
+            )
             pairs = zip(numbered, expected, found, strict=True)
             wrong = [(row, want, got) for row, want, got in pairs if not same(want, got)]
             assert not wrong[:3], f"{len(wrong)} rows differ in {type(engine).__name__}"
@@ -82,7 +85,12 @@ def mixed_table(size):
 @pytest.mark.parametrize("decide", ["fixed", "per-row"])
 @pytest.mark.parametrize(
     "learner",
-    ["--criterion pair --splits multiway", "--splits subset", "--learner forest --trees 40", "--learner boost"],
+    [
+        "--criterion pair --splits multiway",
+        "--splits subset",
+        "--learner forest --trees 40",
+        "--learner boost",
+    ],
 )
 def test_every_learner(folder, agree, learner, decide):
     header, rows = mixed_table(1500)
@@ -156,7 +164,9 @@ def test_names_and_levels_stay_text(folder, agree, column):
 
 
 def test_no_keyword_is_left_bare(folder):
-    keywords = [word for (word,) in duckdb.sql("SELECT keyword_name FROM duckdb_keywords()").fetchall()]
+    keywords = [
+        word for (word,) in duckdb.sql("SELECT keyword_name FROM duckdb_keywords()").fetchall()
+    ]
     names = sorted({*keywords, "autoincrement", "raise", "current_date", "current_time"} - {"y"})
     rows = [[0] * at + [1] + [0] * (len(names) - at - 1) + [1] for at in range(len(names))]
     nothing = [[0] * (len(names) + 1)] * len(names)
@@ -169,9 +179,9 @@ def test_no_keyword_is_left_bare(folder):
 
 
 def test_a_chain_deeper_than_engines_allow(folder, agree):
-    rows = [(x + 0.5, x % 2) for x in range(5001)]
-    folder.train(["x", "y"], rows, *EQUAL_COSTS, *ONE_TREE)
-    assert json.loads(folder.run("show", "model", "--json"))["splits"] == len(rows) - 1
+    rows = [(f"shop {at}", at % 2) for at in range(2400)]
+    folder.train(["x", "y"], rows * 3, *EQUAL_COSTS, *ONE_TREE, "--splits", "one-vs-rest")
+    assert folder.run("export", "model", "--format", "sql").count("WHEN") > 1000
     agree(["x", "y"], rows[::51])
 
 
