@@ -27,8 +27,8 @@ fn main() -> Result<()> {
     }
     if files.is_empty() {
         let longer = [1_000, 5_000, 20_000, 50_000].map(|cases| (cases, 16));
-        let wider = [32, 64, 128, 256].map(|tests| (5_000, tests));
-        for (cases, tests) in longer.into_iter().chain(wider).chain([(50_000, 80)]) {
+        let wider = [32, 64, 128].map(|tests| (1_000, tests));
+        for (cases, tests) in longer.into_iter().chain(wider).chain([(5_000, 80)]) {
             report("rule", Source::Memory(&generate(cases, tests, follow_rule)))?;
         }
         for (cases, tests) in [(1_000, 16), (5_000, 16), (1_000, 32), (1_000, 64)] {

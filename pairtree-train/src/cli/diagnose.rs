@@ -73,7 +73,8 @@ fn cut_short(findings: &Findings) -> Vec<&'static str> {
     let bounds = [("lp_bound", findings.lp_bound), ("lower_bound", findings.lower_bound)];
     let bounds = bounds.into_iter().map(|(name, bound)| (name, bound.complete));
     let trees = findings.trees.iter().map(|tree| (tree.method.name(), tree.complete));
-    bounds.chain(trees).filter(|(_, complete)| !complete).map(|(name, _)| name).collect()
+    let stopped = bounds.chain(trees).filter(|(_, complete)| !complete).map(|(name, _)| name);
+    stopped.chain(findings.skipped.iter().map(|method| method.name())).collect()
 }
 
 fn json(diagnosis: &Diagnosis) -> Value {

@@ -9,6 +9,7 @@ mod lower;
 mod options;
 mod points;
 mod problem;
+mod schedule;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -24,10 +25,9 @@ use crate::progress::Progress;
 use crate::table::Source;
 use crate::{Error, Model, Result, words};
 use answers::Answers;
-use bound::{Cover, Proof};
 use clock::Clock;
 use problem::{Problem, is_below};
-use search::{Heuristic, Plan};
+use search::Plan;
 
 /// The bounds and the trees for one table. Every cost is the expected cost of a case's tests.
 #[derive(Debug, Clone)]
@@ -51,8 +51,10 @@ pub struct Findings {
     pub lower_bound: Bound,
     /// The highest bound proven: the lower bound, or what the search for the optimum made of it.
     pub best_bound: f64,
-    /// One tree for each method asked for.
+    /// One tree for each method that ran.
     pub trees: Vec<Grown>,
+    /// The methods that were not asked for by name, and for which no time was left.
+    pub skipped: Vec<Method>,
 }
 
 /// The tree that one method grew.
@@ -79,7 +81,7 @@ pub fn diagnose(
     let columns = data.schema.features.par_iter().zip(&data.rows.features);
     let tests: Vec<_> = columns.map(|(f, values)| Answers::of(&f.kind, values, bins)).collect();
     let problem = pose(&data.rows, &tests)?;
-    let findings = Findings::of(&problem, options, clock);
+    let findings = schedule::run(&problem, options, clock);
     progress.check()?;
     let relabelled = problem.relabelled;
     Ok(Diagnosis { findings, data, relabelled, tests, options: options.clone() })
@@ -95,59 +97,7 @@ fn pose(rows: &Rows, tests: &[Answers]) -> Result<Problem> {
     Ok(Problem::new(&answers, prices, classes, &weights))
 }
 
-/// The optimum or, if time runs out, the best tree that is known by then. Raises `floor`.
-fn optimise(problem: &Problem, floor: &mut f64, known: &[Grown], clock: Clock<'_>) -> (Plan, bool) {
-    let found;
-    (found, *floor) = search::optimal(problem, *floor, clock);
-    let known = known.iter().map(|tree| &tree.plan);
-    let plan =
-        known.fold(&found, |best, plan| if is_below(plan.cost, best.cost) { plan } else { best });
-    (plan.clone(), !is_below(*floor, plan.cost))
-}
-
 impl Findings {
-    /// The heuristics are quick and always finish. The lower bound has first call on the time,
-    /// and the searches share what is left.
-    fn of(problem: &Problem, options: &DiagnoseOptions, clock: Clock<'_>) -> Self {
-        let heuristics = [
-            (Method::Idx, Heuristic::Idx),
-            (Method::CsId3, Heuristic::CsId3),
-            (Method::Eg2, Heuristic::Eg2),
-        ];
-        let mut trees = Vec::new();
-        for (method, rule) in heuristics.into_iter().filter(|(method, _)| options.wants(*method)) {
-            clock.progress.begin(method.name(), None);
-            trees.push(Grown {
-                method,
-                complete: true,
-                plan: rule.grow(problem, problem.everything()),
-            });
-        }
-
-        let mut proof = Proof::new(problem);
-        proof.raise(Cover::Whole, clock.share(2));
-        proof.raise(Cover::Fractional, clock.share(2));
-        proof.raise(Cover::Whole, clock);
-        let mut floor = proof.bound(Cover::Whole).value;
-
-        let searches = [Method::Lookahead, Method::LookaheadLp, Method::Optimal];
-        let searches: Vec<_> = searches.into_iter().filter(|&m| options.wants(m)).collect();
-        for (done, &method) in searches.iter().enumerate() {
-            clock.progress.begin(method.name(), None);
-            let clock = clock.share(searches.len() - done);
-            let (plan, complete) = match method {
-                Method::Lookahead => search::lookahead(problem, Cover::Whole, clock),
-                Method::LookaheadLp => search::lookahead(problem, Cover::Fractional, clock),
-                _ => optimise(problem, &mut floor, &trees, clock),
-            };
-            trees.push(Grown { method, complete, plan });
-        }
-
-        proof.raise(Cover::Fractional, clock);
-        let (lp_bound, lower_bound) = (proof.bound(Cover::Fractional), proof.bound(Cover::Whole));
-        Self { lp_bound, lower_bound, best_bound: floor.max(lower_bound.value), trees }
-    }
-
     /// The cheapest tree; of those that tie, the smallest.
     pub fn cheapest(&self) -> Option<&Grown> {
         let least = self.trees.iter().map(Grown::cost).reduce(f64::min)?;

@@ -16,7 +16,7 @@ const DEFAULT_BINS: u16 = 10;
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, rename_all = "kebab-case")]
 pub struct DiagnoseOptions {
-    /// The trees to grow, with commas between (default: all)
+    /// The trees to grow, with commas between (default: all that fit the time limit)
     #[cfg_attr(feature = "cli", arg(long, value_name = "M", value_delimiter = ','))]
     pub method: Vec<Method>,
     /// Stop the bounds and the searches after this long, and give what they have (default: 10)

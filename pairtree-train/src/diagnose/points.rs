@@ -1,5 +1,7 @@
 //! Sets of points, held 64 to a word so that one test sifts them quickly.
 
+use std::collections::BTreeMap;
+
 /// The members of a set among 64 consecutive points.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Block {
@@ -25,7 +27,7 @@ impl Points {
     }
 
     /// Adds a point that comes after all the others.
-    pub(super) fn push(&mut self, point: usize) {
+    fn push(&mut self, point: usize) {
         let (index, bit) = (point / 64, 1 << (point % 64));
         match self.0.last_mut() {
             Some(last) if last.index == index => last.bits |= bit,
@@ -108,17 +110,10 @@ impl Column {
         })
     }
 
-    /// The points of each value, by rising value.
-    pub(super) fn partition(&self, points: &Points) -> Vec<(u16, Points)> {
-        let mut parts: Vec<(u16, Points)> = Vec::new();
-        for point in points.iter() {
-            let value = self.values[point];
-            let at = parts.binary_search_by_key(&value, |part| part.0).unwrap_or_else(|at| {
-                parts.insert(at, (value, Points::default()));
-                at
-            });
-            parts[at].1.push(point);
-        }
+    /// The points of each value.
+    pub(super) fn partition(&self, points: &Points) -> BTreeMap<u16, Points> {
+        let mut parts = BTreeMap::<u16, Points>::new();
+        points.iter().for_each(|point| parts.entry(self.values[point]).or_default().push(point));
         parts
     }
 }

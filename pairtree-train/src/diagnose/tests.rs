@@ -7,6 +7,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use microlp::{ComparisonOp, OptimizationDirection};
 
+use super::bound::{Cover, Proof};
+use super::search::Heuristic;
 use super::*;
 use crate::progress::Silent;
 use crate::schema::{Kind, UNSEEN_LEVEL};
@@ -48,7 +50,10 @@ impl Table {
 
     fn solve(&self, progress: &dyn Progress) -> Findings {
         let clock = Clock::new(Duration::MAX, progress);
-        Findings::of(&self.problem(), &DiagnoseOptions::default(), clock)
+        let heuristics = [Method::Idx, Method::CsId3, Method::Eg2];
+        let method =
+            [heuristics, [Method::Lookahead, Method::LookaheadLp, Method::Optimal]].concat();
+        schedule::run(&self.problem(), &DiagnoseOptions { method, ..Default::default() }, clock)
     }
 
     fn bounds(&self) -> [f64; 2] {
@@ -184,7 +189,7 @@ fn assert_near(found: f64, expected: f64, seed: u64) {
 
 #[track_caller]
 fn assert_in_order(findings: &Findings, optimum: f64) {
-    let Findings { lp_bound, lower_bound, best_bound, trees } = findings;
+    let Findings { lp_bound, lower_bound, best_bound, trees, .. } = findings;
     let cheapest = trees.iter().map(Grown::cost).fold(f64::MAX, f64::min);
     let figures = [lp_bound.value, lower_bound.value, *best_bound, optimum, cheapest];
     assert!(figures.is_sorted_by(|a, b| !is_below(*b, *a)), "{figures:?}");

@@ -143,6 +143,10 @@ fn without_time_it_says_so_and_still_gives_a_correct_tree() {
     assert_figures(&found, &[1.0, 1.0, 4.597077]);
     assert_mentions(&sandbox.notices(&line), &["cut short", "--time-limit"]);
     assert_predicts_the_classes(&sandbox);
+
+    let by_default = sandbox.json(&format!("{DIAGNOSE} --time-limit 0 --json"));
+    assert_eq!(by_default["trees"], json!({ "idx": found["trees"]["optimal"] }));
+    assert_eq!(by_default["cut_short"].as_array().unwrap().len(), 7);
 }
 
 #[track_caller]

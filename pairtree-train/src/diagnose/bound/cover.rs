@@ -114,29 +114,26 @@ impl<'a, const WORDS: usize> Search<'a, WORDS> {
         Some(survey)
     }
 
-    /// Queues a branch for each way to meet the narrowest demand. If all of them can wait, the
-    /// branch itself goes back instead, and most such are never looked at again.
+    /// Queues a branch for each way to meet the narrowest demand at the present bound. The dearer
+    /// ways wait together as one branch, and most such are never looked at again.
     fn divide(&mut self, branch: Branch<WORDS>, survey: &Survey<WORDS>) {
         let prices = &self.rivals.prices;
         let bound_with = |test: usize| {
             let another = if survey.sufficient.holds(test) { 0.0 } else { prices[0] };
             branch.paid() + (prices[test] + another).max(survey.charged + self.uncharged[test])
         };
-        let Some(least) = survey.narrowest.iter().map(bound_with).reduce(f64::min) else { return };
-        if is_below(branch.bound(), least) {
-            return self.queue.push(Branch::new(
-                least,
-                branch.paid(),
-                branch.bought,
-                branch.barred,
-            ));
-        }
-        let mut barred = branch.barred;
+        let (mut barred, mut later) = (branch.barred, f64::INFINITY);
         for test in survey.narrowest.iter() {
-            let (bound, paid) =
-                (bound_with(test).max(branch.bound()), branch.paid() + prices[test]);
-            self.queue.push(Branch::new(bound, paid, branch.bought.with(test), barred));
-            barred = barred.with(test);
+            if is_below(branch.bound(), bound_with(test)) {
+                later = later.min(bound_with(test));
+            } else {
+                let (paid, bought) = (branch.paid() + prices[test], branch.bought.with(test));
+                self.queue.push(Branch::new(branch.bound(), paid, bought, barred));
+                barred = barred.with(test);
+            }
+        }
+        if later.is_finite() {
+            self.queue.push(Branch::new(later, branch.paid(), branch.bought, barred));
         }
     }
 }

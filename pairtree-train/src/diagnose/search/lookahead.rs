@@ -63,8 +63,8 @@ impl Lookahead<'_> {
         let parts = answers.partition(points);
         let mut loss: f64 = bounds.iter().map(|(case, bound)| case.share * bound).sum();
         for &(case, before) in bounds {
-            let part = parts.partition_point(|part| part.0 < answers.value(case.point));
-            let after = self.problem.price(test, case) + self.bound(case, &parts[part].1)?;
+            let part = &parts[&answers.value(case.point)];
+            let after = self.problem.price(test, case) + self.bound(case, part)?;
             loss += case.share * (after - before).max(0.0);
             if is_below(f64::from_bits(least.load(Relaxed)), loss) {
                 loss = f64::INFINITY;
