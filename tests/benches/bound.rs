@@ -19,6 +19,10 @@ const PATIENCE: f64 = 3.0;
 const TIME_LIMIT: f64 = 20.0;
 
 fn main() -> Result<()> {
+    // `cargo test --all-targets` runs this too, without the flag.
+    if !std::env::args().any(|word| word == "--bench") {
+        return Ok(());
+    }
     println!("| Table | Cases | Tests | Bound | Exact, s | LP, s | Exact, ns / n²m |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
     let files: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
