@@ -58,7 +58,7 @@ DATA_SETS = {
     " --cost-param debt-ratio=DebtRatio --cost-param rate=0.0479 --cost-param funding=0.0294"
     " --cost-param cap=25000",
     "pakdd": "--label TARGET_LABEL_BAD=1 --costs credit --cost-param rate=0.63 --cost-param"
-    " income=0.33*PERSONAL_NET_INCOME --cost-param funding=0.165 --cost-param cap=8250",
+    " income=0.33*PERSONAL_NET_INCOME --cost-param funding=0.165",
 }
 
 
@@ -106,7 +106,7 @@ def test_every_learner(folder, agree, learner, decide):
         "if(blank(x) or blank(zone), 300, if(-1 < x < 1 and not kids == 2, 40, 7 / 2))",
         "if(zone == 'ZONE 7' or owner != 'yes', 200, 10) * (1 + (kids >= 1))",
         "if(amount / kids > 100, 500, 20) + if(min(x, 0) < 1, 1, 900) + if(zone == owner, 0, 1)",
-        "amount - 100",
+        "min(amount - 100, 1 / 0)",
     ],
 )
 def test_cost_formulas(folder, agree, cost):

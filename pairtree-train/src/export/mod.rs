@@ -5,7 +5,6 @@ mod dot;
 mod json;
 pub(crate) mod listing;
 pub(crate) mod outcome;
-pub use crate::rules;
 pub mod sql;
 pub(crate) mod summary;
 mod text;

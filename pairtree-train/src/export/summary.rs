@@ -3,10 +3,8 @@
 use super::outcome::action_name;
 use crate::model::{Money, Scale};
 use crate::rules::printable;
+use crate::table::text::listed;
 use crate::{Model, words};
-
-/// The most names in one list.
-const MOST_NAMES: usize = 40;
 
 /// A label and its value.
 pub(crate) type Fact = (String, String);
@@ -36,25 +34,16 @@ pub(crate) fn aligned(facts: &[Fact]) -> String {
     facts.iter().map(line).collect()
 }
 
-/// Names with commas between, cut short where there are very many.
-pub(super) fn listed(mut names: impl ExactSizeIterator<Item = String>) -> String {
-    let first = names.by_ref().take(MOST_NAMES).collect::<Vec<_>>().join(", ");
-    match names.len() {
-        0 => first,
-        more => format!("{first} and {} more", words::count(more as u64)),
-    }
-}
-
 /// Each distinct value after a list of the names that have it.
 pub(super) fn grouped<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> Vec<Fact> {
-    let mut groups: Vec<(Vec<String>, &String)> = Vec::new();
+    let mut groups: Vec<(Vec<&String>, &String)> = Vec::new();
     for (name, value) in pairs {
         match groups.iter_mut().find(|(_, shared)| *shared == value) {
-            Some((names, _)) => names.push(name.clone()),
-            None => groups.push((vec![name.clone()], value)),
+            Some((names, _)) => names.push(name),
+            None => groups.push((vec![name], value)),
         }
     }
-    groups.into_iter().map(|(names, value)| (listed(names.into_iter()), value.clone())).collect()
+    groups.into_iter().map(|(names, value)| (listed(names), value.clone())).collect()
 }
 
 /// `A tree with 12 leaves`.
@@ -73,8 +62,7 @@ pub(crate) fn kind(model: &Model) -> String {
 pub(crate) fn model(model: &Model) -> Vec<Fact> {
     let (schema, ensemble) = (model.schema(), model.ensemble());
     let name = |action| action_name(schema, action);
-    let mut facts =
-        vec![fact("Model", kind(model)), fact("Actions", listed(schema.actions.iter().cloned()))];
+    let mut facts = vec![fact("Model", kind(model)), fact("Actions", listed(&schema.actions))];
     if ensemble.trees.len() > 1 {
         facts.push(fact("Score", format!("{} plus the points of one leaf a tree", ensemble.bias)));
     }

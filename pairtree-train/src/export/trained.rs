@@ -1,11 +1,14 @@
 //! What `train` says when it is done.
 
-use super::summary::{self, Fact, fact, grouped, headed, listed};
+use super::summary::{self, Fact, fact, grouped, headed};
 use super::text;
 use crate::schema::{Feature, Kind};
+use crate::table::text::listed;
 use crate::{Model, words};
 
 const BEST_FEATURES: usize = 5;
+/// How many features of a kind are named before the list starts to be cut short.
+const NAMED_FEATURES: usize = 30;
 
 /// The columns used and left out, the features that earn most, the settings and the savings.
 pub fn training_summary(model: &Model) -> String {
@@ -33,11 +36,15 @@ pub(crate) fn offered(model: &Model) -> Vec<Fact> {
             format!("{} ({})", feature.name, words::counted(levels.len() as u64, "level"))
         }
     };
-    let kinds = [("numeric", numeric), ("nominal", nominal)];
-    let present = kinds.into_iter().filter(|(_, features)| !features.is_empty());
-    present
-        .map(|(kind, features)| fact(kind, listed(features.into_iter().map(described))))
-        .collect()
+    let line = |(kind, features): (&str, Vec<&Feature>)| {
+        let mut names: Vec<String> = features.into_iter().map(described).collect();
+        if names.len() > NAMED_FEATURES {
+            let rest = names.split_off(NAMED_FEATURES);
+            names.push(listed(rest));
+        }
+        (!names.is_empty()).then(|| fact(kind, names.join(", ")))
+    };
+    [("numeric", numeric), ("nominal", nominal)].into_iter().filter_map(line).collect()
 }
 
 /// The columns that are not features, and why.

@@ -10,12 +10,15 @@ use crate::{Error, Result};
 /// The longest SQL for one formula. `min` and `max` repeat their arguments, since engines share
 /// no function for them, and so nesting multiplies the length.
 const LONGEST: usize = 1 << 20;
+/// Stands for infinity, which engines do not write alike or get from a division by 0.
+const HUGE: f64 = 1e200;
 
 impl Cells<'_> {
     /// A formula's value, as a double.
     pub(super) fn value(&self, formula: &Expr) -> Result<String> {
         let sql = match formula {
-            Expr::Number(number) => self.dialect.number(*number),
+            Expr::Number(number) if number.is_nan() => self.dialect.as_double("NULL"),
+            Expr::Number(number) => self.dialect.number(number.clamp(-HUGE, HUGE)),
             Expr::Column(name) => self.number(name),
             Expr::Arithmetic(Operator::Divide, a, b) if matches!(**b, Expr::Number(n) if n != 0.0) =>
             {
@@ -104,9 +107,8 @@ fn arithmetic(operator: Operator, a: String, b: String) -> String {
         Operator::Add => format!("({a} + {b})"),
         Operator::Subtract => format!("({a} - {b})"),
         Operator::Multiply => format!("({a} * {b})"),
-        // Engines disagree on division by 0, so a huge number stands for infinity.
         Operator::Divide => {
-            format!("CASE {b} WHEN 0 THEN NULLIF({a}, 0) * 1e200 ELSE {a} / {b} END")
+            format!("CASE {b} WHEN 0 THEN NULLIF({a}, 0) * {HUGE:e} ELSE {a} / {b} END")
         }
         Operator::Power => format!("POWER({a}, {b})"),
         Operator::Min => format!("CASE WHEN {a} <= {b} THEN {a} WHEN {a} > {b} THEN {b} END"),
