@@ -36,6 +36,7 @@ def _draw(curves: dict[str, list[float]], landmarks: dict[str, float], path: Pat
     axes.set(xlabel="Limit on the blob, bytes", ylabel="Mean held-out savings, %")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(title="PairTree", loc="lower right", frameon=False)
+    path.parent.mkdir(exist_ok=True)
     # With a fixed salt and no date, the same figures give the same file.
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "pairtree"}):
         figure.savefig(path, metadata={"Date": None})
