@@ -1,8 +1,8 @@
 //! Scores a block of rows at a time, for hosts.
 //!
 //! A walk down a tree mispredicts a branch at most steps. A small tree is instead *swept*: every
-//! split is applied to every row, in loops of selects that a compiler vectorises. A large tree is
-//! walked, but by all the rows in step, so that their loads overlap.
+//! split is applied to every row, in loops of selects that a compiler vectorises. Only a large tree
+//! is walked.
 //!
 //! Everything here is `#[inline(always)]`, so it is compiled for the vector instructions of the
 //! function that calls it.
@@ -12,13 +12,13 @@ use core::ops::Range;
 
 use crate::format::{Layout, LevelSet};
 use crate::trees::{Node, Split, Trees};
-use crate::{Error, ModelRef};
+use crate::{Error, Features, ModelRef};
 
 /// The number of rows in a block.
 pub const BLOCK: usize = 256;
 
 /// Sweeping costs in proportion to a tree's splits, and walking to its depth. They meet about here.
-const MAX_SWEPT_SPLITS: usize = 400;
+const MAX_SWEPT_SPLITS: usize = 600;
 
 /// Where a row stands in a tree: a split's index, or this plus a leaf's score.
 const AT_LEAF: i32 = i32::MIN / 2;
@@ -74,7 +74,7 @@ fn sum<'c>(
                 );
             }
         } else {
-            walk(&mut places, trees, layout, column)?;
+            walk(&mut places, trees, start, column)?;
         }
         for (score, place) in scores.iter_mut().zip(&places) {
             *score = score.wrapping_add(place.wrapping_sub(AT_LEAF));
@@ -134,28 +134,35 @@ fn in_mask(mask: u32, value: f32) -> bool {
     (code as i32 as f32 == value) & (mask >> code & 1 == 1)
 }
 
-/// Moves every row one step at a time, until all stand at leaves.
+/// Takes each row in turn from a root to its leaf.
 #[inline(always)]
 fn walk<'c>(
     places: &mut Places,
     trees: &Trees<'_>,
-    layout: Layout,
+    root: usize,
     column: &impl Fn(usize) -> Option<&'c [f32; BLOCK]>,
 ) -> Option<()> {
-    let mut moving: [u8; BLOCK] = core::array::from_fn(|row| row as u8);
-    let mut count = BLOCK;
-    while count > 0 {
-        let mut kept = 0;
-        for index in 0..count {
-            let row = *moving.get(index)?;
-            let at = places.get_mut(usize::from(row))?;
-            let Split { test, left, right } = trees.split(layout, *at as usize)?;
-            let value = *column(test.feature.into())?.get(usize::from(row))?;
-            *at = select(test.passes(value, trees.pool()), place(left), place(right));
-            *moving.get_mut(kept)? = row;
-            kept += usize::from(*at >= 0);
-        }
-        count = kept;
+    for (row, at) in places.iter_mut().enumerate() {
+        let cell = |feature| column(feature)?.get(row).copied();
+        let score = trees.tree_score(root, Cells { count: trees.features.into(), cell })?;
+        *at = place(Node::Leaf(score));
     }
     Some(())
+}
+
+/// One row of a block.
+struct Cells<F> {
+    count: usize,
+    cell: F,
+}
+
+impl<F: Fn(usize) -> Option<f32>> Features for Cells<F> {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    fn value(&mut self, feature: usize) -> Option<f32> {
+        (self.cell)(feature)
+    }
 }

@@ -245,6 +245,16 @@ impl<'a> Trees<'a> {
         Some(sum.wrapping_add(self.bias))
     }
 
+    /// The score of the leaf that a row reaches in one tree.
+    #[cfg(feature = "batch")]
+    #[inline(always)]
+    pub fn tree_score(&self, root: usize, mut row: impl Features) -> Option<i32> {
+        match self.layout() {
+            Layout::Narrow => self.narrow_score(self.narrow_leaf(root, row)?),
+            layout => self.shared_leaf(layout, root, &mut row).map(|(_, score)| score),
+        }
+    }
+
     /// The number, from the left, of the leaf that a row reaches in the first tree.
     pub fn leaf(&self, mut row: impl Features) -> Option<usize> {
         match self.layout() {

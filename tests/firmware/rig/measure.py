@@ -16,6 +16,7 @@ BLOB_ADDRESS = 0x1_0000
 ROWS_ADDRESS = 0x20_0000
 ROWS_BYTES = 0x1F_0000
 
+ALL_PARTS = ("ensembles", "level-sets", "wide")
 STAKE_COLUMNS = ["false_positive", "false_negative"]
 
 

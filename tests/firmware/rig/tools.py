@@ -93,14 +93,15 @@ def build(package: Path, target: str, *arguments: str) -> Path:
 
 
 @functools.cache
-def _pairtree() -> Path:
+def pairtree_program() -> Path:
+    """Return the command named by $PAIRTREE, or else build this repository's."""
     command = ("cargo", "build", "--message-format=json-render-diagnostics", "--bin", "pairtree")
     return Path(os.environ.get("PAIRTREE") or _artifacts(call(*command))[0])
 
 
 def pairtree(*arguments: str | Path, cwd: Path | None = None) -> str:
-    """Run the command named by $PAIRTREE, or else this repository's."""
-    return call(_pairtree(), *arguments, cwd=cwd or Path.cwd())
+    """Run `pairtree`."""
+    return call(pairtree_program(), *arguments, cwd=cwd or Path.cwd())
 
 
 def emulate(board: Board, elf: Path, *arguments: str) -> str:

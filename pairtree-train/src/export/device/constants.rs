@@ -30,6 +30,7 @@ struct Constant<'a> {
 
 #[derive(Clone, Copy)]
 enum Type {
+    Flag,
     Hash,
     Index,
     Level,
@@ -56,6 +57,12 @@ impl<'a> Constants<'a> {
                 "CAPACITY",
                 capacity,
             ),
+            one(
+                "Whether each row's stakes pick the action.",
+                Type::Flag,
+                "PER_ROW",
+                blob.device().is_per_row().into(),
+            ),
             one("The number of values in a row.", Type::Index, "FEATURES", schema.features.len()),
             one("The number of actions.", Type::Index, "ACTIONS", schema.actions.len()),
         ];
@@ -69,6 +76,7 @@ impl<'a> Constants<'a> {
             |comment| format!("// {comment}"),
             |text| format!("{text:?}"),
             |kind, name, value| match kind {
+                Type::Flag => format!("pub const {name}: bool = {};", value == 1),
                 Type::Hash => format!("pub const {name}: u32 = {value:#010x};"),
                 Type::Index => format!("pub const {name}: usize = {value};"),
                 Type::Level => format!("pub const {name}: f32 = {value}.0;"),
@@ -98,7 +106,9 @@ impl<'a> Constants<'a> {
             c_string,
             |kind, name, value| match kind {
                 Type::Hash => format!("#define {upper}_{name} UINT32_C({value:#010x})"),
-                Type::Index | Type::Action => format!("#define {upper}_{name} {value}"),
+                Type::Flag | Type::Index | Type::Action => {
+                    format!("#define {upper}_{name} {value}")
+                }
                 Type::Level => format!("#define {upper}_{name} {value}.0f"),
             },
         );

@@ -17,7 +17,7 @@ pub struct DeviceOptions {
     /// Add what a device needs to give reasons: 2 bytes a split
     #[cfg_attr(feature = "cli", arg(long))]
     pub reasons: bool,
-    /// With hex: where in flash the bytes go, such as 0x30000
+    /// With hex: where in flash the bytes go, such as 0x38000
     #[cfg_attr(feature = "cli", arg(long, value_name = "A", value_parser = parse_address))]
     pub address: Option<u32>,
     /// With blob or hex: put a slot header first. Of two slots, the higher generation decides
@@ -85,7 +85,7 @@ impl DeviceOptions {
             // A default of 0 would overwrite the firmware's vector table.
             None => Err(Error::usage(
                 "--format hex needs --address, the start of the model's region of flash, such as \
-                 --address 0x30000",
+                 --address 0x38000",
             )),
             Some(address) if !address.is_multiple_of(ALIGNMENT as u32) => Err(Error::usage(
                 format!("--address {address:#x} must be a multiple of {ALIGNMENT}"),

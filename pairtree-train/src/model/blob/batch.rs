@@ -32,7 +32,9 @@ impl Blob {
                 *block = score_block(self.device(), columns, start);
             }
         });
-        self.score_cells(|row, feature| columns[feature][whole.len() + row], rest);
+        self.score_copies(rest, |feature, _, copy| {
+            copy.copy_from_slice(&columns[feature][whole.len()..][..copy.len()]);
+        });
     }
 
     /// Scores `scores.len()` rows held one after another, each with a value for every feature.
@@ -43,20 +45,23 @@ impl Blob {
     pub fn score_rows<T: Copy + Sync + Into<f64>>(&self, values: &[T], scores: &mut [i32]) {
         let width = self.device().feature_count();
         assert_eq!(values.len(), width * scores.len(), "{MISSING_COLUMN}");
-        self.score_cells(|row, feature| values[row * width + feature].into() as f32, scores);
+        self.score_copies(scores, |feature, first, copy| {
+            for (value, row) in copy.iter_mut().zip(values[first * width..].chunks_exact(width)) {
+                *value = row[feature].into() as f32;
+            }
+        });
     }
 
-    /// Copies the used features into columns, a block at a time, and scores those.
-    fn score_cells(&self, cell: impl Fn(usize, usize) -> f32 + Sync, scores: &mut [i32]) {
+    /// Scores copies of the used features, a block at a time. `fill` is given a feature, a block's
+    /// first row and the column to fill.
+    fn score_copies(&self, scores: &mut [i32], fill: impl Fn(usize, usize, &mut [f32]) + Sync) {
         let used = self.used_features();
         for_each_task(scores, |first, scores| {
             let mut copies = vec![[0.0; BLOCK]; used.len()];
             for (start, scores) in (first..).step_by(BLOCK).zip(scores.chunks_mut(BLOCK)) {
                 let mut columns: Vec<&[f32]> = vec![&[]; used.last().map_or(0, |last| last + 1)];
                 for (&feature, copy) in used.iter().zip(&mut copies) {
-                    for (row, value) in (start..).zip(&mut copy[..scores.len()]) {
-                        *value = cell(row, feature);
-                    }
+                    fill(feature, start, &mut copy[..scores.len()]);
                     columns[feature] = copy;
                 }
                 scores.copy_from_slice(&score_block(self.device(), &columns, 0)[..scores.len()]);

@@ -110,7 +110,7 @@ pub fn random_model(rng: &mut Rng) -> (Schema, Ensemble) {
     let count = pick(rng, &[1, 1, 2, 9]);
     let limit = if count == 1 { i16::MAX.into() } else { Ensemble::SUMMAND_LIMIT };
     let trees = (0..count).map(|_| {
-        let splits = pick(rng, &[0, 1, 2, 7, 7, 30, 100, 450]);
+        let splits = pick(rng, &[0, 1, 2, 7, 7, 30, 100, 650]);
         random_tree(rng, &schema, splits, limit)
     });
     let mut ensemble = sum_of(trees.collect(), GAIN);

@@ -122,7 +122,8 @@ fn run(copy: &mut Model<COPY_CAPACITY>, cache: &mut [f32]) -> Result<(), Error> 
     let (fingerprint, rows) = input();
     // SAFETY: the region is flash that nothing writes to.
     let region = unsafe { slice::from_raw_parts(BLOB as *const u8, ROWS - BLOB) };
-    let (mut stack, model) = with_stack_used(|| black_box(measured_load as fn(_, _) -> _)(region, fingerprint));
+    let (mut stack, model) =
+        with_stack_used(|| black_box(measured_load as fn(_, _) -> _)(region, fingerprint));
     let model: ModelRef = model?;
     let copy = if model.bytes().len() <= COPY_CAPACITY {
         copy.set(&model)?;

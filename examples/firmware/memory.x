@@ -1,0 +1,13 @@
+/* A micro:bit's memory, which an MPS2 also has. Each slot starts on an erase page of its own. */
+MEMORY
+{
+  FLASH  : ORIGIN = 0x00000000, LENGTH = 224K
+  SLOT_A : ORIGIN = 0x00038000, LENGTH = 16K
+  SLOT_B : ORIGIN = 0x0003C000, LENGTH = 16K
+  RAM    : ORIGIN = 0x20000000, LENGTH = 16K
+}
+
+SLOT_A_START = ORIGIN(SLOT_A);
+SLOT_A_END = ORIGIN(SLOT_A) + LENGTH(SLOT_A);
+SLOT_B_START = ORIGIN(SLOT_B);
+SLOT_B_END = ORIGIN(SLOT_B) + LENGTH(SLOT_B);

@@ -1,0 +1,57 @@
+"""One blob of every kind, each with the vectors and the C headers that test it."""
+
+import shutil
+from pathlib import Path
+
+from .tools import ROOT, pairtree
+
+MARKETING = ROOT / "fixtures" / "marketing.csv.gz"
+COSTS = ("--label", "label", "--cost-fp", "cost_fp", "--cost-fn", "cost_fn", "--cost-tp", "cost_tp")
+PER_ROW = ("--decide", "per-row", "--known", "cost_fn")
+
+# The options of `train` and of `export`.
+TRAINED: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "tree": (("--criterion", "pair", "--splits", "multiway"), ()),
+    "tree-actions": (("--splits", "subset"), ("--actions-only",)),
+    "tree-per-row": (PER_ROW, ("--reasons",)),
+    "forest": (("--learner", "forest", "--max-bytes", "16384", *PER_ROW), ()),
+    "boost": (("--learner", "boost", "--max-bytes", "4096"), ("--reasons",)),
+    "boost-per-row": (("--learner", "boost", "--max-bytes", "1024", *PER_ROW), ()),
+}
+
+# Three classes, and names that would end a comment or a string in generated source.
+AWKWARD = 'a */ b,"x""\\",größe,class\n' + "".join(
+    f'{first},"{second}",{size},{("=1+1", "*/", "??/")[(len(first) + len(second) + size) % 3]}\n'
+    for first in ("</script>", "*/", "O'Neil!")
+    for second in ("a b", "a,b!")
+    for size in (1, 2)
+)
+
+
+def _export(model: Path, *options: str) -> None:
+    name = model.with_suffix("")
+    name.mkdir()
+    vectors = ("vectors", "--max-rows", "400")
+    for path, form in {
+        name.with_suffix(".blob"): ("blob",),
+        name.with_suffix(".csv"): vectors,
+        name / "model.h": ("c",),
+        name / "vectors.h": (*vectors, "--language", "c"),
+        name / "model.rs": ("rust",),
+        name / "vectors.rs": (*vectors, "--language", "rust"),
+    }.items():
+        pairtree("export", model, *options, "-o", path, "--format", *form)
+
+
+def write(folder: Path) -> None:
+    """Write NAME.blob and NAME.csv for every case, and a folder of sources for each one trained."""
+    shutil.copytree(ROOT / "fixtures" / "golden", folder, dirs_exist_ok=True)
+    for name, (training, exporting) in TRAINED.items():
+        model = folder / f"{name}.pairtree"
+        sample = ("--where", "fold == 0", "--ignore", "fold", "--folds", "3")
+        pairtree("train", MARKETING, *COSTS, *sample, *training, "-o", model)
+        _export(model, *exporting)
+    table, model = folder / "awkward.txt", folder / "diagnose.pairtree"
+    table.write_text(AWKWARD, encoding="utf-8")
+    pairtree("diagnose", table, "--label", "class", "-o", model)
+    _export(model)
