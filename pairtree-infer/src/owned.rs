@@ -25,16 +25,33 @@ impl<const N: usize> Model<N> {
 
     /// Checks the blob at the start of `bytes` as [`ModelRef::load`] does, and then copies it.
     /// On any error the model that was here stays.
+    ///
+    /// The bytes may lie anywhere, but unless they are [`Aligned`] they pass through `N` bytes of stack.
     pub fn load(&mut self, bytes: &[u8], fingerprint: u32) -> Result<(), Error> {
-        self.set(&ModelRef::load(bytes, fingerprint)?)
+        match ModelRef::load(bytes, fingerprint) {
+            Err(Error::Misaligned) => self.load_misaligned(bytes, fingerprint),
+            model => self.set(&model?),
+        }
+    }
+
+    #[inline(never)]
+    fn load_misaligned(&mut self, bytes: &[u8], fingerprint: u32) -> Result<(), Error> {
+        let blob = bytes.get(..Frame::read(bytes)?.length as usize).unwrap_or_default();
+        let mut staged = Self::new();
+        staged.replace(blob)?;
+        self.set(&ModelRef::load(&staged.blob.0, fingerprint)?)
     }
 
     /// Copies a checked model. If it does not fit, the model that was here stays.
     pub fn set(&mut self, model: &ModelRef<'_>) -> Result<(), Error> {
-        let too_big = Error::Capacity { needed: model.bytes().len(), capacity: N };
-        ensure(model.bytes().len() <= N, too_big)?;
+        self.replace(model.bytes())
+    }
+
+    fn replace(&mut self, blob: &[u8]) -> Result<(), Error> {
+        let too_big = Error::Capacity { needed: blob.len(), capacity: N };
+        ensure(blob.len() <= N, too_big)?;
         self.blob.0.clear();
-        self.blob.0.extend_from_slice(model.bytes()).map_err(|_| too_big)
+        self.blob.0.extend_from_slice(blob).map_err(|_| too_big)
     }
 
     /// The model to decide with, or [`Error::Empty`] before the first load.

@@ -16,7 +16,9 @@ MAX_STACK_BYTES = 256
 
 def golden(name):
     path = ROOT / "fixtures" / "golden" / name
-    return path.with_suffix(".blob").read_bytes(), read_vectors(path.with_suffix(".csv").read_text())
+    return path.with_suffix(".blob").read_bytes(), read_vectors(
+        path.with_suffix(".csv").read_text()
+    )
 
 
 def test_the_reference_tree_stays_within_its_limits(board):
@@ -53,7 +55,10 @@ def test_every_kind_of_model_decides_as_on_the_host(board, cases):
 
 def test_a_wrong_expectation_is_a_mismatch():
     blob, (first, second, *_) = golden("stump")
-    wrong = [dataclasses.replace(first, action=1 - first.action), dataclasses.replace(second, score=7)]
+    wrong = [
+        dataclasses.replace(first, action=1 - first.action),
+        dataclasses.replace(second, score=7),
+    ]
     assert measure(M0, blob, [*wrong, first]).mismatches == len(wrong)
 
 

@@ -48,7 +48,9 @@ def test_a_model_is_trained_flashed_and_replaced(board, tmp_path):
     assert [in_place == from_ram for in_place, from_ram in decided] == [True] * 3
 
     update = example / "update"
-    pairtree("export", "second.pairtree", "--format=blob", "--generation=2", "-o", update, cwd=example)
+    pairtree(
+        "export", "second.pairtree", "--format=blob", "--generation=2", "-o", update, cwd=example
+    )
     update.write_bytes(update.read_bytes()[:-20])
     elf = ROOT / env["CARGO_TARGET_DIR"] / board.target / "release" / "pairtree-firmware"
     torn = emulate(board, elf, *flashed(example / "a.hex"), *flashed(update, 0x3C000))

@@ -29,6 +29,18 @@ fn a_failed_reload_keeps_the_old_model() {
     assert_eq!(Model::<NEW_LEN>::new().load(&new, fingerprint), Ok(()));
 }
 
+#[test]
+fn a_copy_loads_from_any_address() {
+    let (mut model, fingerprint) = (Model::<SLOT_LEN>::new(), blob(NEW).fingerprint());
+    for offset in 0..4 {
+        let mut received = Bytes::new(&[&[0; 3][..offset], &blob(NEW), &[ERASED; 999]].concat());
+        model.load(&received[offset..], fingerprint).unwrap();
+        received[40] ^= 1;
+        assert_eq!(model.load(&received[offset..], fingerprint), Err(Error::Checksum));
+        assert_eq!(model.get().unwrap().bytes(), &*blob(NEW));
+    }
+}
+
 fn written(name: &str, generation: u32) -> Bytes {
     let blob = blob(name);
     let header = slot::header(generation, blob.load().unwrap().checksum());

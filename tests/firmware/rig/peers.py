@@ -98,7 +98,7 @@ def measure_peer(board: Board, peer: Peer, vectors: list[Vector]) -> tuple[float
             message = f"a peer decides {result['mismatches']} rows differently"
             raise RigError(message)
         roots = ("-nostartfiles", "-Wl,--entry=peer_decide,--undefined=peer_load")
-        link = (*board.gcc_flags, "-O2", "--specs=nano.specs", "-T", FIRMWARE / "footprint.ld")
+        link = (*board.gcc_flags, "-O2", "--specs=nano.specs", f"-T{FIRMWARE}/footprint.ld")
         call("arm-none-eabi-gcc", *link, *roots, *inputs, "-o", elf)
         ticks = int(result["ticks"])
         return ticks / board.ticks_per_instruction / len(vectors), flash_and_ram(elf)[0]

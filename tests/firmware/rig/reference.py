@@ -96,7 +96,9 @@ def blob(root: Node, shift: int = 0) -> bytes:
     body = b""
     for split in splits:
         left, right = (number[id(child)] for child in split.children)
-        body += struct.pack("<fI", split.threshold + shift, split.feature | left << 10 | right << 21)
+        body += struct.pack(
+            "<fI", split.threshold + shift, split.feature | left << 10 | right << 21
+        )
     body += struct.pack(f"<{len(leaves)}h", *(leaf.score for leaf in leaves))
     header = b"".join(map(_varint, (len(root.box), 2, 0, 0, 0, len(splits), 0, 0, 0)))
     length = _varint(len(body))

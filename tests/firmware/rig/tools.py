@@ -47,11 +47,15 @@ M4F = Board(
 BOARDS = (M0, M4F)
 
 
+def _require(program: str | Path) -> None:
+    if not shutil.which(program):
+        message = f"{program} is missing; {INSTALL}"
+        raise RigError(message)
+
+
 def call(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = None) -> str:
     """Run a program that must succeed, and return its standard output."""
-    if not shutil.which(command[0]):
-        message = f"{command[0]} is missing; {INSTALL}"
-        raise RigError(message)
+    _require(command[0])
     done = subprocess.run(
         command,
         cwd=cwd,
@@ -75,7 +79,9 @@ def cross_env(target: str) -> dict[str, str]:
     if (rustlib / target).exists():
         return env
     if not (rustlib / "src").exists():
-        message = f"Rust's {target} target is missing; run `rustup target add {target}`, or {INSTALL}"
+        message = (
+            f"Rust's {target} target is missing; run `rustup target add {target}`, or {INSTALL}"
+        )
         raise RigError(message)
     return env | {"RUSTC_BOOTSTRAP": "1", "CARGO_UNSTABLE_BUILD_STD": "core"}
 
@@ -106,12 +112,12 @@ def pairtree(*arguments: str | Path, cwd: Path | None = None) -> str:
 
 def emulate(board: Board, elf: Path, *arguments: str) -> str:
     """Run firmware until it exits through semihosting, and return what it printed."""
+    _require("qemu-system-arm")
     quiet = ("-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none")
-    return call(
-        *("timeout", "600", "qemu-system-arm", "-M", board.name, *quiet),
-        *("-semihosting-config", "enable=on,target=native"),
-        *("-icount", "shift=8,sleep=off,align=off", "-kernel", elf, *arguments),
-    )
+    semihosting = ("-semihosting-config", "enable=on,target=native")
+    counting = ("-icount", "shift=8,sleep=off,align=off")
+    qemu = ("qemu-system-arm", "-M", board.name, *quiet, *semihosting, *counting)
+    return call("timeout", "600", *qemu, "-kernel", elf, *arguments)
 
 
 def flashed(file: Path, address: int | None = None) -> tuple[str, str]:
