@@ -1,6 +1,7 @@
 //! The distinct texts of a column, and the codes that they get.
 
 use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::schema::UNSEEN_LEVEL;
 use crate::table::text::{fold, trim};
@@ -19,7 +20,7 @@ pub(super) struct Dictionary {
 /// Texts that fold alike.
 #[derive(Debug)]
 pub(super) struct Value {
-    /// The first spelling, trimmed.
+    /// The first spelling, trimmed and in NFC.
     pub text: String,
     pub folded: String,
     /// How many rows hold it.
@@ -65,7 +66,7 @@ impl Dictionary {
             let text = trim(&self.coded.texts[code]);
             let at = *index.entry(fold(text)).or_insert_with_key(|folded| {
                 let text = if folded.parse::<i64>().is_ok() { folded } else { text };
-                values.push(Value { text: text.into(), folded: folded.to_string(), count: 0 });
+                values.push(Value { text: text.nfc().collect(), folded: folded.to_string(), count: 0 });
                 values.len() - 1
             });
             values[at].count += counts[code];

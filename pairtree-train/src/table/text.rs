@@ -9,7 +9,7 @@ pub const BLANKS: [&str; 9] = ["", "n/a", "#n/a", "nan", "null", "(null)", "<na>
 
 /// What else stands for a blank among numbers, [folded](fold). Among words these may be levels.
 pub const NUMBER_BLANKS: [&str; 10] =
-    ["na", "n.a.", "none", "nil", "missing", "-", "--", "–", "—", "."];
+    ["na", "n.a", "none", "nil", "missing", "-", "--", "–", "—", "."];
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -27,21 +27,24 @@ const MONTHS: [&str; 12] = [
 ];
 
 /// The form in which names and levels are matched: NFKC, lower case, single spaces, nothing
-/// invisible, and `2` for `2.0`.
+/// invisible, no full stop after a last letter, and `2` for `2.0`.
 pub fn fold(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase()) {
-        return without_zero_fraction(text).into();
+        return without_idle_ending(text).into();
     }
     let visible = text.nfkc().filter(|&c| c.is_whitespace() || !is_invisible(c));
     let lower: String = visible.flat_map(char::to_lowercase).collect();
-    without_zero_fraction(&lower.split_whitespace().collect::<Vec<_>>().join(" ")).to_owned().into()
+    without_idle_ending(&lower.split_whitespace().collect::<Vec<_>>().join(" ")).to_owned().into()
 }
 
 fn is_invisible(c: char) -> bool {
     c.is_control() || matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
 }
 
-fn without_zero_fraction(text: &str) -> &str {
+fn without_idle_ending(text: &str) -> &str {
+    if let Some(word) = text.strip_suffix('.').filter(|word| word.ends_with(char::is_alphabetic)) {
+        return word;
+    }
     let whole = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros));
     whole.filter(|whole| is_digits(whole.strip_prefix('-').unwrap_or(whole))).unwrap_or(text)
 }
@@ -128,7 +131,7 @@ mod tests {
     #[test]
     fn case_spacing_and_unicode_form_fold_away() {
         for spelling in
-            ["Café Noir", " CAFE\u{301}  noir\0", "ｃａｆé\u{a0}noir", "\u{feff}café\nnoir"]
+            ["Café Noir.", " CAFE\u{301}  noir\0", "ｃａｆé\u{a0}noir", "\u{feff}café\nnoir"]
         {
             assert_eq!(fold(spelling), "café noir");
         }

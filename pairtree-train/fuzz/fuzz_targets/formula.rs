@@ -1,0 +1,12 @@
+//! Parses a formula, and works it out as a filter, a cost and a preset's parameter.
+#![no_main]
+
+use pairtree_train_fuzz::{TABLE, load};
+use serde_json::json;
+
+libfuzzer_sys::fuzz_target!(|formula: &str| {
+    load(TABLE, json!({"label": "y", "cost-fp": 1, "where": formula}));
+    load(TABLE, json!({"cost0": formula, "cost1": 1}));
+    let parameters = json!({"amount": formula, "rate": 0.05, "funding": 0.03});
+    load(TABLE, json!({"label": "y", "costs": "credit", "cost-param": parameters}));
+});
