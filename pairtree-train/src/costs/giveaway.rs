@@ -30,9 +30,9 @@ pub(crate) fn gives_label_away(cost: &[f64], labels: &[u16], others: &[&[f32]]) 
 /// Whether much of one class lies wholly beyond the other, more than chance would leave there, or
 /// the classes each have one cost of their own.
 fn ranges_differ(cost: &[f64], labels: &[u16]) -> bool {
-    const SHARE: f64 = 0.25;
-    // Were the classes alike, this many rows of the other class would be expected in that stretch.
-    const EXPECTED: f64 = 40.0;
+    // Shares of a class, each with how many rows of the other class such a stretch would have to
+    // hold, were the classes alike, for its emptiness to be telling.
+    const TELLING: [(f64, f64); 2] = [(0.25, 50.0), (0.4, 20.0)];
     let of = |class| {
         cost.iter().zip(labels).filter(move |(_, label)| **label == class).map(|(&value, _)| value)
     };
@@ -50,7 +50,10 @@ fn ranges_differ(cost: &[f64], labels: &[u16]) -> bool {
         ];
         let share = beyond[0].max(beyond[1]) as f64 / rows;
         let is_flat_and_apart = low == high && share == 1.0 && other_rows >= 3.0;
-        is_flat_and_apart || share >= SHARE && share * other_rows.min(rows) >= EXPECTED
+        is_flat_and_apart
+            || TELLING.iter().any(|&(least, expected)| {
+                share >= least && share * other_rows.min(rows) >= expected
+            })
     })
 }
 

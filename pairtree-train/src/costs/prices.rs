@@ -1,7 +1,8 @@
 //! What reading each feature costs.
 
-use std::path::Path;
+use std::collections::BTreeSet;
 
+use super::CaseOptions;
 use crate::data::Price;
 use crate::formula::{Expr, Formula, as_formula};
 use crate::schema::Feature;
@@ -22,8 +23,16 @@ pub(crate) struct Prices {
 }
 
 impl Prices {
-    /// Reads a price file whose tests are among `tests` and whose formulas read `header`'s columns.
-    pub fn read(path: &Path, tests: &Header, header: &Header) -> Result<PriceList> {
+    /// Reads the price file, if there is one. Its tests are a table's columns or a model's features.
+    pub fn read<'a>(
+        options: &CaseOptions,
+        header: &Header,
+        features: impl Iterator<Item = &'a Feature>,
+    ) -> Result<Option<PriceList>> {
+        let Some(path) = &options.test_costs else { return Ok(None) };
+        let absent: BTreeSet<_> =
+            features.map(|feature| &feature.name).filter(|name| !header.has(name)).collect();
+        let tests = Header::new(header.names.iter().chain(absent).cloned().collect());
         let mut list = Vec::new();
         let mut listed = vec![false; tests.names.len()];
         for entry in read_list(path, OPTION, ["test", "cost"], 2)? {
@@ -38,19 +47,19 @@ impl Prices {
             match Expr::parse(&formula, "the cost").map_err(|error| fault(error.to_string()))? {
                 Expr::Number(price) if !(0.0..=1e37).contains(&price) => {
                     return Err(fault(format!(
-                        "the cost is {price}, but it must be from 0 to 1e37"
+                        "the cost is {text}, but it must be from 0 to 1e37"
                     )));
                 }
                 _ => list.push((tests.names[index].clone(), formula)),
             }
         }
-        Ok(list)
+        Ok(Some(list))
     }
 
-    /// Drops the prices of columns that are not features.
-    pub fn trim(list: &mut PriceList, features: &[Feature]) {
+    /// The list without the prices of columns that are not features.
+    pub fn of_features(list: &PriceList, features: &[Feature]) -> PriceList {
         let names = Header::of_features(features);
-        list.retain(|(test, _)| names.has(test));
+        list.iter().filter(|(test, _)| names.has(test)).cloned().collect()
     }
 
     pub fn bind(list: &PriceList, columns: &Columns<'_>) -> Result<Self> {

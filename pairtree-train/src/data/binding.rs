@@ -3,13 +3,13 @@
 use super::holdout::{Holdout, group_keys, positions};
 use super::label::Label;
 use super::levels::Levels;
-use super::rows::select;
+use super::select;
 use super::{Batch, Needs, Outcomes, Recipe, Rows};
 use crate::costs::{CostOptions, Costs, Outside, PriceList, Prices, Pricing};
 use crate::formula::Formula;
 use crate::schema::{Decide, Kind};
 use crate::table::text::{fold, quoted};
-use crate::table::{Block, Columns, Field, Header};
+use crate::table::{Block, Columns, Field};
 use crate::{Error, Model, Result};
 
 /// How one model reads a table.
@@ -17,7 +17,7 @@ pub(super) struct Binding<'a> {
     pub model: &'a Model,
     /// One for each of the schema's features; `None` for one that is not read.
     features: Vec<Option<Input>>,
-    pub has_outcomes: bool,
+    has_outcomes: bool,
     has_stakes: bool,
     label: Option<(Label, Field)>,
     pub pricing: Option<Pricing>,
@@ -47,6 +47,7 @@ impl<'a> Binding<'a> {
         model: &'a Model,
         columns: &Columns<'_>,
         options: &CostOptions,
+        prices: Option<&PriceList>,
         needs: Needs<'_>,
     ) -> Result<Self> {
         let (recipe, header) = (model.recipe(), columns.header);
@@ -61,7 +62,7 @@ impl<'a> Binding<'a> {
                 }
                 (_, label) => label.as_ref().is_none_or(|label| header.has(&label.column)),
             },
-            _ => true,
+            Outcomes::IfPresent => true,
         };
         let has_stakes = model.schema().decide == Decide::PerRow && !needs.scores_only;
         let is_matrix = costs.as_ref().is_none_or(Costs::is_matrix);
@@ -71,8 +72,8 @@ impl<'a> Binding<'a> {
 
         let mut notices = Vec::new();
         let wants_weights = needs.weights || needs.outcomes != Outcomes::Unwanted;
-        let prices =
-            has_outcomes.then(|| price_list(model, options, header)).transpose()?.flatten();
+        let prices = prices.or(recipe.prices.as_ref()).filter(|_| has_outcomes);
+        let prices = prices.map(|list| Prices::of_features(list, &model.schema().features));
         Ok(Self {
             model,
             features,
@@ -249,16 +250,6 @@ fn weight(
         }
         (None, None) => Ok(None),
     }
-}
-
-fn price_list(model: &Model, options: &CostOptions, header: &Header) -> Result<Option<PriceList>> {
-    let Some(path) = &options.case.test_costs else { return Ok(model.recipe().prices.clone()) };
-    let features = &model.schema().features;
-    let absent = features.iter().map(|feature| &feature.name).filter(|name| !header.has(name));
-    let tests = Header::new(header.names.iter().chain(absent).cloned().collect());
-    let mut list = Prices::read(path, &tests, header)?;
-    Prices::trim(&mut list, features);
-    Ok(Some(list))
 }
 
 impl Input {

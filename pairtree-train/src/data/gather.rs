@@ -6,7 +6,7 @@ use super::holdout::{group_keys, positions};
 use super::levels::Dictionary;
 use super::plan::Plan;
 use super::roles::{Candidate, Mode};
-use super::rows::select;
+use super::select;
 use crate::costs::{Amounts, Outside};
 use crate::progress::Progress;
 use crate::table::text::{fold, listed, na_is_blank};
@@ -19,6 +19,7 @@ use crate::{Error, Result};
 pub(super) struct Gathered {
     pub tally: Tally,
     line_noun: &'static str,
+    growth: Growth,
     lines: Vec<u64>,
     pub labels: Dictionary,
     pub numbers: Numbers,
@@ -34,6 +35,8 @@ pub(super) struct Gathered {
 #[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Tally {
     pub rows: u64,
+    /// Lines of bare delimiters, which `rows` does not count.
+    pub skipped: u64,
     pub filtered: u64,
     pub unlabelled: u64,
     pub weightless: u64,
@@ -60,6 +63,22 @@ pub(super) enum Cells {
     Texts(Dictionary),
     /// Some blocks held only numbers, whose text is gone, and others did not.
     Mixed,
+}
+
+/// How many blocks to expect, so that a column is allocated once and not copied as it grows.
+#[derive(Default, Clone, Copy)]
+struct Growth(usize);
+
+impl Growth {
+    fn extend<T>(self, all: &mut Vec<T>, more: Vec<T>) {
+        if all.is_empty() {
+            // Only a guess: if it is too much for the machine, the column grows as it needs to.
+            let _ = all.try_reserve_exact(
+                more.len().saturating_mul(self.0 + self.0 / 16).min(limits::ROWS),
+            );
+        }
+        all.extend(more);
+    }
 }
 
 /// What one block gives.
@@ -93,7 +112,12 @@ pub(super) fn gather(reader: Reader<'_>, plan: &Plan, progress: &dyn Progress) -
     let pass =
         Pass { plan, candidates, settled: candidates.iter().map(|_| false.into()).collect() };
     let columns = candidates.iter().map(|_| Cells::Empty).collect();
-    let mut all = Gathered { line_noun: reader.line_noun(), columns, ..Gathered::default() };
+    let mut all = Gathered {
+        line_noun: reader.line_noun(),
+        growth: Growth(reader.expected_blocks()),
+        columns,
+        ..Gathered::default()
+    };
     all.hash = reader.run(
         progress,
         |block| pass.piece(block),
@@ -113,7 +137,7 @@ impl Pass<'_> {
 
     fn kept_rows(&self, block: &Block<'_>, piece: &mut Piece) -> Result<Vec<u32>> {
         let (plan, mut rows) = (self.plan, block.rows());
-        piece.tally.rows = rows.len() as u64;
+        piece.tally = Tally::of(block);
         if let Some(filter) = &plan.filter {
             let passes = filter.truths(block, &rows)?;
             piece.tally.filtered = retain(&mut rows, &passes);
@@ -215,7 +239,7 @@ impl Gathered {
 
     fn append(&mut self, piece: Piece, settled: &[AtomicBool]) -> Result<()> {
         self.tally += piece.tally;
-        self.lines.extend(piece.lines);
+        self.growth.extend(&mut self.lines, piece.lines);
         if self.len() > limits::ROWS {
             let limit = count(limits::ROWS as u64);
             return Err(Error::data(format!(
@@ -229,18 +253,25 @@ impl Gathered {
             settled.iter().for_each(|settled| settled.store(true, Relaxed));
             return Ok(());
         }
-        self.numbers.append(piece.numbers);
+        self.numbers.append(piece.numbers, self.growth);
         for ((cells, run), settled) in self.columns.iter_mut().zip(piece.columns).zip(settled) {
-            cells.append(run);
+            cells.append(run, self.growth);
             settled.store(cells.is_settled(), Relaxed);
         }
         Ok(())
     }
 }
 
+impl Tally {
+    pub fn of(block: &Block<'_>) -> Self {
+        Self { rows: block.len as u64, skipped: block.skipped, ..Self::default() }
+    }
+}
+
 impl std::ops::AddAssign for Tally {
     fn add_assign(&mut self, more: Self) {
         self.rows += more.rows;
+        self.skipped += more.skipped;
         self.filtered += more.filtered;
         self.unlabelled += more.unlabelled;
         self.weightless += more.weightless;
@@ -248,12 +279,12 @@ impl std::ops::AddAssign for Tally {
 }
 
 impl Numbers {
-    fn append(&mut self, more: Self) {
+    fn append(&mut self, more: Self, growth: Growth) {
         for (columns, more) in
             [(&mut self.amounts.0, more.amounts.0), (&mut self.prices, more.prices)]
         {
             columns.resize(more.len(), Vec::new());
-            columns.iter_mut().zip(more).for_each(|(column, more)| column.extend(more));
+            columns.iter_mut().zip(more).for_each(|(column, more)| growth.extend(column, more));
         }
         self.weights.extend(more.weights);
         self.lines_of_credit.extend(more.lines_of_credit);
@@ -268,16 +299,16 @@ impl Cells {
         matches!(self, Self::Mixed) || matches!(self, Self::Texts(texts) if texts.is_full())
     }
 
-    fn append(&mut self, run: Run) {
+    fn append(&mut self, run: Run, growth: Growth) {
+        match (&*self, &run) {
+            (Self::Empty, Run::Numbers(_)) => *self = Self::Numbers(Vec::new()),
+            (Self::Empty, Run::Texts(_)) => *self = Self::Texts(Dictionary::default()),
+            _ => {}
+        }
         match (&mut *self, run) {
             (_, Run::Skipped) => {}
             (cells, _) if cells.is_settled() => {}
-            (Self::Empty, Run::Numbers(numbers)) => *self = Self::Numbers(numbers),
-            (Self::Empty, run @ Run::Texts(_)) => {
-                *self = Self::Texts(Dictionary::default());
-                self.append(run);
-            }
-            (Self::Numbers(numbers), Run::Numbers(more)) => numbers.extend(more),
+            (Self::Numbers(numbers), Run::Numbers(more)) => growth.extend(numbers, more),
             (Self::Texts(texts), Run::Texts(more)) => texts.append(&more),
             _ => *self = Self::Mixed,
         }

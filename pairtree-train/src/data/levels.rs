@@ -66,7 +66,11 @@ impl Dictionary {
             let text = trim(&self.coded.texts[code]);
             let at = *index.entry(fold(text)).or_insert_with_key(|folded| {
                 let text = if folded.parse::<i64>().is_ok() { folded } else { text };
-                values.push(Value { text: text.nfc().collect(), folded: folded.to_string(), count: 0 });
+                values.push(Value {
+                    text: text.nfc().collect(),
+                    folded: folded.to_string(),
+                    count: 0,
+                });
                 values.len() - 1
             });
             values[at].count += counts[code];

@@ -33,27 +33,28 @@ pub(super) fn load(
     progress: &dyn Progress,
 ) -> Result<Dataset> {
     let started = Instant::now();
+    let blame = |error| source.blame(error);
     let replay = Replay::new(source)?;
     let expected = expected_names(options, goal);
     let open = || Reader::open(replay.source(), &options.read, &expected);
-    let mut reader = open()?;
+    let mut reader = open().map_err(blame)?;
     let notices = std::mem::take(&mut reader.notices);
-    let mut plan = Plan::new(&reader, options, goal)?;
+    let prices = Prices::read(&options.costs.case, &reader.header, [].iter())?;
+    let mut plan = Plan::new(&reader, options, prices, goal).map_err(blame)?;
     plan.recipe.file = source.file_name();
-    // This ends: estimates are made once, and a column's mode only moves from Guess to Text to Numbers.
+    // This ends: estimates are made once, and a mode only moves from Guess to Text to Numbers.
     let loaded = loop {
         progress.begin("reading", None);
-        let table = gather(reader, &plan, progress)?;
-        let mut loaded = Loaded::new(plan, table, options, goal)?;
+        let table = gather(reader, &plan, progress).map_err(blame)?;
+        let mut loaded = Loaded::new(plan, table, options, goal).map_err(blame)?;
         if !loaded.estimate() && !loaded.retype() {
             break loaded;
         }
-        (plan, reader) = (loaded.plan, open()?);
+        (plan, reader) = (loaded.plan, open().map_err(blame)?);
         plan.bind_costs(&reader.columns(&plan.recipe.missing.clone()))?;
     };
     let parse_time = started.elapsed();
-    let mut dataset = loaded.finish(options, goal)?;
-    dataset.notices.splice(..0, notices);
+    let dataset = loaded.finish(options, goal, notices).map_err(blame)?;
     Ok(Dataset { parse_time, ..dataset })
 }
 
@@ -116,13 +117,19 @@ impl Loaded {
         changed.count() > 0
     }
 
-    fn finish(mut self, options: &DataOptions, goal: Goal<'_>) -> Result<Dataset> {
+    fn finish(
+        mut self,
+        options: &DataOptions,
+        goal: Goal<'_>,
+        mut notices: Vec<String>,
+    ) -> Result<Dataset> {
         let decide = goal.purpose().decide;
         let mut schema =
             Schema { features: Vec::new(), actions: self.actions(options, goal)?, decide };
         let mut rows =
             Rows { len: self.table.len(), labels: self.labels.take(), ..Rows::default() };
-        let mut notices = Vec::from_iter(notices::rows_left_out(self.table.tally));
+        notices.extend(notices::empty_rows(self.table.tally));
+        notices.extend(notices::rows_left_out(self.table.tally));
         self.add_features(&mut schema, &mut rows, &mut notices)?;
         self.add_costs(&schema, &mut rows)?;
         self.add_prices(&schema, &mut rows, goal);
@@ -259,7 +266,7 @@ impl Loaded {
     fn add_prices(&mut self, schema: &Schema, rows: &mut Rows, goal: Goal<'_>) {
         if let (Some(prices), Some(list)) = (&self.plan.prices, &mut self.plan.recipe.prices) {
             rows.prices = Some(prices.of(&schema.features, &self.table.numbers.prices));
-            Prices::trim(list, &schema.features);
+            *list = Prices::of_features(list, &schema.features);
         } else if let Goal::Classes = goal {
             rows.prices = Some(vec![Price::Flat(1.0); schema.features.len()]);
             let unit = schema.features.iter().map(|feature| (feature.name.clone(), "1".into()));

@@ -21,6 +21,7 @@ pub use recipe::Recipe;
 pub use rows::{Price, Rows, Stakes};
 pub use stream::{Batch, Needs, Outcomes, Stream, Summary};
 
+pub(crate) use rows::select;
 pub(crate) use sample::balanced_sample;
 
 use std::time::Duration;
@@ -101,7 +102,7 @@ impl Dataset {
         let ClassOptions { case, columns, read } = options.clone();
         let costs = CostOptions { case, ..CostOptions::default() };
         let options = DataOptions { costs, columns, read, ..DataOptions::default() };
-        load::load(source, &options, Goal::Classes, progress).map_err(|error| source.blame(error))
+        load::load(source, &options, Goal::Classes, progress)
     }
 }
 

@@ -25,6 +25,12 @@ pub(super) fn rows_left_out(tally: Tally) -> Option<String> {
     })
 }
 
+/// Says how many lines of bare delimiters were not taken for rows.
+pub(super) fn empty_rows(tally: Tally) -> Option<String> {
+    (tally.skipped > 0)
+        .then(|| format!("skipped {} in which every cell is empty", counted(tally.skipped, "line")))
+}
+
 /// Notices about rows with two actions and their costs.
 pub(super) fn about(rows: &Rows, features: &[Feature]) -> Vec<String> {
     let Some([waiting, acting]) = &rows.costs else { return Vec::new() };

@@ -2,7 +2,7 @@
 
 use super::roles::{Candidate, Roles};
 use super::{DataOptions, Goal, Recipe};
-use crate::costs::{Costs, Prices, Pricing};
+use crate::costs::{Costs, PriceList, Prices, Pricing};
 use crate::formula::{Formula, as_formula, names_in};
 use crate::schema::Decide;
 use crate::table::text::{listed, quoted};
@@ -37,9 +37,14 @@ pub(super) fn expected_names(options: &DataOptions, goal: Goal<'_>) -> Vec<Strin
 }
 
 impl Plan {
-    pub fn new(reader: &Reader<'_>, options: &DataOptions, goal: Goal<'_>) -> Result<Self> {
+    pub fn new(
+        reader: &Reader<'_>,
+        options: &DataOptions,
+        prices: Option<PriceList>,
+        goal: Goal<'_>,
+    ) -> Result<Self> {
         let header = &reader.header;
-        let mut recipe = recipe(reader, options, goal)?;
+        let recipe = Recipe { prices, ..recipe(reader, options, goal)? };
         let label = options.costs.case.label.as_ref();
         let label =
             label.or(goal.pinned().and_then(|model| Some(&model.recipe().label.as_ref()?.column)));
@@ -67,7 +72,7 @@ impl Plan {
             )?,
             line: None,
             candidates: Vec::new(),
-            recipe: std::mem::take(&mut recipe),
+            recipe,
         };
         plan.bind_costs(&columns)?;
         let roles = Roles::assign(&plan, &columns, &options.columns, goal.pinned())?;
@@ -107,10 +112,9 @@ fn recipe(reader: &Reader<'_>, options: &DataOptions, goal: Goal<'_>) -> Result<
             .collect::<Vec<_>>(),
     );
     let known = header.find_all(&options.columns.known, "--known")?;
-    let case = &options.costs.case;
     Ok(Recipe {
         filter: options.read.filter.as_ref().map(|text| as_formula(text, header)),
-        weight: case.weight.clone(),
+        weight: options.costs.case.weight.clone(),
         group: options.holdout.group.clone(),
         missing,
         costs,
@@ -119,11 +123,7 @@ fn recipe(reader: &Reader<'_>, options: &DataOptions, goal: Goal<'_>) -> Result<
             .map(|index| header.names[index].clone())
             .chain(earlier.known)
             .collect(),
-        prices: case
-            .test_costs
-            .as_ref()
-            .map(|path| Prices::read(path, header, header))
-            .transpose()?,
+
         holdout: options.holdout.rule(goal.purpose().seed)?,
         ..Recipe::default()
     })

@@ -79,7 +79,7 @@ impl Rows {
 }
 
 /// The values for which `keep` is true.
-pub(super) fn select<T: Copy>(values: &[T], keep: &[bool]) -> Vec<T> {
+pub(crate) fn select<T: Copy>(values: &[T], keep: &[bool]) -> Vec<T> {
     values.iter().zip(keep).filter(|(_, kept)| **kept).map(|(value, _)| *value).collect()
 }
 

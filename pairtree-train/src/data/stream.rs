@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::binding::Binding;
 use super::gather::Tally;
-use super::rows::select;
+use super::select;
 use super::{Rows, notices};
-use crate::costs::{CostOptions, Outside};
+use crate::costs::{CostOptions, Outside, PriceList, Prices};
 use crate::formula::{Formula, names_in};
 use crate::progress::Progress;
 use crate::table::{Block, ReadOptions, Reader, Source};
@@ -37,8 +37,6 @@ pub enum Outcomes {
     Unwanted,
     /// They are read if the table has their columns.
     IfPresent,
-    /// A table without their columns is an error.
-    Required,
 }
 
 /// A table opened for scoring by `N` models.
@@ -62,7 +60,6 @@ struct Outcome<T, const N: usize> {
     /// `None` if some rows cannot be priced.
     mapped: Option<T>,
     tally: Tally,
-    unlabelled: [u64; N],
     outside: [Outside; N],
 }
 
@@ -95,13 +92,11 @@ pub struct Summary {
     pub rows: u64,
     /// The rows that pass `--where`.
     pub picked: u64,
-    /// Picked rows left without an outcome, where outcomes were read.
-    pub unlabelled: u64,
-    /// The SHA-256 of the file's text, in hex, unless outcomes were unwanted.
-    pub hash: Option<String>,
     /// Whether this is the file that the model was trained on.
     pub is_training_file: bool,
-    /// What the user should know about the reading, such as rows left out, a sentence each.
+    /// How many rows were not picked and why, as a sentence, if any were not.
+    pub left_out: Option<String>,
+    /// What else the user should know about the reading, a sentence each.
     pub notices: Vec<String>,
 }
 
@@ -122,17 +117,14 @@ impl<'a, const N: usize> Stream<'a, N> {
         }
         let mut reader =
             Reader::open(source, read, &expected).map_err(|error| source.blame(error))?;
-        let layout = Layout::new(&reader, models, read, costs, needs)
+        let features = models.iter().flat_map(|model| &model.schema().features);
+        let prices = Prices::read(&costs.case, &reader.header, features)?;
+        let layout = Layout::new(&reader, models, read, costs, prices.as_ref(), needs)
             .map_err(|error| source.blame(error))?;
         if needs.outcomes == Outcomes::Unwanted {
             reader.skip_hash();
         }
         Ok(Self { source, reader, layout })
-    }
-
-    /// Whether every model's rows will come with outcomes.
-    pub fn has_outcomes(&self) -> bool {
-        self.layout.bindings.iter().all(|binding| binding.has_outcomes)
     }
 
     /// The names of the columns in [`Needs::text`], as the table spells them.
@@ -154,12 +146,12 @@ impl<'a, const N: usize> Stream<'a, N> {
     ) -> Result<[Summary; N]> {
         let Self { source, mut reader, layout } = self;
         let reading = std::mem::take(&mut reader.notices);
-        let (mut tally, mut unlabelled) = (Tally::default(), [0; N]);
+        let mut tally = Tally::default();
         let mut outside: [Outside; N] = std::array::from_fn(|_| Outside::default());
         // After a row that cannot be priced, the rest are read only to count its like.
         let take = |outcome: Outcome<T, N>| {
             tally += outcome.tally;
-            unlabelled.iter_mut().zip(outcome.unlabelled).for_each(|(all, more)| *all += more);
+
             outside.iter_mut().zip(outcome.outside).for_each(|(all, more)| all.add(more));
             outcome
                 .mapped
@@ -178,14 +170,19 @@ impl<'a, const N: usize> Stream<'a, N> {
         }
         Ok(std::array::from_fn(|at| {
             let binding = &layout.bindings[at];
-            let left_out = notices::rows_left_out(tally);
+
             Summary {
                 rows: tally.rows,
                 picked: tally.rows - tally.filtered - tally.weightless,
-                unlabelled: unlabelled[at],
+
                 is_training_file: hash.is_some() && hash == binding.model.recipe().hash,
-                hash: hash.clone(),
-                notices: reading.iter().chain(&binding.notices).cloned().chain(left_out).collect(),
+                left_out: notices::rows_left_out(tally),
+                notices: reading
+                    .iter()
+                    .chain(&binding.notices)
+                    .cloned()
+                    .chain(notices::empty_rows(tally))
+                    .collect(),
             }
         }))
     }
@@ -197,12 +194,14 @@ impl<'a, const N: usize> Layout<'a, N> {
         models: [&'a Model; N],
         read: &ReadOptions,
         costs: &CostOptions,
+        prices: Option<&PriceList>,
         needs: Needs<'_>,
     ) -> Result<Self> {
         let given = reader.missing(read)?;
         let missing = models.map(|model| [&model.recipe().missing[..], &given].concat());
-        let bind =
-            |at: usize| Binding::new(models[at], &reader.columns(&missing[at]), costs, needs);
+        let bind = |at: usize| {
+            Binding::new(models[at], &reader.columns(&missing[at]), costs, prices, needs)
+        };
         let bindings: Vec<_> = (0..N).map(bind).collect::<Result<_>>()?;
         let missing = missing.concat();
         let columns = reader.columns(&missing);
@@ -235,10 +234,9 @@ impl<'a, const N: usize> Layout<'a, N> {
         let picked =
             self.bindings.iter().try_fold(picked, |rows, binding| binding.weighty(block, rows))?;
         let tally = Tally {
-            rows,
             filtered: rows - passed,
-            unlabelled: 0,
             weightless: passed - picked.len() as u64,
+            ..Tally::of(block)
         };
         let values: Vec<_> = self
             .formulas
@@ -257,17 +255,12 @@ impl<'a, const N: usize> Layout<'a, N> {
             block,
             text_columns: &self.text_columns,
         });
-        let (mut unlabelled, mut outside) = ([0; N], std::array::from_fn(|_| Outside::default()));
-        for (at, (binding, batch)) in self.bindings.iter().zip(&mut batches).enumerate() {
-            outside[at] = binding.fill(batch, block)?;
-            unlabelled[at] = batch
-                .labelled
-                .iter()
-                .filter(|&&labelled| binding.has_outcomes && !labelled)
-                .count() as u64;
+        let mut outside = std::array::from_fn(|_| Outside::default());
+        for (at, binding) in self.bindings.iter().enumerate() {
+            outside[at] = binding.fill(&mut batches[at], block)?;
         }
         let mapped = outside.iter().all(Outside::is_empty).then(|| map(batches)).transpose()?;
-        Ok(Outcome { mapped, tally, unlabelled, outside })
+        Ok(Outcome { mapped, tally, outside })
     }
 }
 

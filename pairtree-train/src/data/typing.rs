@@ -137,13 +137,13 @@ fn unusable_levels(levels: &[Value], has_blanks: bool, nominal: bool) -> Option<
 }
 
 fn unusable_numbers(values: impl Iterator<Item = f32> + Clone) -> Option<&'static str> {
-    let mut filled = values.clone().filter(|value| !value.is_nan());
+    let filled = values.clone().filter(|value| !value.is_nan());
     let Some(first) = filled.clone().next() else { return Some(BLANK) };
     if values.clone().all(|value| value == first) {
         Some(CONSTANT)
     } else if filled.clone().all(is_compact_date) {
         Some(DATES)
-    } else if are_serial(&mut filled) {
+    } else if are_serial(filled) {
         Some(IDENTIFIER)
     } else {
         None
@@ -157,19 +157,25 @@ fn is_compact_date(value: f32) -> bool {
         && value as u32 % 100 <= 32
 }
 
-/// Whether numbers are whole, in rising order, and nearly all distinct.
-fn are_serial(values: &mut impl Iterator<Item = f32>) -> bool {
-    // From here on an `f32` rounds neighbouring integers together.
-    const INEXACT: f32 = 16_777_216.0;
-    let (mut cells, mut rises, mut last) = (0, 0, f32::MIN);
+/// Whether numbers are whole, in rising order, and nearly all distinct. An `f32` rounds large
+/// neighbours together, so a run of equal values counts where it is no longer than that explains.
+fn are_serial(values: impl Iterator<Item = f32>) -> bool {
+    let (mut cells, mut distinct, mut rising) = (0, 0, 0);
+    let (mut highest, mut room) = (f32::MIN, 0.0);
     for value in values {
-        let steps_on = value > last || value == last && value >= INEXACT;
-        (cells, rises, last) = (cells + 1, rises + usize::from(steps_on), value);
-        if value != value as i64 as f32 || cells - rises > 1_000 && rises < cells / 2 + cells / 4 {
+        if value > highest {
+            let follows_on = cells == 0 || value == highest.next_up();
+            room = if follows_on && value > 1e7 { value.next_up() - value } else { 0.0 };
+            (highest, distinct, rising) = (value, distinct + 1, rising + 1);
+        } else if value == highest && room >= 1.0 {
+            (room, rising) = (room - 1.0, rising + 1);
+        }
+        cells += 1;
+        if value != value as i64 as f32 || cells > 1_000 && 2 * rising < cells {
             return false;
         }
     }
-    cells >= IDENTIFIER_CELLS && rises as f64 >= NEARLY_ALL * cells as f64
+    distinct > 2 && cells >= IDENTIFIER_CELLS && rising as f64 >= NEARLY_ALL * cells as f64
 }
 
 fn nominal(

@@ -243,7 +243,12 @@ impl Findings {
 
     /// What the user should know about the reading and the rows.
     pub(super) fn notices(&self, model: &Model) -> Vec<String> {
-        [self.summary.notices.clone(), self.surprises.words(model)].concat()
+        [
+            self.summary.notices.clone(),
+            Vec::from_iter(self.summary.left_out.clone()),
+            self.surprises.words(model),
+        ]
+        .concat()
     }
 }
 

@@ -14,6 +14,8 @@ pub(crate) struct Block<'a> {
     /// How many of the table's rows come before these.
     pub first_row: u64,
     pub len: usize,
+    /// How many lines of bare delimiters lay amid them.
+    pub skipped: u64,
     pub(super) store: Store<'a>,
 }
 
@@ -49,16 +51,13 @@ impl<'a> Cell<'a> {
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn of_text(grid: Grid, first_row: u64, first_line: u64, is_last: bool) -> Self {
-        Self {
-            first_row,
-            len: grid.records.len(),
-            store: Store::Text { grid, first_line, is_last },
-        }
-    }
-
     pub(super) fn of_memory(table: &'a Table<'a>, rows: Range<usize>) -> Self {
-        Self { first_row: rows.start as u64, len: rows.len(), store: Store::Memory(table) }
+        Self {
+            first_row: rows.start as u64,
+            len: rows.len(),
+            skipped: 0,
+            store: Store::Memory(table),
+        }
     }
 
     /// Every row's number.
@@ -128,16 +127,29 @@ impl<'a> Block<'a> {
                 quoted(cell)
             )));
         }
-        match rows.last() {
-            Some(&row) if *is_last && row as usize + 1 == self.len && is_totals(grid) => {
-                Err(Error::data(format!(
-                    "{}: this looks like a row of totals; remove it, or leave it out with --where",
-                    self.place(row)
-                )))
+        let (row, what) = match (rows.first(), rows.last()) {
+            (Some(0), _) if self.first_row == 0 && starts_with_units(grid) => (0, "units"),
+            (_, Some(&row)) if *is_last && row as usize + 1 == self.len && is_totals(grid) => {
+                (row, "totals")
             }
-            _ => Ok(()),
-        }
+            _ => return Ok(()),
+        };
+        Err(Error::data(format!(
+            "{}: this looks like a row of {what}; remove it, or leave it out with --where",
+            self.place(row)
+        )))
     }
+}
+
+/// Whether the first record holds only dashes and signs of units, above one that holds more.
+fn starts_with_units(grid: &Grid) -> bool {
+    let [first, second, ..] = grid.records[..] else { return false };
+    let signs = grid.cells(first).map(trim).filter(|cell| !cell.is_empty());
+    let is_sign = |cell: &str| cell.chars().all(|c| "-=_%$€£#()[]".contains(c));
+    let signs: Vec<bool> = signs.map(is_sign).collect();
+    signs.len() > 1
+        && !signs.contains(&false)
+        && grid.cells(second).any(|cell| cell.contains(char::is_alphanumeric))
 }
 
 /// Whether the last record starts with a word for a total that is no level of its column.

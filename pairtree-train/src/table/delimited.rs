@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::block::Block;
+use super::block::{Block, Store};
 use super::grid::{Fault, Grid};
 use super::layout::{Shape, find_header};
 use super::limits::ROW_BYTES;
@@ -15,7 +15,7 @@ use super::{Delimiter, ReadOptions, Source};
 use crate::{Error, Result};
 
 /// A chunk and its cells' positions stay in a core's cache while its columns are read.
-const CHUNK_BYTES: usize = 256 << 10;
+const CHUNK_BYTES: usize = 128 << 10;
 /// Wide tables take larger chunks, so that each still holds many rows.
 const CHUNK_BYTES_A_COLUMN: usize = 512;
 
@@ -26,6 +26,7 @@ pub(super) struct Delimited<'a> {
     shape: Shape,
     /// The start of a record that the last chunk ended in.
     unfinished: String,
+    first_bytes: usize,
     next_line: u64,
     next_row: u64,
 }
@@ -75,7 +76,15 @@ impl<'a> Delimited<'a> {
         let given = input.from_workbook.then_some(Delimiter::Comma).or(options.delimiter);
         let delimiter = given.unwrap_or_else(|| Delimiter::of(&text, wanted));
         let (shape, unfinished) = Default::default();
-        let mut file = Self { chunks, delimiter, shape, unfinished, next_line: 1, next_row: 0 };
+        let mut file = Self {
+            chunks,
+            delimiter,
+            shape,
+            unfinished,
+            first_bytes: text.len().max(1),
+            next_line: 1,
+            next_row: 0,
+        };
         let head =
             file.take_head(Grid::split(text, delimiter.byte()), options.header_line, wanted)?;
         Ok((file, head))
@@ -101,6 +110,7 @@ impl<'a> Delimited<'a> {
         let header = grid.records[index];
         let mut names: Vec<String> = grid.cells(header).map(|name| trim(name).into()).collect();
         grid.records.drain(..=index);
+        grid.empty.retain(|record| record.line > header.line);
         self.shape = Shape::new(&names, grid.records.first())?;
         names.truncate(self.shape.named as usize);
         self.chunks.size = CHUNK_BYTES.max(CHUNK_BYTES_A_COLUMN * names.len());
@@ -141,10 +151,21 @@ impl<'a> Delimited<'a> {
             Some((fault, line)) => return Err(at(describe(fault), line)),
             None => {}
         }
+        let skipped = self.shape.settle_empty_rows(&mut grid, is_last);
         let (first_row, first_line) = (self.next_row, self.next_line);
         self.next_row += grid.records.len() as u64;
         self.next_line += u64::from(grid.lines);
-        Ok(Block::of_text(grid, first_row, first_line, is_last))
+        Ok(Block {
+            first_row,
+            len: grid.records.len(),
+            skipped,
+            store: Store::Text { grid, first_line, is_last },
+        })
+    }
+
+    /// About how many chunks of the first one's size the file has; too few if it is packed.
+    pub fn expected_chunks(&self) -> usize {
+        (self.chunks.source.size() / self.first_bytes as u64) as usize + 1
     }
 
     /// The SHA-256 of the text read, in hex.
@@ -158,9 +179,9 @@ impl<'a> Delimited<'a> {
 }
 
 impl Chunks<'_> {
-    /// Enough text to find the header in, even if its lines are long.
+    /// Enough text to find the header and the decimal marks in, even if its lines are long.
     fn first_text(&mut self) -> Result<String, Failure> {
-        const LINES: usize = 8;
+        const LINES: usize = 32;
         let mut bytes = Vec::new();
         while memchr::memchr2_iter(b'\n', b'\r', &bytes).nth(LINES).is_none()
             && bytes.len() < ROW_BYTES

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::block::{Block, Cell, Store};
 use super::memory::Cells;
-use super::number::{Notation, Numeral, is_padded, plain};
+use super::number::{Notation, Numeral, is_padded};
+use super::plain::{plain, plain_ending};
 use super::text::{BLANKS, fold, is_number_blank, quoted, shell_word, trim};
 use crate::Error;
 
@@ -54,20 +55,21 @@ impl Field {
     /// A text as a number: NaN for a blank, else perhaps [`UNREADABLE`].
     pub fn number(&self, text: &str) -> f64 {
         let text = trim(text);
-        let value = plain(text.as_bytes(), self.notation.plain_mark());
-        match value.or_else(|| self.notation.read(text)) {
-            Some(value) if self.blank_texts.is_empty() || !self.is_blank(&fold(text)) => {
-                self.screen(value)
-            }
-            None if !self.is_blank(&fold(text)) && !is_number_blank(&fold(text)) => UNREADABLE,
-            _ => f64::NAN,
+        let value = plain(text, self.notation.plain_mark()).or_else(|| self.notation.read(text));
+        if let Some(value) = value.filter(|_| self.blank_texts.is_empty()) {
+            return self.screen(value);
         }
+        let folded = fold(text);
+        if self.is_blank(&folded) || is_number_blank(&folded) {
+            return f64::NAN;
+        }
+        value.map_or(UNREADABLE, |value| self.screen(value))
     }
 
     /// Blanks a `--missing` code, and makes the two zeros one.
     #[inline]
     fn screen(&self, value: f64) -> f64 {
-        if self.blank_numbers.iter().any(|&code| code == value) { f64::NAN } else { value + 0.0 }
+        if self.blank_numbers.contains(&value) { f64::NAN } else { value + 0.0 }
     }
 
     /// Each row's [number](Self::number).
@@ -136,10 +138,10 @@ impl Field {
         match &block.store {
             Store::Text { grid, .. } => each(rows, |row| {
                 let record = grid.records[row];
-                let bytes = grid.bytes(record, self.index);
-                finish(match plain(bytes, mark) {
+                let (text, len) = grid.ending(record, self.index);
+                finish(match plain_ending(text, len, mark) {
                     Some(value) => self.screen(value),
-                    None if bytes.is_empty() => f64::NAN,
+                    None if len == 0 => f64::NAN,
                     None => number(grid.cell(record, self.index)),
                 })
             }),
@@ -160,7 +162,9 @@ impl Field {
         let mut texts = Vec::new();
         let mut known = HashMap::<Cell, u32>::default();
         let code = |&row: &u32| {
-            *known.entry(block.cell(self.index, row)).or_insert_with_key(|cell| {
+            let cell = block.cell(self.index, row);
+            known.get(&cell).copied().unwrap_or_else(|| {
+                known.insert(cell, texts.len() as u32);
                 texts.push(cell.text().into_owned());
                 texts.len() as u32 - 1
             })
@@ -185,7 +189,7 @@ impl Field {
         let problem = match Numeral::of(text) {
             Some(_) if self.notation.read(text).is_some() => {
                 format!(
-                    "{shown} is too large for a feature, which must be within 3.4e38; rescale the column"
+                    "{shown} is too large for a feature, whose limit is 3.4e38; rescale the column"
                 )
             }
             Some(numeral) if numeral.is_ambiguous() => format!(

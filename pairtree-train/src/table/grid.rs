@@ -16,6 +16,8 @@ pub(super) struct Grid {
     spans: Vec<Span>,
     /// The records that hold anything.
     pub records: Vec<Record>,
+    /// The records whose cells are all empty, which include empty lines.
+    pub empty: Vec<Record>,
     /// How many lines the complete records take.
     pub lines: u32,
     /// Where the complete records end.
@@ -69,11 +71,11 @@ impl Grid {
         &self.source()[self.consumed..]
     }
 
-    /// A cell, which must be within its record's width.
+    /// The text up to a cell's end, and the cell's length. It must be within its record's width.
     #[inline]
-    pub fn bytes(&self, record: Record, column: usize) -> &[u8] {
+    pub fn ending(&self, record: Record, column: usize) -> (&[u8], usize) {
         let span = self.spans[record.first_span as usize + column];
-        &self.text.as_bytes()[span.start as usize..span.end as usize]
+        (&self.text.as_bytes()[..span.end as usize], (span.end - span.start) as usize)
     }
 
     /// A cell; past the record's end it is empty.
@@ -173,10 +175,18 @@ impl<'a> Splitter<'a> {
                 cell.starts_with(|c: char| c.is_ascii_graphic()) || !trim(cell).is_empty()
             })
         };
-        if spans.iter().any(is_filled) {
-            let (first_span, width) = (first_span as u32, spans.len() as u32);
-            grid.records.push(Record { first_span, width, line: grid.lines });
-        }
+        // A lone "" is how a row of one blank cell is written, to tell it from an empty line.
+        let is_lone_blank = spans.len() == 1 && self.text.as_bytes()[grid.consumed] == b'"';
+        let list = if is_lone_blank || spans.iter().any(is_filled) {
+            &mut grid.records
+        } else {
+            &mut grid.empty
+        };
+        list.push(Record {
+            first_span: first_span as u32,
+            width: spans.len() as u32,
+            line: grid.lines,
+        });
         self.line += 1;
         (grid.lines, grid.consumed) = (self.line, end);
         Ok(())

@@ -101,6 +101,20 @@ impl Shape {
         })
     }
 
+    /// In a file of one column, an empty line amid the rows is a row with a blank. In any other it
+    /// is nothing; this returns how many such lines had delimiters, and so might be taken for rows.
+    pub fn settle_empty_rows(self, grid: &mut Grid, is_last: bool) -> u64 {
+        let end =
+            if is_last { grid.records.last().map_or(0, |record| record.line) } else { u32::MAX };
+        let amid = std::mem::take(&mut grid.empty).into_iter().filter(|record| record.line < end);
+        if self.named > 1 {
+            return amid.filter(|record| record.width > 1).count() as u64;
+        }
+        grid.records.extend(amid);
+        grid.records.sort_by_key(|record| record.line);
+        0
+    }
+
     /// Fails if a record's cells cannot be matched to the header's names.
     pub fn check(self, grid: &Grid, record: Record) -> Result<()> {
         let [header, first_row] = self.widths;

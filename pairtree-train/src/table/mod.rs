@@ -12,6 +12,7 @@ pub(crate) mod loose;
 mod memory;
 mod number;
 mod options;
+mod plain;
 mod reader;
 mod source;
 pub(crate) mod text;

@@ -1,16 +1,13 @@
 //! Numbers as people write them.
 
 use super::Decimal;
+use super::plain::scientific;
 use super::text::{is_digits, trim};
 
 const CURRENCIES: [&str; 27] = [
     "R$", "US$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "฿", "zł",
     "Kč", "kr", "USD", "EUR", "GBP", "CHF", "BRL", "JPY", "INR", "CAD",
 ];
-
-/// Every power of ten here is exact as an `f64`.
-const POWERS_OF_TEN: [f64; 16] =
-    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 /// What a text is worth under each decimal mark; under at least one it is a number.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,7 +37,7 @@ impl Decimal {
 }
 
 impl Notation {
-    /// The byte that [`plain`] may take as the decimal mark.
+    /// The byte that [`plain`](super::plain::plain) may take as the decimal mark.
     pub fn plain_mark(self) -> Option<u8> {
         match self {
             Self::Known(Decimal::Point) | Self::LikelyPoint => Some(b'.'),
@@ -98,38 +95,6 @@ pub(crate) fn is_padded(text: &str) -> bool {
     text.len() > 1 && text.starts_with('0') && is_digits(text)
 }
 
-/// Reads what most cells hold: a sign, digits, a mark and more digits. It gives up on all else.
-#[inline]
-pub(super) fn plain(cell: &[u8], mark: Option<u8>) -> Option<f64> {
-    let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
-    if unsigned.len() > POWERS_OF_TEN.len() {
-        let unpadded = unsigned[0] != b'0' || unsigned[1] == b'.';
-        return (mark == Some(b'.') && unpadded).then(|| long(cell))?;
-    }
-    let (mut digits, mut fraction) = (0_i64, None);
-    for (at, &byte) in unsigned.iter().enumerate() {
-        if byte.is_ascii_digit() {
-            digits = digits * 10 + i64::from(byte - b'0');
-        } else if Some(byte) == mark && fraction.is_none() && at > 0 {
-            fraction = Some(unsigned.len() - 1 - at);
-        } else {
-            return None;
-        }
-    }
-    // With a mark there are at most 15 digits, so both operands are exact and the quotient is
-    // correctly rounded.
-    let size = match (fraction, unsigned) {
-        (Some(places), _) => digits as f64 / POWERS_OF_TEN[places],
-        (None, [] | [b'0', _, ..]) => return None,
-        (None, _) => digits as f64,
-    };
-    Some(if unsigned.len() < cell.len() { -size } else { size })
-}
-
-fn long(cell: &[u8]) -> Option<f64> {
-    fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
-}
-
 fn to_ascii(c: char) -> char {
     const FULL_WIDTH_OFFSET: u32 = 0xfee0;
     match c {
@@ -178,7 +143,7 @@ fn unsigned(text: &str, decimal: Decimal, percent: bool) -> Option<f64> {
     };
     let exponent = i32::from(exponent.parse::<i16>().ok().filter(|_| sound)?);
     let whole = whole.replace(|c: char| !c.is_ascii_digit(), "");
-    long(format!("0{whole}.{fraction}e{}", exponent - if percent { 2 } else { 0 }).as_bytes())
+    scientific(format!("0{whole}.{fraction}e{}", exponent - if percent { 2 } else { 0 }).as_bytes())
 }
 
 /// Whether digits come in threes, or with commas in the Indian twos before a last three.
@@ -195,8 +160,6 @@ fn is_grouped(whole: &str, by: char) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     #[test]
@@ -241,22 +204,5 @@ mod tests {
         assert_eq!(read(Notation::LikelyPoint), [None, Some(1.234)]);
         assert_eq!(read(Notation::Known(Decimal::Point)), [Some(1234.0), Some(1.234)]);
         assert_eq!(read(Notation::Known(Decimal::Comma)), [Some(1.234), Some(1234.0)]);
-    }
-
-    proptest! {
-        #[test]
-        fn plain_numbers_equal_the_standard_library(text in "-?(0|[1-9][0-9]{0,17})(\\.[0-9]{1,18})?") {
-            prop_assert_eq!(plain(text.as_bytes(), Some(b'.')), text.parse().ok());
-        }
-
-        #[test]
-        fn the_fast_path_agrees_with_the_full_one(text in "-?0?[0-9.,]{0,4}[0-9]{0,16}") {
-            let known = [Decimal::Point, Decimal::Comma].map(Notation::Known);
-            for notation in known.into_iter().chain([Notation::LikelyPoint, Notation::Unknown]) {
-                if let Some(value) = plain(text.as_bytes(), notation.plain_mark()) {
-                    prop_assert_eq!(Some(value), notation.read(&text));
-                }
-            }
-        }
     }
 }

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 
 use super::block::{Block, Cell};
 use super::delimited::Delimited;
-use super::number::{Notation, Numeral, plain};
+use super::number::{Notation, Numeral};
+use super::plain::plain;
 use super::text::{fold, is_number_blank, shell_word};
 use super::{Decimal, Delimiter, Field, Header, ReadOptions, Source, Table};
 use crate::progress::Progress;
@@ -100,6 +101,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// About how many times the first block's rows the table has, as far as can be told.
+    pub fn expected_blocks(&self) -> usize {
+        match &self.rest {
+            Rest::Text(file) => file.expected_chunks(),
+            Rest::Memory { table, .. } => table.rows().div_ceil(self.first.len.max(1)),
+        }
+    }
+
     /// What the table's rows are counted in, in messages.
     pub fn line_noun(&self) -> &'static str {
         self.first.line_noun()
@@ -171,7 +180,11 @@ impl Columns<'_> {
 
 /// Each column's decimal mark: that which its own cells show, else that of the other columns.
 fn find_notations(block: &Block<'_>, columns: usize, commas: bool) -> Vec<Notation> {
-    let shown: Vec<_> = (0..columns).map(|column| mark_shown(block, column)).collect();
+    let shown: Vec<_> = (0..columns)
+        .into_par_iter()
+        .with_min_len(32)
+        .map(|column| mark_shown(block, column))
+        .collect();
     let any = |decimal| shown.contains(&Some(decimal));
     let otherwise = match (any(Decimal::Point), any(Decimal::Comma), commas) {
         (true, false, _) => Notation::Known(Decimal::Point),
@@ -184,12 +197,12 @@ fn find_notations(block: &Block<'_>, columns: usize, commas: bool) -> Vec<Notati
 
 /// The mark that most of a column's first telling cells show, if it is a column of numbers.
 fn mark_shown(block: &Block<'_>, column: usize) -> Option<Decimal> {
-    const ENOUGH: usize = 15;
+    const ENOUGH: usize = 9;
     let (mut points, mut commas, mut words, mut seen) = (0, 0, 0, 0);
     while seen < block.len && points + commas + words < ENOUGH {
         let Cell::Text(text) = block.cell(column, seen as u32) else { return None };
         seen += 1;
-        if text.is_empty() || plain(text.as_bytes(), None).is_some() {
+        if text.is_empty() || plain(text, None).is_some() {
             continue;
         }
         match Numeral::of(text).map(Numeral::shows) {

@@ -91,6 +91,16 @@ impl<'a> Source<'a> {
         Path::new(&name).file_name().unwrap_or_default().to_string_lossy().into()
     }
 
+    /// The size of a file as it is stored; 0 where that is not known.
+    pub(super) fn size(self) -> u64 {
+        match self {
+            Self::File(path) if !is_stdin(path) => path.metadata().map_or(0, |file| file.len()),
+            Self::Copied(_, copy) => copy.metadata().map_or(0, |file| file.len()),
+            Self::Bytes(bytes) => bytes.len() as u64,
+            Self::File(_) | Self::Memory(_) => 0,
+        }
+    }
+
     /// Says where bad data was found.
     pub(crate) fn blame(self, error: Error) -> Error {
         match (error.kind(), self.path()) {

@@ -32,9 +32,17 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase()) {
         return without_idle_ending(text).into();
     }
-    let visible = text.nfkc().filter(|&c| c.is_whitespace() || !is_invisible(c));
-    let lower: String = visible.flat_map(char::to_lowercase).collect();
-    without_idle_ending(&lower.split_whitespace().collect::<Vec<_>>().join(" ")).to_owned().into()
+    let mut folded = if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.nfkc().flat_map(char::to_lowercase).collect()
+    };
+    if !folded.bytes().all(|byte| byte.is_ascii_graphic()) {
+        folded.retain(|c| c.is_whitespace() || !is_invisible(c));
+        folded = folded.split_whitespace().collect::<Vec<_>>().join(" ");
+    }
+    folded.truncate(without_idle_ending(&folded).len());
+    folded.into()
 }
 
 fn is_invisible(c: char) -> bool {

@@ -61,7 +61,7 @@ fn identifiers_dates_and_constants_are_left_out_unless_named() {
         let (day, flag) = (i % 28 + 1, if i.is_multiple_of(3) { "" } else { "1" });
         format!(
             "{i},{},c{i},2024-01-{day:02},202401{day:02},7,,{flag},{},{}",
-            900_000_000 + i,
+            300_000_000 + i,
             i * 37 % 100,
             i % 2
         )
@@ -85,6 +85,18 @@ fn identifiers_dates_and_constants_are_left_out_unless_named() {
         names(&load(&text, labelled(json!({"features": "same,id,day"})))),
         ["same", "id", "day"]
     );
+}
+
+#[test]
+fn sorted_or_cycling_numbers_that_repeat_are_no_identifiers() {
+    let cells: [fn(usize) -> f64; 3] = [
+        |i| 16_777_216.0 + 2.0 * (i / 100) as f64,
+        |i| 1e9 * (1 + i / 50) as f64,
+        |i| (i % 50) as f64,
+    ];
+    for cell in cells {
+        assert_eq!(names(&load(column(200, |i| cell(i).to_string()), labelled(json!({})))), ["x"]);
+    }
 }
 
 #[test]

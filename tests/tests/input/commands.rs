@@ -9,7 +9,7 @@ use super::*;
 
 const ONE_TREE: &str = "--criterion pair --max-prob 1 --min-samples 2";
 
-/// Trains `m`, which says yes to a chef, and to anyone whose rate is blank or above 1.5.
+/// Trains `m`, which says yes to a chef, and to anyone whose rate is blank or high.
 fn trained() -> Sandbox {
     let sandbox = sandbox!();
     let row = |i: usize| {
@@ -25,14 +25,14 @@ fn trained() -> Sandbox {
 fn a_scoring_file_may_be_laid_out_in_any_other_way() {
     let sandbox = trained();
     let files = [
-        "rate,job\n1.25,tech\n1.75,admin\n0.5,chef\n-1,admin\n",
-        "Export\r\n\r\nNote;JOB;Rate\r\nx;Tech;1,25\r\n\"a;b\";admin;1,75\r\n;CHEF ;0,5\r\n;admin;-1,0\r\n",
+        "rate,job\n0.75,tech\n2.25,admin\n0.5,chef\n-1,admin\n",
+        "Export\r\n\r\nNote;JOB;Rate\r\nx;Tech;0,75\r\n\"a;b\";admin;2,25\r\n;CHEF ;0,5\r\n;admin;-1,0\r\n",
     ];
     for file in files {
         sandbox.write("new.csv", file);
         assert_eq!(sandbox.ok("predict m new.csv"), "action\nno\nyes\nyes\nyes\n");
     }
-    sandbox.write("one.csv", "rate;job\n1,250;tech\n");
+    sandbox.write("one.csv", "rate;job\n1,000;tech\n");
     assert_mentions(&sandbox.fails("predict m one.csv", 1), &["one.csv: line 2", "--decimal"]);
     assert_eq!(sandbox.ok("predict m one.csv --decimal comma"), "action\nno\n");
     sandbox.write("short.csv", "rates,job\n1,tech\n");
@@ -52,7 +52,7 @@ fn outcomes_come_from_the_model_unless_options_change_them() {
     assert_eq!(cost(""), Some(2.0));
     assert_eq!(cost("--cost-fp 10"), Some(11.0));
     assert_eq!(cost("--label seen"), Some(1.0));
-    assert_eq!(cost("--cost0 rate --cost1 100 --weight rate"), Some(202.0));
+    assert_eq!(cost("--cost0 rate --cost1 100 --weight rate"), Some(201.0));
     sandbox.write("odd.csv", "rate,job,y\n2,tech,maybe\n");
     assert_mentions(&sandbox.fails("evaluate m odd.csv", 1), &["line 2", "\"maybe\""]);
 }

@@ -147,6 +147,17 @@ fn damaged_rows_are_named_by_the_line_an_editor_shows() {
 }
 
 #[test]
+fn lines_that_hold_no_data_are_never_lost_in_silence() {
+    let unlabelled = || json!({"cost0": 1, "cost1": 2});
+    assert_eq!(
+        format!("{:?}", load("x\n1\n\n2\n\"\"\n\n", unlabelled()).rows.features),
+        "[[1.0, NaN, 2.0, NaN]]"
+    );
+    assert_mentions(&load("x,z\n1,2\n,\n\n3,4\n,\n", unlabelled()).notices[0], &["skipped 1 line"]);
+    refused("x,z\n-,%\n3,4\n", unlabelled(), &["line 2", "units"]);
+}
+
+#[test]
 fn cells_of_several_lines_survive_the_cuts_between_chunks() {
     let row = |i: usize| format!("{},\"{}\",{}", i % 97, "a,\"\"b\r\n".repeat(i % 9 + 1), i % 2);
     let text = table("x,note,y", 30_000, row);
