@@ -195,9 +195,7 @@ fn label(recipe: &Recipe, options: &CostOptions) -> Option<Label> {
     let mut label = recipe.label.clone().unwrap_or_else(|| Label::conventional(column));
     label.column.clone_from(column);
     Some(match &options.positive {
-        Some(positive)
-            if label.classes.get(1).is_none_or(|class| fold(class) != fold(positive)) =>
-        {
+        Some(positive) if label.classifier()(&fold(positive)) != Some(1) => {
             Label::of_positive(column, positive)
         }
         _ => label,

@@ -247,6 +247,10 @@ impl Gathered {
             )));
         }
         self.labels.append(&piece.labels);
+        if self.labels.is_full() {
+            let limit = count(limits::LEVELS as u64);
+            return Err(Error::data(format!("the label has over {limit} values; check --label")));
+        }
         self.outside.add(piece.outside);
         self.fault = self.fault.take().or(piece.fault);
         if self.fault.is_some() || !self.outside.is_empty() {

@@ -127,10 +127,18 @@ impl Label {
         rows: &[u32],
     ) -> Result<Vec<Option<u16>>> {
         let class_of = self.classifier();
-        let classes = field.texts(block, rows).map(|text| match fold(text) {
-            folded if field.is_blank(&folded) => Ok(None),
-            folded if folded == "na" => Ok(class_of(&folded).filter(|_| !self.open)),
-            folded => class_of(&folded).map(Some).ok_or(()),
+        // Two unknown values mean a third class, or a misspelt positive one.
+        let mut negative = None;
+        let classes = field.texts(block, rows).map(|text| {
+            let folded = fold(text).into_owned();
+            match class_of(&folded) {
+                _ if field.is_blank(&folded) => Ok(None),
+                class if folded == "na" => Ok(class.filter(|_| !self.open)),
+                Some(0) if self.open && *negative.get_or_insert(folded.clone()) != folded => {
+                    Err(())
+                }
+                class => class.map(Some).ok_or(()),
+            }
         });
         let unknown = |row: u32| {
             let (value, known) =

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use super::{Comparison, Expr};
-use crate::table::text::{fold, is_number_blank, quoted, trim};
+use super::{Comparison, Expr, Operator, spell_column};
+use crate::table::text::{fold, is_number_blank, listed, na_is_blank, quoted, shell_word, trim};
 use crate::table::{Block, Columns, Field, Numeral, UNREADABLE, is_unreadable};
 use crate::{Error, Result};
 
@@ -44,9 +44,13 @@ impl Formula {
         Self::bind(Expr::parse(&super::as_formula(text, columns.header), option)?, option, columns)
     }
 
-    /// The column that is by itself the whole formula.
+    /// The column that is by itself the whole formula, or its negative, as a profit is.
     pub fn whole_column(&self) -> Option<usize> {
-        matches!(self.expr, Expr::Column(_)).then(|| self.fields[0].index)
+        let unsigned = match &self.expr {
+            Expr::Arithmetic(Operator::Subtract, zero, rest) if **zero == Expr::Number(0.0) => rest,
+            whole => whole,
+        };
+        matches!(unsigned, Expr::Column(_)).then(|| self.fields[0].index)
     }
 
     /// Whether the formula holds on each of `rows`.
@@ -76,8 +80,8 @@ impl Formula {
         Err(match blank {
             _ if is_unreadable(values[at]) => self.unreadable(block, row),
             Some(field) if values[at].is_nan() => {
-                let filter = format!("not blank({})", super::spell_column(&field.name));
-                let filter = crate::table::text::shell_word(&filter);
+                let filter = format!("not blank({})", spell_column(&field.name));
+                let filter = shell_word(&filter);
                 let remedy = format!("fill it in, or leave such rows out with --where {filter}");
                 field.error(
                     block,
@@ -116,7 +120,7 @@ impl Formula {
         let cell = |field: &Field| {
             format!("column {} holds {}", quoted(&field.name), quoted(&field.text(block, row)))
         };
-        let cells = crate::table::text::listed(self.fields.iter().map(cell));
+        let cells = listed(self.fields.iter().map(cell));
         let cells = if cells.is_empty() { cells } else { format!(" ({cells})") };
         let (place, option) = (block.place(row), &self.option);
         Error::data(format!(
@@ -218,7 +222,7 @@ impl Work<'_> {
                 .collect();
         }
         let texts = field.texts(self.block, self.rows);
-        let na = crate::table::text::na_is_blank(texts.texts.iter().map(String::as_str));
+        let na = na_is_blank(texts.texts.iter().map(String::as_str));
         texts.map(|text| truth(field.is_blank(&fold(text)) || na && fold(text) == "na"))
     }
 

@@ -163,6 +163,10 @@ impl<'a> Delimited<'a> {
         })
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.chunks.ended
+    }
+
     /// About how many chunks of the first one's size the file has; too few if it is packed.
     pub fn expected_chunks(&self) -> usize {
         (self.chunks.source.size() / self.first_bytes as u64) as usize + 1

@@ -123,6 +123,11 @@ impl<'a> Reader<'a> {
         mut sink: impl FnMut(T) -> Result<()>,
     ) -> Result<Option<String>> {
         let Self { first, mut rest, .. } = self;
+        // A table of one block, such as a single row, is not worth waking a thread for.
+        if rest.is_empty() {
+            sink(map(&first)?)?;
+            return Ok(rest.hash());
+        }
         let (mut blocks, mut results) = (vec![Ok(first)], Vec::new());
         while !blocks.is_empty() || !results.is_empty() {
             progress.check()?;
@@ -137,14 +142,25 @@ impl<'a> Reader<'a> {
                 Ok::<_, Error>(rest.blocks(2 * rayon::current_num_threads()))
             })?;
         }
-        Ok(match rest {
-            Rest::Text(file) => file.hash(),
-            Rest::Memory { .. } => None,
-        })
+        Ok(rest.hash())
     }
 }
 
 impl<'a> Rest<'a> {
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Text(file) => file.has_ended(),
+            Self::Memory { table, next } => *next == table.rows(),
+        }
+    }
+
+    fn hash(self) -> Option<String> {
+        match self {
+            Self::Text(file) => file.hash(),
+            Self::Memory { .. } => None,
+        }
+    }
+
     fn blocks(&mut self, count: usize) -> Vec<Result<Block<'a>>> {
         match self {
             Self::Text(file) => file.blocks(count),

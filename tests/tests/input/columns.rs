@@ -109,6 +109,7 @@ fn the_outcome_stays_out_of_the_features() {
         names(&load(&text, labelled(json!({"cost-fn": "2 * amount"})))),
         ["x", "amount", "w"]
     );
+    assert_eq!(names(&load(&text, labelled(json!({"cost-tp": "-amount"})))), ["x", "w"]);
     let actions = |known: &[&str]| json!({"cost0": "if(y == \"yes\", amount, 0)", "cost1": 1, "weight": "w", "known": known});
     assert_eq!(names(&load(&text, actions(&[]))), ["x"]);
     assert_eq!(names(&load(&text, actions(&["amount"]))), ["x", "amount"]);

@@ -53,6 +53,8 @@ fn outcomes_come_from_the_model_unless_options_change_them() {
     assert_eq!(cost("--cost-fp 10"), Some(11.0));
     assert_eq!(cost("--label seen"), Some(1.0));
     assert_eq!(cost("--cost0 rate --cost1 100 --weight rate"), Some(201.0));
+    assert_eq!(cost("--positive 0"), Some(0.0));
+    assert_mentions(&sandbox.fails("evaluate m new.csv --positive yse", 1), &["\"yse\""]);
     sandbox.write("odd.csv", "rate,job,y\n2,tech,maybe\n");
     assert_mentions(&sandbox.fails("evaluate m odd.csv", 1), &["line 2", "\"maybe\""]);
 }
