@@ -76,7 +76,11 @@ impl<'a> Block<'a> {
     }
 
     /// A column in memory and the block's place in it, if `rows` are all of the block's.
-    pub(super) fn in_memory(&self, column: usize, rows: &[u32]) -> Option<(&Column<'a>, Range<usize>)> {
+    pub(super) fn in_memory(
+        &self,
+        column: usize,
+        rows: &[u32],
+    ) -> Option<(&Column<'a>, Range<usize>)> {
         let Store::Memory(table) = self.store else { return None };
         let first = self.first_row as usize;
         (rows.len() == self.len).then(|| (&table.columns[column], first..first + self.len))

@@ -105,9 +105,11 @@ impl Field {
         convert: impl Fn(f64) -> T,
         is_infinite: impl Fn(T) -> bool,
     ) -> Option<Vec<T>> {
-        let (column, rows) = block.in_memory(self.index, rows).filter(|_| self.blank_numbers.is_empty())?;
+        let (column, rows) =
+            block.in_memory(self.index, rows).filter(|_| self.blank_numbers.is_empty())?;
         let blank = convert(f64::NAN);
-        let values = column.map_numbers(rows, |it| if it.is_nan() { blank } else { convert(it) })?;
+        let values =
+            column.map_numbers(rows, |it| if it.is_nan() { blank } else { convert(it) })?;
         (!values.iter().fold(false, |any, &value| any | is_infinite(value))).then_some(values)
     }
 
@@ -121,7 +123,7 @@ impl Field {
     ) -> Result<Vec<T>, u32> {
         fn each<T: Copy + Default>(
             rows: &[u32],
-            value: impl Fn(usize) -> Option<T>,
+            mut value: impl FnMut(usize) -> Option<T>,
         ) -> Result<Vec<T>, u32> {
             let mut values = vec![T::default(); rows.len()];
             for (slot, &row) in values.iter_mut().zip(rows) {
@@ -135,15 +137,19 @@ impl Field {
             _ => finish(self.number(&value.to_string())),
         };
         let (first, mark) = (block.first_row as usize, self.notation.plain_mark());
+        // A column tends to spell all its blanks one way, so the last odd text is remembered.
+        let mut odd: (&[u8], f64) = (b"", f64::NAN);
         match &block.store {
             Store::Text { grid, .. } => each(rows, |row| {
                 let record = grid.records[row];
                 let (text, len) = grid.ending(record, self.index);
-                finish(match plain_ending(text, len, mark) {
-                    Some(value) => self.screen(value),
-                    None if len == 0 => f64::NAN,
-                    None => number(grid.cell(record, self.index)),
-                })
+                if let Some(value) = plain_ending(text, len, mark) {
+                    return finish(self.screen(value));
+                }
+                if text[text.len() - len..] != *odd.0 {
+                    odd = (&text[text.len() - len..], number(grid.cell(record, self.index)));
+                }
+                finish(odd.1)
             }),
             Store::Memory(table) => match &table.columns[self.index].0 {
                 Cells::F32(values) => each(rows, |row| stored(values.get(first + row).into())),
