@@ -29,7 +29,7 @@ LINES = (
     "show BOOST",
     *(
         f"export BOOST -o OUT --format {it}"
-        for it in ("blob", "hex", "rust", "c", "vectors", "json", "dot", "sql")
+        for it in ("blob", "hex --address 0", "rust", "c", "vectors", "json", "dot", "sql")
     ),
     "diagnose DATA --label label --ignore fold,cost_fp,cost_fn",
     "completions bash",

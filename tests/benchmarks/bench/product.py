@@ -14,7 +14,7 @@ from bench.places import ROOT, TARGET
 
 BINARY = TARGET / "release/pairtree"
 # Options of `train` by their Python names, as in {"max_depth": 6}.
-Options = dict[str, str | int]
+Options = dict[str, Any]
 
 COSTS: Options = {
     "label": "label",
@@ -51,7 +51,7 @@ class Finished:
 
     def json(self) -> dict[str, Any]:
         """Parse the output."""
-        return dict(json.loads(self.output))
+        return json.loads(self.output)
 
 
 def flags(options: Options) -> list[str]:

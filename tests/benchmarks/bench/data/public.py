@@ -53,7 +53,7 @@ def _loan_costs(line: Array, label: Array, rate: float, funding: float) -> dict[
 
 def _credit_line(income: Array, debt_ratio: Array | float, rate: float, cap: float) -> Array:
     affordable = income * (1 - debt_ratio) / _annuity(rate)
-    return np.asarray(np.minimum(3 * income, affordable).clip(max=cap))
+    return np.minimum(3 * income, affordable).clip(max=cap)
 
 
 def _marketing() -> pd.DataFrame:

@@ -27,7 +27,7 @@ def nothing(x: pd.DataFrame, _: Generator) -> Array:
 
 def slopes(x: pd.DataFrame, _: Generator) -> Array:
     """Add five columns with falling weights."""
-    return np.asarray(x.iloc[:, :5].to_numpy(np.float64) @ [1.0, -0.8, 0.6, -0.4, 0.2])
+    return x.iloc[:, :5].to_numpy(np.float64) @ [1.0, -0.8, 0.6, -0.4, 0.2]
 
 
 def steps(x: pd.DataFrame, _: Generator) -> Array:
@@ -38,7 +38,7 @@ def steps(x: pd.DataFrame, _: Generator) -> Array:
 
 def crossed(x: pd.DataFrame, _: Generator) -> Array:
     """Multiply two columns, so that neither tells anything alone."""
-    return np.asarray(2 * _column(x, 0) * _column(x, 1))
+    return 2 * _column(x, 0) * _column(x, 1)
 
 
 def levels(how_many: int) -> Signal:

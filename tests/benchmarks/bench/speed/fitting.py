@@ -17,7 +17,7 @@ from bench.places import work
 from bench.product import BOOST, ONE_TREE, Options
 from bench.timing import CORES, Call, Command
 
-DEPTH, TREES, LEAVES = int(ONE_TREE["max_depth"]), int(BOOST["trees"]), int(BOOST["leaves"])
+DEPTH, TREES, LEAVES = ONE_TREE["max_depth"], BOOST["trees"], BOOST["leaves"]
 
 Settings = dict[str, Any]
 

@@ -23,7 +23,7 @@ from bench.timing import CORES, Call, Command
 Kind = Literal["tree", "boost"]
 Scorer = Callable[[Array], object]
 
-# A model's shape depends on neither of these, and they keep the unmeasured fitting short.
+# These keep the unmeasured fitting short.
 SAMPLE_CELLS = 1_000_000
 BINS = 63
 
@@ -36,7 +36,7 @@ def _sample(table: Table) -> Rows:
 def ours(kind: Kind, table: Table) -> Scorer:
     """Decide through the Python package."""
     model: Any = fitting.ours(ONE_TREE if kind == "tree" else BOOST, _sample(table)).call()
-    return partial(model.predict)
+    return model.predict
 
 
 @cache
@@ -49,7 +49,7 @@ def by_sklearn(kind: Kind, table: Table) -> Scorer:
     booster = HistGradientBoostingClassifier(
         max_iter=fitting.TREES, max_leaf_nodes=fitting.LEAVES, max_bins=BINS, early_stopping=False
     )
-    return partial(booster.fit(rows.x, *rows.as_weighted_classes()).decision_function)
+    return booster.fit(rows.x, *rows.as_weighted_classes()).decision_function
 
 
 @cache
