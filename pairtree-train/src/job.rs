@@ -75,7 +75,7 @@ fn run(
         (options.learn.decide.unwrap_or_default(), options.learn.seed.unwrap_or(0));
     let mut data =
         Dataset::load(source, &options.data, Purpose { decide, seed, pinned }, progress)?;
-    let read_time = started.elapsed();
+    let read_time = data.parse_time;
 
     let Fitted { ensemble, mut training, notices } =
         learn::fit(&data.schema, &data.rows, &options.learn, progress)?;

@@ -38,7 +38,10 @@ fn the_marketing_model_saves_money_on_new_rows_and_says_what_it_did() {
     );
 
     let table = sandbox.text("cv.csv");
-    assert!(table.starts_with("criterion,max_prob,min_samples,min_z2,savings,"), "{table}");
+    assert!(
+        table.starts_with("criterion,max_prob,min_samples,min_saving,min_z2,savings,"),
+        "{table}"
+    );
     assert_eq!(table.lines().filter(|line| line.starts_with("pair,")).count(), 200);
     assert_eq!(table.lines().filter(|line| line.ends_with(",1")).count(), 1);
 }

@@ -34,7 +34,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    if args.output == Path::new("-") {
+    if Output::names_stdout(&args.output) {
         return Err(Error::usage(
             "the summary goes to standard output; give -o a file for the model",
         ));
@@ -62,33 +62,11 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
 }
 
 fn as_json(Trained { model, notices, read_time, fit_time }: &Trained) -> serde_json::Value {
-    let training = model.training();
-    let by_criterion =
-        training.grids.iter().map(|grid| (grid.criterion.clone(), json!(grid.best().savings())));
-    let settings = training
-        .settings
-        .iter()
-        .map(|(name, value)| (name.clone(), value.parse().unwrap_or_else(|_| json!(value))));
-    json!({
-        "rows": training.rows,
-        "learner": training.learner,
-        "criterion": training.criterion,
-        "settings": serde_json::Map::from_iter(settings),
-        "cv_savings": training.tuned.and_then(|tuned| tuned.money.savings()),
-        "cv_standard_error": training.tuned.map(|tuned| tuned.spread),
-        "cv_cost": training.tuned.map(|tuned| tuned.money.cost),
-        "cv_baseline_cost": training.tuned.map(|tuned| tuned.money.baseline),
-        "cv_savings_by_criterion": serde_json::Map::from_iter(by_criterion),
-        "holdout_savings": training.holdout.and_then(|money| money.savings()),
-        "features": Vec::from_iter(model.schema().features.iter().map(|feature| &feature.name)),
-        "left_out": model.recipe().left_out,
-        "trees": model.ensemble().trees.len(),
-        "splits": training.splits,
-        "blob_bytes": model.blob().bytes().len(),
-        "seconds_read": read_time.as_secs_f64(),
-        "seconds_fit": fit_time.as_secs_f64(),
-        "notices": notices,
-    })
+    let mut summary = export::training_json(model);
+    summary["seconds_read"] = json!(read_time.as_secs_f64());
+    summary["seconds_fit"] = json!(fit_time.as_secs_f64());
+    summary["notices"] = json!(notices);
+    summary
 }
 
 /// A row for each cell, and a column for each setting that any grid varies.

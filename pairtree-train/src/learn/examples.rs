@@ -121,6 +121,11 @@ impl<'a> Examples<'a> {
         weighted_gaps * self.money_unit * self.weight_unit
     }
 
+    /// What the cheaper constant action loses on the rows in a tally, against deciding each rightly.
+    pub fn regret(&self, tally: &Tally) -> f64 {
+        self.money(tally.gaps[0].min(tally.gaps[1]))
+    }
+
     /// A feature's value by position.
     #[inline]
     pub fn values(&self, feature: usize) -> impl Fn(u32) -> f32 + Copy {
@@ -137,11 +142,12 @@ impl<'a> Examples<'a> {
         }
     }
 
-    /// What an action costs at a position, weighted, in money.
+    /// What each action costs at a position, weighted, in money.
     #[inline]
-    pub fn cost(&self, position: u32, acts: bool) -> f64 {
+    pub fn costs(&self, position: u32) -> [f64; 2] {
         let row = self.row(position);
-        self.rows.weight(row) * self.costs[usize::from(acts)][row]
+        let weight = self.rows.weight(row);
+        [weight * self.costs[0][row], weight * self.costs[1][row]]
     }
 
     /// Whether a position takes action 1, given what that saves or, in a per-row model, the
@@ -159,7 +165,7 @@ impl<'a> Examples<'a> {
         for &position in positions {
             let rows = self.rows.weight(self.row(position));
             let positives = rows * f64::from(self.is_positive(position));
-            let cost = [false, true].map(|acts| self.cost(position, acts));
+            let cost = self.costs(position);
             let saving = self.weight(position) * self.savings[position as usize];
             let gaps = [(-saving).max(0.0), saving.max(0.0)];
             tally += Tally { totals: Totals { rows, positives, cost }, gaps };

@@ -49,8 +49,9 @@ impl Folds {
 
         let mut constant = [vec![0.0; count], vec![0.0; count]];
         for (position, &fold) in (0..).zip(&fold_at) {
-            constant[0][usize::from(fold)] += examples.cost(position, false);
-            constant[1][usize::from(fold)] += examples.cost(position, true);
+            let [never, always] = examples.costs(position);
+            constant[0][usize::from(fold)] += never;
+            constant[1][usize::from(fold)] += always;
         }
         let [never, always] = constant;
         let baselines =

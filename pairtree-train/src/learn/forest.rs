@@ -3,15 +3,14 @@
 
 use rayon::prelude::*;
 
-use super::examples::Examples;
 use super::folds::Folds;
 use super::judge::Judge;
 use super::options::Criterion;
 use super::tree::{Grown, Growth, Nursery, Rules, Stop, node_values};
 use super::tuning::{self, Entrant};
-use super::{ENSEMBLE_FOLDS, Fitted, knob, largest_that, log_odds, partition, sum};
+use super::{ENSEMBLE_FOLDS, Fitted, largest_that, log_odds, sum};
 use crate::Result;
-use crate::model::{Ensemble, Scale, Split, Training, Tree};
+use crate::model::{Ensemble, Scale, Training, Tree};
 
 const TREES: usize = 32;
 
@@ -30,7 +29,7 @@ struct Stand<'a> {
 pub(super) fn learn(nursery: &Nursery, allowed: &[f64]) -> Result<Fitted> {
     let Nursery { plan, examples, progress, .. } = nursery;
     let entrant = |&criterion: &Criterion| {
-        let rules = Rules::new(criterion, plan.options, examples.size).thinned(RULES_TRIED);
+        let rules = Rules::new(criterion, plan, examples.size).thinned(RULES_TRIED);
         Entrant { criterion, thrift: 0.0, rules }
     };
     let entrants: Vec<Entrant> = plan.criteria.iter().map(entrant).collect();
@@ -62,32 +61,10 @@ pub(super) fn learn(nursery: &Nursery, allowed: &[f64]) -> Result<Fitted> {
         &examples.positions(),
     )?;
     let (mut ensemble, splits) = stand.harvest(choice.stop);
-    ensemble.trees.par_iter_mut().for_each(|tree| count_all_rows(tree, examples));
+    ensemble.trees.par_iter_mut().for_each(|tree| sum::count_all_rows(tree, examples));
     let mut training = Training { splits: splits as u64, ..choice.training };
     training.settings.push(("trees".into(), ensemble.trees.len().to_string()));
     Ok(Fitted { ensemble, training, notices: Vec::new() })
-}
-
-/// Replaces the totals of a tree's sample by those of the whole table.
-fn count_all_rows(tree: &mut Tree, examples: &Examples) {
-    let (mut positions, mut spare) = (examples.positions(), Vec::new());
-    let mut waiting = vec![(0, &mut positions[..])];
-    while let Some((at, positions)) = waiting.pop() {
-        let node = &mut tree.nodes[at as usize];
-        if let Some(Split { test, left, right }) = &node.split {
-            let passed = partition::by_test(
-                test,
-                examples.values(test.feature.into()),
-                positions,
-                &mut spare,
-            );
-            let (passed, failed) = positions.split_at_mut(passed);
-            waiting.extend([(*left, passed), (*right, failed)]);
-        } else {
-            node.totals = examples.tally(positions).totals;
-        }
-    }
-    tree.sum_up();
 }
 
 impl<'a> Stand<'a> {
@@ -103,11 +80,8 @@ impl<'a> Stand<'a> {
         let seeds: Vec<u64> = (0..count).map(|_| seeds.u64(..)).collect();
         let trees = super::map_sparingly(positions.len(), count, |index| {
             let mut random = fastrand::Rng::with_seed(seeds[index]);
-            let mut sample: Vec<u32> = positions
-                .iter()
-                .copied()
-                .filter(|_| random.f64() < knob("SAMPLE", SAMPLE))
-                .collect();
+            let mut sample: Vec<u32> =
+                positions.iter().copied().filter(|_| random.f64() < SAMPLE).collect();
             if sample.is_empty() {
                 sample = positions.to_vec();
             }

@@ -36,7 +36,9 @@ impl<'a> Judge<'a> {
             _ => score.into(),
         };
         let examples = self.examples;
-        let cost = |(&at, score): (&u32, i32)| examples.cost(at, examples.acts(at, value(score)));
+        let cost = |(&at, score): (&u32, i32)| {
+            examples.costs(at)[usize::from(examples.acts(at, value(score)))]
+        };
         let mistakes: f64 = self.positions.iter().zip(self.scores(ensemble)?).map(cost).sum();
         let priced = prices::any_priced(examples.rows);
         Ok(mistakes

@@ -11,7 +11,7 @@ const LEVEL_PRIOR: f64 = 20.0;
 pub(super) struct Level {
     /// Its code, as in the feature's column.
     pub value: f32,
-    pub cell: usize,
+    pub bin: usize,
     pub sums: Sums,
 }
 

@@ -37,6 +37,9 @@ pub struct LearnOptions {
     /// Stop `signed-pair` where a split's squared z-score is smaller
     #[cfg_attr(feature = "cli", arg(long, value_name = "Z2"))]
     pub min_z2: Option<f64>,
+    /// Prune each subtree that saves less than this share of the avoidable cost for each split
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE"))]
+    pub min_saving: Option<f64>,
     /// Leave at least this many rows on each side of a two-way split
     #[cfg_attr(feature = "cli", arg(long, value_name = "ROWS"))]
     pub min_leaf: Option<u64>,

@@ -1,19 +1,13 @@
 //! Sends rows to children, and turns a winning cut into the test that a model stores.
 
-use std::hint::select_unpredictable;
-
-use super::bins::{from_order_key, order_key};
+use super::bins::Lane;
 use super::threshold;
 use crate::model::{Rule, Test};
 use crate::schema::UNSEEN_LEVEL;
 
 /// Moves the positions that pass to the front, keeping the order of both parts, and counts them.
-#[inline]
-fn partition(
-    positions: &mut [u32],
-    spare: &mut Vec<u32>,
-    mut passes: impl FnMut(u32) -> bool,
-) -> usize {
+#[inline(never)]
+fn partition(positions: &mut [u32], spare: &mut Vec<u32>, passes: impl Fn(u32) -> bool) -> usize {
     if spare.len() < positions.len() {
         *spare = vec![0; positions.len()];
     }
@@ -39,17 +33,20 @@ pub(super) fn by_test(
     spare: &mut Vec<u32>,
 ) -> usize {
     match &test.rule {
-        &Rule::AtMost(threshold) if test.blank_left => partition(positions, spare, |at| {
+        &Rule::AtMost(threshold) if test.blank_left => partition(positions, spare, move |at| {
             value_at(at).partial_cmp(&threshold).is_none_or(|o| o.is_le())
         }),
-        &Rule::AtMost(threshold) => partition(positions, spare, |at| value_at(at) <= threshold),
+        &Rule::AtMost(threshold) => {
+            partition(positions, spare, move |at| value_at(at) <= threshold)
+        }
         Rule::OneOf(codes) => {
             // Blanks cast to entry 0 and unseen levels to 1; the last stands for all later levels.
             let last = codes.last().map_or(2, |&code| usize::from(code) + 3);
             let mut passes = vec![false; last + 1];
             passes[0] = test.blank_left;
             codes.iter().for_each(|&code| passes[usize::from(code) + 2] = true);
-            partition(positions, spare, |at| {
+            let passes = &passes[..];
+            partition(positions, spare, move |at| {
                 passes[((value_at(at) + 2.0) as u32 as usize).min(last)]
             })
         }
@@ -57,22 +54,46 @@ pub(super) fn by_test(
 }
 
 /// Partitions at `high`. Returns the count on the left, and the plainest threshold between the
-/// two sides' nearest values.
+/// two sides' nearest values. It goes by the codes, which the search has just had in the cache,
+/// and reads values only in the bins that meet the threshold.
 pub(super) fn by_number(
-    high: f32,
-    blank_left: bool,
-    value_at: impl Fn(u32) -> f32,
+    (high, blank_left): (f32, bool),
+    lane: Lane,
+    value_at: impl Fn(u32) -> f32 + Copy,
     positions: &mut [u32],
     spare: &mut Vec<u32>,
 ) -> (usize, f32) {
-    let (mut below, mut above) = (0, order_key(f32::INFINITY));
-    let left = partition(positions, spare, |at| {
-        let value = value_at(at);
-        below = below.max(select_unpredictable(value <= high, order_key(value), 0));
-        above = above.min(select_unpredictable(value > high, order_key(value), u32::MAX));
-        (value <= high) | (value.is_nan() & blank_left)
+    let (bins, bin_at) = (lane.bins(), lane.finest_bin_at());
+    let (first, last) = (usize::from(!blank_left), lane.bin_of(high));
+    let is_divided = high < bins[last].high;
+    let divided = if is_divided { last } else { usize::MAX };
+    let left = partition(positions, spare, move |at| match bin_at(at) {
+        bin if bin == divided => value_at(at) <= high,
+        bin => bin.wrapping_sub(first) <= last - first,
     });
-    (left, threshold::between(from_order_key(below), from_order_key(above)))
+
+    // Each side keeps the bins that could still hold a nearer value.
+    let is_settled = |bin: usize| usize::from(!bins[bin].has_interior());
+    let (mut below, mut nearer) = (f32::NEG_INFINITY, 1..last + 1);
+    for &at in &positions[..left] {
+        if bin_at(at) >= nearer.start {
+            (below, nearer.start) = (below.max(value_at(at)), bin_at(at) + is_settled(bin_at(at)));
+            if nearer.is_empty() {
+                break;
+            }
+        }
+    }
+    let (mut above, mut nearer) = (f32::INFINITY, last + usize::from(!is_divided)..bins.len());
+    for &at in &positions[left..] {
+        if bin_at(at).wrapping_sub(1) < nearer.end - 1 {
+            (above, nearer.end) =
+                (above.min(value_at(at)), bin_at(at) + 1 - is_settled(bin_at(at)));
+            if nearer.is_empty() {
+                break;
+            }
+        }
+    }
+    (left, threshold::between(below, above))
 }
 
 /// The test for two groups of levels. `divide` must partition by a test and say whether the left

@@ -28,6 +28,7 @@ impl LearnOptions {
         let ranges = [
             ("max-prob", self.max_prob, tiny..=1.0, "above 0 and at most 1".into()),
             ("min-gain", self.min_gain, 0.0..=1.0, "from 0 to 1".into()),
+            ("min-saving", self.min_saving, 0.0..=1.0, "from 0 to 1".into()),
             ("min-z2", self.min_z2, 0.0..=huge, "0 or more".into()),
             ("learning-rate", self.learning_rate, tiny..=1.0, "above 0 and at most 1".into()),
             (
@@ -88,6 +89,7 @@ impl LearnOptions {
                 !boosts && criteria != [Criterion::SignedPair],
                 "a tree or forest with a criterion other than signed-pair",
             ),
+            ("--min-saving", self.min_saving.is_some(), learner == Learner::Tree, "--learner tree"),
             (
                 "--trees",
                 self.trees.is_some(),

@@ -37,7 +37,7 @@ pub(super) fn discount(
 ) {
     let Some(prices) = &examples.rows.prices else { return };
     let tally = examples.tally(positions);
-    let regret = examples.money(tally.gaps[0].min(tally.gaps[1]));
+    let regret = examples.regret(&tally);
     for (feature, appeal) in
         appeal.iter_mut().enumerate().filter(|(feature, _)| !paid.contains(feature))
     {

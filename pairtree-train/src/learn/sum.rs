@@ -1,7 +1,9 @@
 //! Puts several trees together as one model.
 
+use super::examples::Examples;
+use super::partition;
 use super::plan::Plan;
-use crate::model::{Ensemble, Scale, Tree};
+use crate::model::{Ensemble, Scale, Split, Tree};
 
 /// The model whose value is `bias` plus `unit` times the sum of the leaves' scores. In a per-row
 /// model that is the log-odds of label 1; otherwise `fixed` says what it is.
@@ -26,4 +28,26 @@ pub(super) fn assemble(
     let scale =
         if plan.is_per_row() { Scale::Probability { unit: unit as f32 } } else { fixed(unit) };
     Ensemble { trees, bias: bias_steps, scale }
+}
+
+/// Gives a tree that was grown on a sample the totals of the whole table.
+pub(super) fn count_all_rows(tree: &mut Tree, examples: &Examples) {
+    let (mut positions, mut spare) = (examples.positions(), Vec::new());
+    let mut waiting = vec![(0, &mut positions[..])];
+    while let Some((at, positions)) = waiting.pop() {
+        let node = &mut tree.nodes[at as usize];
+        if let Some(Split { test, left, right }) = &node.split {
+            let passed = partition::by_test(
+                test,
+                examples.values(test.feature.into()),
+                positions,
+                &mut spare,
+            );
+            let (passed, failed) = positions.split_at_mut(passed);
+            waiting.extend([(*left, passed), (*right, failed)]);
+        } else {
+            node.totals = examples.tally(positions).totals;
+        }
+    }
+    tree.sum_up();
 }

@@ -65,6 +65,7 @@ pub struct Totals {
 
 impl Test {
     /// Whether a feature's value goes left.
+    #[inline]
     pub fn passes(&self, value: f32) -> bool {
         if value.is_nan() {
             return self.blank_left;
@@ -110,6 +111,7 @@ impl Tree {
 }
 
 impl std::ops::AddAssign for Totals {
+    #[inline]
     fn add_assign(&mut self, other: Self) {
         self.rows += other.rows;
         self.positives += other.positives;

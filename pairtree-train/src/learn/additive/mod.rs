@@ -3,10 +3,11 @@
 mod purity;
 mod search;
 
-use super::bins::{self, Cell, Group, order_key};
+use super::bins::{Binned, Cell, Lane, order_key};
 use super::candidate::{Candidate, Contest, Cut, Limits, Sums};
 use super::examples::Examples;
 use super::finder::{Finder, Found, TIE, search_groups};
+use super::levels::Level;
 use super::options::Criterion;
 use super::pair::Ledger;
 pub(super) use search::Search;
@@ -16,18 +17,21 @@ pub(super) const BINS: usize = 256;
 
 pub(super) struct AdditiveFinder<'a> {
     examples: &'a Examples<'a>,
-    groups: &'a [Group],
+    binned: &'a Binned,
     limits: Limits<'a>,
     criterion: Criterion,
     /// The impurity of the whole tree's rows, of which most criteria's gains are a share.
     root_impurity: f64,
 }
 
+/// A group's cells, which are all zero between searches, and room to list those in use.
+type Histogram = (Vec<Cell<2>>, Vec<usize>);
+
 #[derive(Default)]
 pub(super) struct Scratch {
     ledger: Ledger,
-    /// For each group, a histogram that is all zero between searches, and the cells in use.
-    histograms: Vec<(Vec<Cell<2>>, Vec<usize>)>,
+
+    histograms: Vec<Histogram>,
 }
 
 /// A node's rows, each with a class, a weight and an amount that pulls towards that class.
@@ -49,12 +53,12 @@ impl Node<'_> {
 impl<'a> AdditiveFinder<'a> {
     pub fn new(
         examples: &'a Examples<'a>,
-        groups: &'a [Group],
+        binned: &'a Binned,
         limits: Limits<'a>,
         criterion: Criterion,
         root: &[u32],
     ) -> Self {
-        let mut finder = Self { examples, groups, limits, criterion, root_impurity: 0.0 };
+        let mut finder = Self { examples, binned, limits, criterion, root_impurity: 0.0 };
         let root =
             || finder.mark(root, &mut Ledger::default()).map_or(Sums::default(), |(sums, _)| sums);
         finder.root_impurity = match criterion {
@@ -103,7 +107,7 @@ impl<'a> AdditiveFinder<'a> {
         (sums, squares): (Sums, f64),
         purity: impl Fn(Sums) -> f64 + Sync,
         worth: f64,
-        histograms: &mut Vec<(Vec<Cell<2>>, Vec<usize>)>,
+        histograms: &mut Vec<Histogram>,
     ) -> Option<Found> {
         let variance = squares / sums.size - (sums.net_pull() / sums.size).powi(2);
         let tolerance =
@@ -111,7 +115,7 @@ impl<'a> AdditiveFinder<'a> {
         let search = Search { limits: &self.limits, node: sums, purity, variance, tolerance };
         let mut contest = Contest::new(tolerance);
         search_groups(
-            self.groups,
+            &self.binned.groups,
             node.positions.len(),
             histograms,
             &mut contest,
@@ -120,30 +124,39 @@ impl<'a> AdditiveFinder<'a> {
                 histogram.resize(resolution.bins.len(), Cell::default());
                 group.fill(resolution, node.marks(), histogram);
                 for (lane, column) in resolution.columns.iter().enumerate() {
-                    group.cells_reached(resolution, lane, node.positions, reached);
-                    let (feature, appeal) = (column.feature, node.appeal[column.feature]);
-                    let cells = reached
-                        .iter()
-                        .map(|&cell| (cell, resolution.bins[cell], Sums::of(histogram[cell])));
+                    let (lane, cells) =
+                        (Lane::new(group, resolution, lane), &histogram[column.cells.clone()]);
+                    lane.bins_reached(node.positions, reached);
+                    let (feature, appeal, bins) =
+                        (column.feature, node.appeal[column.feature], lane.bins());
                     if appeal > 0.0 && group.nominal {
-                        search.levels(feature, appeal, cells, contest);
+                        let level = |&bin: &usize| Level {
+                            value: bins[bin].low,
+                            bin,
+                            sums: Sums::of(cells[bin]),
+                        };
+                        search.levels(feature, appeal, reached.iter().map(level), contest);
                     } else if appeal > 0.0 {
-                        let numbers = cells.filter(|&(cell, ..)| cell != column.cells.start);
-                        let steps = numbers.map(|(_, bin, sums)| (bin.high, sums, appeal));
+                        let numbers = reached.strip_prefix(&[0]).unwrap_or(reached).iter();
+                        let steps =
+                            numbers.map(|&bin| (bins[bin].high, Sums::of(cells[bin]), appeal));
                         search.numbers(
                             feature,
-                            Sums::of(histogram[column.cells.start]),
-                            steps,
+                            Sums::of(cells[0]),
+                            steps.filter(|step| step.1.size > 0.0),
                             contest,
                         );
                     }
-                    reached.iter().for_each(|&cell| histogram[cell] = Cell::default());
                 }
             },
         );
-        let winner = contest.winner()?;
-        let Candidate { merit, feature, cut } =
-            self.polish(node, &search, &winner).unwrap_or(winner);
+        let winner = contest
+            .winner()
+            .map(|winner| self.polish(node, &search, histograms, &winner).unwrap_or(winner));
+        for (group, (histogram, _)) in self.binned.groups.iter().zip(histograms) {
+            group.erase(group.at(BINS), node.positions, histogram);
+        }
+        let Candidate { merit, feature, cut } = winner?;
         Some(Found { feature, cut, strength: merit / node.appeal[feature] / worth })
     }
 
@@ -152,42 +165,38 @@ impl<'a> AdditiveFinder<'a> {
         &self,
         node: &Node,
         search: &Search<impl Fn(Sums) -> f64>,
+        histograms: &[Histogram],
         &Candidate { feature, ref cut, .. }: &Candidate,
     ) -> Option<Candidate> {
         let &Cut::Numbers { high, .. } = cut else { return None };
-        let (group, lane) = bins::locate(self.groups, feature);
-        let (group, resolution) = (&self.groups[group], self.groups[group].at(BINS));
-        let cells = resolution.columns[lane].cells.clone();
-        let bins = &resolution.bins[cells.start + 1..cells.end];
-        let edge = bins.partition_point(|bin| bin.high < high);
+        let lane = self.binned.lane(feature, BINS);
+        let (bins, edge) = (lane.bins(), lane.bin_of(high));
+        let cells = &histograms[self.binned.group_of(feature)].0[lane.column().cells.clone()];
+        let sums_in = |cells: &[Cell<2>]| {
+            cells.iter().fold(Sums::default(), |sums, &cell| sums + Sums::of(cell))
+        };
         let mut open = (edge..bins.len().min(edge + 2)).filter(|&bin| bins[bin].has_interior());
         let first = open.next()?;
-        let open = cells.start + 1 + first..=cells.start + 1 + open.next().unwrap_or(first);
+        let more = open.count();
 
-        let (cell_at, value_at) = (group.cells(resolution, lane), self.examples.values(feature));
-        // The blanks, the rows below the open bins, and the rest.
-        let mut parts = [Cell::<2>::default(); 3];
+        let (bin_at, value_at) = (lane.bin_at(), self.examples.values(feature));
         let mut inside = Vec::new();
-        for (at, class, mark) in node.marks() {
-            let cell = cell_at(at);
-            if cell.wrapping_sub(*open.start()) <= open.end() - open.start() {
-                let mut own = Cell::default();
-                own[class] = mark;
-                inside.push((value_at(at), Sums::of(own)));
-            }
-            let part = usize::from(cell > cells.start) + usize::from(cell >= *open.start());
-            let sums = &mut parts[part][class % 2];
-            *sums = [sums[0] + mark[0], sums[1] + mark[1]];
+        for (at, class, mark) in
+            node.marks().filter(|&(at, ..)| bin_at(at).wrapping_sub(first) <= more)
+        {
+            let mut own = Cell::default();
+            own[class] = mark;
+            inside.push((value_at(at), Sums::of(own)));
         }
         inside.sort_by_key(|&(value, _)| order_key(value));
         let values = inside.chunk_by(|a, b| a.0 == b.0).map(|equal| {
             (equal[0].0, equal.iter().fold(Sums::default(), |sums, row| sums + row.1))
         });
-        let below = first.checked_sub(1).map(|bin| (bins[bin].high, Sums::of(parts[1])));
+        let below = (first > 1).then(|| (bins[first - 1].high, sums_in(&cells[1..first])));
         let steps =
             below.into_iter().chain(values).map(|(high, sums)| (high, sums, node.appeal[feature]));
         let mut contest = Contest::new(search.tolerance);
-        search.numbers(feature, Sums::of(parts[0]), steps, &mut contest);
+        search.numbers(feature, Sums::of(cells[0]), steps, &mut contest);
         contest.winner()
     }
 }

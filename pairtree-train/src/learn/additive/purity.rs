@@ -16,7 +16,7 @@ pub(super) fn bahnsen(Sums { pull, .. }: Sums) -> f64 {
 
 #[inline]
 pub(super) fn aodha(Sums { size, pull }: Sums) -> f64 {
-    let [f0, f1] = pull.map(|own| share(own, pull).powi(2));
+    let (f0, f1) = (share(pull[0], pull).powi(2), share(pull[1], pull).powi(2));
     -size * (f0 * (1.0 - f0) + f1 * (1.0 - f1)) / 2.0
 }
 

@@ -1,6 +1,5 @@
 //! The best split of one column under a criterion that adds up over children.
 
-use crate::learn::bins::Bin;
 use crate::learn::candidate::{Candidate, Contest, Cut, Limits, Sums};
 use crate::learn::levels::{Level, LevelMerits, LevelSearch};
 
@@ -22,45 +21,40 @@ impl<Purity: Fn(Sums) -> f64> Search<'_, Purity> {
         &self,
         feature: usize,
         blanks: Sums,
-        steps: impl Iterator<Item = (f32, Sums, f64)>,
+        steps: impl Iterator<Item = (f32, Sums, f64)> + Clone,
         contest: &mut Contest,
     ) {
         let base = (self.purity)(self.node);
-        let mut consider = |left: Sums, high: f32, blank_left: Option<bool>, appeal: f64| {
-            let right = self.node - left;
-            if left.size.min(right.size) >= self.limits.min_leaf {
-                let merit = appeal * ((self.purity)(left) + (self.purity)(right) - base);
-                if merit >= contest.floor() && self.limits.allow(feature, left, self.node) {
-                    contest.enter(Candidate {
-                        merit,
-                        feature,
-                        cut: Cut::Numbers { high, blank_left },
-                    });
+        let sides: &[_] =
+            if self.is_occupied(blanks) { &[Some(false), Some(true)] } else { &[None] };
+        for &blank_left in sides {
+            let start = if blank_left == Some(true) { blanks } else { Sums::default() };
+            let (mut left, mut floor, mut best) = (start, contest.floor(), None);
+            for (high, sums, appeal) in steps.clone() {
+                left = left + sums;
+                let merit = appeal * ((self.purity)(left) + (self.purity)(self.node - left) - base);
+                if merit >= floor
+                    && self.is_occupied(left - start)
+                    && self.limits.allow(feature, left, self.node)
+                {
+                    (floor, best) = (merit + self.tolerance, Some((merit, high)));
                 }
             }
-        };
-        let saw_blanks = self.is_occupied(blanks);
-        let mut left = Sums::default();
-        for (high, sums, appeal) in steps.filter(|(_, sums, _)| self.is_occupied(*sums)) {
-            left = left + sums;
-            consider(left, high, saw_blanks.then_some(false), appeal);
-            if saw_blanks {
-                consider(left + blanks, high, Some(true), appeal);
+            if let Some((merit, high)) = best {
+                contest.enter(Candidate { merit, feature, cut: Cut::Numbers { high, blank_left } });
             }
         }
     }
 
-    /// Tries the splits of a nominal column, given its cells.
+    /// Tries the splits of a nominal column.
     pub fn levels(
         &self,
         feature: usize,
         appeal: f64,
-        cells: impl Iterator<Item = (usize, Bin, Sums)>,
+        levels: impl Iterator<Item = Level>,
         contest: &mut Contest,
     ) {
-        let present = cells.filter(|(_, _, sums)| self.is_occupied(*sums));
-        let mut levels: Vec<Level> =
-            present.map(|(cell, bin, sums)| Level { value: bin.low, cell, sums }).collect();
+        let mut levels: Vec<Level> = levels.filter(|level| self.is_occupied(level.sums)).collect();
         let Self { limits, node, variance, tolerance, .. } = *self;
         let search = LevelSearch { limits, feature, node, variance, tolerance };
         if let Some((merit, cut)) = search.best(&mut levels, &mut &*self, contest.floor() / appeal)

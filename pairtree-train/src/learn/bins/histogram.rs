@@ -38,23 +38,18 @@ impl Group {
         }
     }
 
-    /// Lists, in rising order, cells of one column that include all those that `positions` reach.
-    /// A small node must not pay for every level of a column that has thousands.
-    pub fn cells_reached(
+    /// Zeroes a histogram that these positions filled.
+    pub fn erase<const SLOTS: usize>(
         &self,
         resolution: &Resolution,
-        lane: usize,
         positions: &[u32],
-        reached: &mut Vec<usize>,
+        histogram: &mut [Cell<SLOTS>],
     ) {
-        let cells = resolution.columns[lane].cells.clone();
-        reached.clear();
-        if cells.len() <= 8 * positions.len() {
-            reached.extend(cells);
-        } else {
-            reached.extend(positions.iter().copied().map(self.cells(resolution, lane)));
-            reached.sort_unstable();
-            reached.dedup();
+        if histogram.len() <= 4 * positions.len() * self.width() {
+            return histogram.fill([[0.0; 2]; SLOTS]);
+        }
+        for &code in positions.iter().copied().flat_map(self.codes()) {
+            histogram[usize::from(resolution.cell_of_code[usize::from(code)])] = [[0.0; 2]; SLOTS];
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The features as small integer codes, shared by every fold, criterion and tree.
 
 mod histogram;
+mod lane;
 mod quantiles;
 
 use std::ops::Range;
@@ -10,6 +11,7 @@ use rayon::prelude::*;
 use super::examples::Examples;
 use crate::schema::{Kind, Schema, UNSEEN_LEVEL};
 pub(super) use histogram::Cell;
+pub(super) use lane::Lane;
 pub(super) use quantiles::{from_order_key, order_key};
 
 /// The fewest and the most bins that a numeric column is cut into.
@@ -62,13 +64,32 @@ pub(super) struct Column {
     pub has_blanks: bool,
 }
 
+/// Every feature, binned.
+pub(super) struct Binned {
+    pub groups: Vec<Group>,
+    /// Each feature's group, and its place in that group's rows.
+    places: Vec<(usize, usize)>,
+}
+
+impl Binned {
+    pub fn group_of(&self, feature: usize) -> usize {
+        self.places[feature].0
+    }
+
+    /// A feature at the resolution that [`Group::at`] gives.
+    pub fn lane(&self, feature: usize, bins: usize) -> Lane<'_> {
+        let (group, lane) = self.places[feature];
+        Lane::new(&self.groups[group], self.groups[group].at(bins), lane)
+    }
+}
+
 /// Bins every feature, the numeric ones at each resolution from `finest` down to `coarsest`.
 pub(super) fn bin_features(
     examples: &Examples,
     schema: &Schema,
     finest: usize,
     coarsest: usize,
-) -> Vec<Group> {
+) -> Binned {
     let features_of = |nominal: bool| {
         let all = schema.features.iter().enumerate();
         let most_codes = |kind: &Kind| match kind {
@@ -94,15 +115,14 @@ pub(super) fn bin_features(
         let binned = features.iter().map(|&feature| bin_levels(&examples.rows.features[feature]));
         Group { nominal: true, ..Group::new(examples, &features, binned.collect(), 0) }
     });
-    numeric.chain(nominal).collect()
-}
-
-/// The group that holds a feature, and its lane there.
-pub(super) fn locate(groups: &[Group], feature: usize) -> (usize, usize) {
-    let lane_in =
-        |group: &Group| group.finest().columns.iter().position(|column| column.feature == feature);
-    let place = groups.iter().enumerate().find_map(|(index, group)| Some((index, lane_in(group)?)));
-    place.expect("every feature is in a group")
+    let groups: Vec<Group> = numeric.chain(nominal).collect();
+    let mut places = vec![(0, 0); schema.features.len()];
+    for (index, group) in groups.iter().enumerate() {
+        for (lane, column) in group.finest().columns.iter().enumerate() {
+            places[column.feature] = (index, lane);
+        }
+    }
+    Binned { groups, places }
 }
 
 /// Deals features, each with a bound on its codes, into groups of about equal width.
@@ -195,14 +215,6 @@ impl Group {
     pub fn codes<'a>(&'a self) -> impl Fn(u32) -> &'a [u16] {
         let (codes, width) = (&self.codes[..], self.width());
         move |position| &codes[position as usize * width..][..width]
-    }
-
-    /// One column's cell by position.
-    #[inline]
-    pub fn cells<'a>(&'a self, resolution: &'a Resolution, lane: usize) -> impl Fn(u32) -> usize {
-        let (codes, width, cell_of_code) =
-            (&self.codes[lane..], self.width(), &resolution.cell_of_code[..]);
-        move |position| cell_of_code[usize::from(codes[position as usize * width])].into()
     }
 }
 

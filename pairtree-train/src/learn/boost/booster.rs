@@ -4,13 +4,14 @@ use rayon::prelude::*;
 
 use super::Ground;
 use super::shard::{Goal, Histogram, Shard};
-use crate::learn::additive::Search;
-use crate::learn::bins::{self, Cell};
+use crate::learn::additive::{BINS, Search};
+use crate::learn::bins::{Cell, Column};
 use crate::learn::candidate::{Candidate, Contest, Cut, Limits, Sums};
 use crate::learn::finder::{TIE, search_groups};
+use crate::learn::levels::Level;
 use crate::learn::monotone::Allowed;
-use crate::learn::{knob, log_odds, partition, threshold};
-use crate::model::{Ensemble, Node, Rule, Split, Test, Totals, Tree};
+use crate::learn::{Splits, log_odds, partition, sum, threshold};
+use crate::model::{Ensemble, Node, Rule, Scale, Split, Test, Totals, Tree};
 
 /// Steps of a leaf's score in a Newton step of 1. Scores are integers from the start, so later
 /// trees make up for the rounding of earlier ones.
@@ -42,7 +43,7 @@ pub(super) struct Booster<'a> {
     style: Style,
     shards: Vec<Shard<'a>>,
     /// The log-odds before any tree.
-    pub bias: f64,
+    bias: f64,
     min_curvature: f64,
     /// For each group, what the merit of each cell's upper edge is scaled by.
     novelty: Vec<Vec<f64>>,
@@ -61,14 +62,14 @@ impl<'a> Booster<'a> {
         let weighted = |amount: fn(&Goal) -> f32| {
             goals.iter().map(|goal| f64::from(goal.weight * amount(goal))).sum::<f64>()
         };
-        let prior = (weighted(|goal| goal.chance) + 0.5 * style.dispersion + 1e-9)
-            / (weighted(|_| 1.0) + style.dispersion + 2e-9);
+        let prior = (weighted(|goal| goal.chance) + style.dispersion / 2.0)
+            / (weighted(|_| 1.0) + style.dispersion);
         let count = (goals.len() / SHARD_ROWS).clamp(1, MOST_SHARDS);
         let length = goals.len().div_ceil(1 << count.ilog2());
         let shard = |(index, goals)| {
             Shard::new(ground, (index * length) as u32, goals, prior / (1.0 - prior), carries_all)
         };
-        let cells = ground.groups.iter().map(|group| group.finest().bins.len());
+        let cells = ground.binned.groups.iter().map(|group| group.finest().bins.len());
         Self {
             ground,
             style,
@@ -79,14 +80,56 @@ impl<'a> Booster<'a> {
         }
     }
 
+    /// Bars all but about `kept` of each column's thresholds, at random.
+    pub fn thin_thresholds(&mut self, kept: u32, random: &mut fastrand::Rng) {
+        for (group, novelty) in self.ground.binned.groups.iter().zip(&mut self.novelty) {
+            for Column { cells, .. } in &group.finest().columns {
+                novelty[cells.clone()]
+                    .fill_with(|| f64::from(random.u32(..cells.len() as u32) < kept));
+            }
+        }
+    }
+
     /// The log-odds in one step of a score.
-    pub fn unit(&self) -> f64 {
+    fn unit(&self) -> f64 {
         self.style.rate / STEPS
     }
 
-    /// Each position's odds so far.
-    pub fn odds(&self) -> impl Iterator<Item = f64> {
-        self.shards.iter().flat_map(|shard| shard.odds.iter().copied())
+    /// Each row's odds so far.
+    pub fn odds(&self) -> Vec<f64> {
+        self.shards.iter().flat_map(|shard| &shard.odds).copied().collect()
+    }
+
+    /// The model that these trees make.
+    pub fn assemble(&self, mut trees: Vec<Tree>) -> Ensemble {
+        let Ground { plan, examples, mean_gap, .. } = self.ground;
+        if trees.is_empty() {
+            let totals = examples.tally(&examples.positions()).totals;
+            trees.push(Tree { nodes: vec![Node { split: None, score: 0, totals }] });
+        }
+        sum::assemble(plan, trees, self.bias, self.unit(), |unit| Scale::Odds {
+            unit,
+            mean_gap: *mean_gap,
+        })
+    }
+
+    /// Like [`Self::grow`], but with fewer leaves if the blob has no room for more after `trees`,
+    /// and `None` in place of a bare leaf.
+    pub fn grow_to_fit(
+        &mut self,
+        trees: &[Tree],
+        appeal: &[f64],
+        mut leaves: usize,
+    ) -> Option<(Tree, f64)> {
+        let plan = self.ground.plan;
+        loop {
+            let (tree, merit) = self.grow(appeal, leaves);
+            leaves = tree.splits().count();
+            let with_it = || self.assemble([trees, std::slice::from_ref(&tree)].concat());
+            if leaves == 0 || plan.options.max_bytes.is_none() || plan.fits(&with_it()) {
+                return (leaves > 0).then_some((tree, merit));
+            }
+        }
     }
 
     /// Grows the next tree, best split first, and returns it with its splits' summed merit.
@@ -165,10 +208,10 @@ impl<'a> Booster<'a> {
     }
 
     /// Records the training rows in each node of the tree last grown or revisited.
-    pub fn count(&mut self, tree: &mut Tree) {
+    pub fn count(&mut self, tree: &mut Tree, each_row: &[Totals]) {
         let own_totals = |shard: &mut Shard| {
             let leaf = |(at, node): (usize, &Node)| {
-                node.split.is_none().then(|| shard.totals(at)).unwrap_or_default()
+                node.split.is_none().then(|| shard.totals(at, each_row)).unwrap_or_default()
             };
             Vec::from_iter(tree.nodes.iter().enumerate().map(leaf))
         };
@@ -209,7 +252,7 @@ impl<'a> Booster<'a> {
     }
 
     fn bud(&self, node: usize, depth: usize, histogram: Histogram, appeal: &[f64]) -> Option<Bud> {
-        let Ground { groups, plan, .. } = self.ground;
+        let (groups, plan) = (&self.ground.binned.groups, self.ground.plan);
         if plan.options.max_depth.is_some_and(|most| depth >= most) {
             return None;
         }
@@ -219,13 +262,13 @@ impl<'a> Booster<'a> {
             .iter()
             .fold(Sums::default(), |sums, &cell| sums + read(cell));
         let limits = Limits {
-            splits: self.ground.splits(),
+            splits: plan.options.splits.unwrap_or(Splits::Subset),
             min_leaf: self.min_curvature,
             directions: &plan.directions,
         };
         let purity = |sums: Sums| sums.pull[1] * sums.pull[1] / (sums.size + self.style.damping);
         let tolerance = TIE * sums.size;
-        let variance = self.style.dispersion.max(knob("SVAR", 0.02));
+        let variance = self.style.dispersion;
         let search = Search { limits: &limits, node: sums, purity, variance, tolerance };
 
         let mut contest = Contest::new(tolerance);
@@ -233,7 +276,7 @@ impl<'a> Booster<'a> {
             histogram.iter().zip(&self.novelty).map(|(a, b)| (&a[..], &b[..])).collect();
         search_groups(
             groups,
-            self.ground.bins,
+            BINS,
             &mut views,
             &mut contest,
             |group, &mut (cells, novelty), contest| {
@@ -243,19 +286,21 @@ impl<'a> Booster<'a> {
                 {
                     let (feature, range) = (column.feature, column.cells.clone());
                     if group.nominal {
-                        let levels =
-                            range.map(|cell| (cell, resolution.bins[cell], read(cells[cell])));
+                        let levels = range.map(|bin| Level {
+                            value: resolution.bins[bin].low,
+                            bin,
+                            sums: read(cells[bin]),
+                        });
                         search.levels(feature, self.style.novelty.sqrt(), levels, contest);
                     } else {
-                        let step = |cell: usize| {
-                            (resolution.bins[cell].high, read(cells[cell]), novelty[cell])
-                        };
-                        search.numbers(
-                            feature,
-                            read(cells[range.start]),
-                            range.skip(1).map(step),
-                            contest,
-                        );
+                        let numbers = range.start + 1..range.end;
+                        let steps = resolution.bins[numbers.clone()]
+                            .iter()
+                            .zip(&cells[numbers.clone()])
+                            .zip(&novelty[numbers]);
+                        let steps =
+                            steps.map(|((bin, &cell), &appeal)| (bin.high, read(cell), appeal));
+                        search.numbers(feature, read(cells[range.start]), steps, contest);
                     }
                 }
             },
@@ -296,20 +341,15 @@ impl<'a> Booster<'a> {
     /// The threshold above the bin that ends at `high`. It lies between the whole column's
     /// values, not the node's, so that every tree which cuts there shares it.
     fn threshold(&mut self, feature: usize, high: f32) -> f32 {
-        let (group, lane) = bins::locate(&self.ground.groups, feature);
-        let resolution = self.ground.groups[group].finest();
-        let cells = resolution.columns[lane].cells.clone();
-        let bins = &resolution.bins[cells.start + 1..cells.end];
-        let bin = bins.partition_point(|bin| bin.high < high);
-        self.novelty[group][cells.start + 1 + bin] = 1.0;
+        let binned = &self.ground.binned;
+        let lane = binned.lane(feature, usize::MAX);
+        let (bins, bin) = (lane.bins(), lane.bin_of(high));
+        self.novelty[binned.group_of(feature)][lane.column().cells.start + bin] = 1.0;
         threshold::between(high, bins.get(bin + 1).map_or(f32::INFINITY, |next| next.low))
     }
 
     fn in_shards<T: Send>(&mut self, work: impl Fn(&mut Shard<'a>) -> T + Sync + Send) -> Vec<T> {
-        match self.ground.shares_threads {
-            true => self.shards.par_iter_mut().map(work).collect(),
-            false => self.shards.iter_mut().map(work).collect(),
-        }
+        self.shards.par_iter_mut().map(work).collect()
     }
 }
 

@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::Ground;
 use crate::learn::bins::{Cell, Group};
 use crate::learn::partition;
 use crate::model::{Test, Totals};
+
+/// Only a wide table shares a shard's histogram between threads.
+const GROUPS_A_TASK: usize = 4;
 
 /// What a row's chance is fitted to, and how much it counts.
 #[derive(Debug, Clone, Copy, Default)]
@@ -72,7 +77,8 @@ impl<'a> Shard<'a> {
         let (range, examples) = (self.ranges[node].clone(), &self.ground.examples);
         let column = &examples.rows.features[usize::from(test.feature)][..];
         let positions = &mut self.positions[range.clone()];
-        let left = partition::by_test(test, |at| column[at as usize], positions, &mut self.spare);
+        let left =
+            partition::by_test(test, move |at| column[at as usize], positions, &mut self.spare);
         let sizes = [examples.size_of(&positions[..left]), examples.size_of(&positions[left..])];
         self.ranges.extend([range.start..range.start + left, range.start + left..range.end]);
         sizes
@@ -97,7 +103,7 @@ impl<'a> Shard<'a> {
             group.fill(resolution, self.marks(node), &mut cells);
             cells
         };
-        self.ground.groups.iter().map(of_group).collect()
+        self.ground.binned.groups.par_iter().with_min_len(GROUPS_A_TASK).map(of_group).collect()
     }
 
     /// A node's summed curvature and slope.
@@ -105,8 +111,11 @@ impl<'a> Shard<'a> {
         self.marks(node).fold([0.0; 2], |sums, (_, _, mark)| [sums[0] + mark[0], sums[1] + mark[1]])
     }
 
-    pub fn totals(&self, node: usize) -> Totals {
-        self.ground.examples.tally(self.rows(node)).totals
+    /// A node's training rows, given each of the table's rows as totals of its own.
+    pub fn totals(&self, node: usize, each_row: &[Totals]) -> Totals {
+        let mut totals = Totals::default();
+        self.rows(node).iter().for_each(|&at| totals += each_row[at as usize]);
+        totals
     }
 
     /// Multiplies the odds of a node's rows.

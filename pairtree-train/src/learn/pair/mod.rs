@@ -5,7 +5,7 @@ mod ledger;
 mod nominal;
 mod scan;
 
-use super::bins::{self, Group, from_order_key, order_key};
+use super::bins::{self, Group, Lane, from_order_key, order_key};
 use super::candidate::{Candidate, Contest, Cut, Limits, Sums};
 use super::examples::Examples;
 use super::finder::{Finder, Found, TIE, search_groups};
@@ -116,9 +116,8 @@ impl Node<'_> {
         scan: &mut Scan,
         contest: &mut Contest,
     ) {
-        let resolution = group.at(self.bins);
-        let column = &resolution.columns[outlook.lane];
-        let (feature, blank_left) = (column.feature, outlook.blank_left);
+        let lane = Lane::new(group, group.at(self.bins), outlook.lane);
+        let (feature, blank_left, bins) = (lane.column().feature, outlook.blank_left, lane.bins());
         let (appeal, expected_gain) = (self.appeal[feature], self.ledger.expected_gain());
         // A scan starts with a pass over the whole node, so it is cheaper to bridge a short gap.
         let bridge = bounds.len() / 8 + 1;
@@ -134,15 +133,15 @@ impl Node<'_> {
             }
             bounds[first..=last].fill(0.0);
 
-            let (first, last) = (column.cells.start + 1 + first, column.cells.start + 1 + last);
+            // The bounds leave out the blanks' bin.
+            let (first, last) = (first + 1, last + 1);
             // A bin of one value can start on the left: there is nothing to try inside it.
-            let settled = !resolution.bins[first].has_interior();
+            let settled = !bins[first].has_interior();
             let moving = first + usize::from(settled)..last + 1;
-            let left = column.cells.start + usize::from(blank_left != Some(true))..moving.start;
-            let cell_at = group.cells(resolution, outlook.lane);
-            let places = self.positions.iter().map(|&at| cell_at(at)).map(|cell| Place {
-                is_left: cell.wrapping_sub(left.start) < left.len(),
-                moves: cell.wrapping_sub(moving.start) < moving.len(),
+            let left = usize::from(blank_left != Some(true))..moving.start;
+            let places = self.positions.iter().copied().map(lane.bin_at()).map(|bin| Place {
+                is_left: bin.wrapping_sub(left.start) < left.len(),
+                moves: bin.wrapping_sub(moving.start) < moving.len(),
             });
             let (sums, gain) = scan.start(self.ledger, places);
 
@@ -153,7 +152,7 @@ impl Node<'_> {
                 }
             };
             if settled {
-                consider(order_key(resolution.bins[first].high), sums, gain);
+                consider(order_key(bins[first].high), sums, gain);
             }
             let value_at = self.examples.values(feature);
             scan.sweep(self.ledger, |index| order_key(value_at(self.positions[index])), consider);

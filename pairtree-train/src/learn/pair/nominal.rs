@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Node;
 use super::scan::{Place, Scan};
-use crate::learn::bins::Group;
+use crate::learn::bins::{Group, Lane};
 use crate::learn::candidate::{Candidate, Contest, Sums};
 use crate::learn::levels::{Level, LevelMerits, LevelSearch};
 
@@ -45,41 +45,44 @@ impl LevelTable {
         let sums = ledger.node();
         let variance = ledger.gaps_squared / sums.size - (sums.net_pull() / sums.size).powi(2);
         for (lane, column) in resolution.columns.iter().enumerate() {
-            group.cells_reached(resolution, lane, node.positions, &mut self.reached);
+            let (lane, cells) =
+                (Lane::new(group, resolution, lane), &mut cells[column.cells.clone()]);
+            lane.bins_reached(node.positions, &mut self.reached);
             let (feature, appeal) = (column.feature, node.appeal[column.feature]);
             if appeal > 0.0 {
-                let level = |&cell: &usize| Level {
-                    value: resolution.bins[cell].low,
-                    cell,
-                    sums: Sums::of(cells[cell].by_class),
+                let bins = lane.bins();
+                let level = |&bin: &usize| Level {
+                    value: bins[bin].low,
+                    bin,
+                    sums: Sums::of(cells[bin].by_class),
                 };
                 self.levels.clear();
                 self.levels
                     .extend(self.reached.iter().map(level).filter(|level| level.sums.size > 0.0));
                 let (limits, tolerance) = (node.limits, node.tolerance);
                 let search = LevelSearch { limits, feature, node: sums, variance, tolerance };
-                let cell_at = group.cells(resolution, lane);
-                let mut merits = Excess { node, cells, cell_at, scan: &mut self.scan };
+
+                let mut merits = Excess { node, cells, lane, scan: &mut self.scan };
                 let best = search.best(&mut self.levels, &mut merits, contest.floor() / appeal);
                 if let Some((excess, cut)) = best {
                     contest.enter(Candidate { merit: excess * appeal, feature, cut });
                 }
             }
-            self.reached.iter().for_each(|&cell| cells[cell] = LevelSums::default());
+            self.reached.iter().for_each(|&bin| cells[bin] = LevelSums::default());
         }
     }
 }
 
-struct Excess<'a, F> {
+struct Excess<'a> {
     node: &'a Node<'a>,
     cells: &'a [LevelSums],
-    cell_at: F,
+    lane: Lane<'a>,
     scan: &'a mut Scan,
 }
 
-impl<F: Fn(u32) -> usize> LevelMerits for Excess<'_, F> {
+impl LevelMerits for Excess<'_> {
     fn alone(&self, level: &Level) -> f64 {
-        self.cells[level.cell].gain - self.node.ledger.expected_gain()(level.sums.size)
+        self.cells[level.bin].gain - self.node.ledger.expected_gain()(level.sums.size)
     }
 
     fn all_apart(&self, levels: &[Level]) -> f64 {
@@ -90,10 +93,11 @@ impl<F: Fn(u32) -> usize> LevelMerits for Excess<'_, F> {
     fn prefixes(&mut self, ranked: &[Level]) -> Vec<f64> {
         let (ledger, positions) = (self.node.ledger, self.node.positions);
         let ranks: HashMap<usize, u32, foldhash::fast::FixedState> =
-            ranked.iter().map(|level| level.cell).zip(0..).collect();
+            ranked.iter().map(|level| level.bin).zip(0..).collect();
         self.scan.start(ledger, std::iter::repeat(Place { is_left: false, moves: true }));
         let (mut merits, expected_gain) = (Vec::new(), ledger.expected_gain());
-        let rank_of = |index: usize| ranks[&(self.cell_at)(positions[index])];
+        let bin_at = self.lane.bin_at();
+        let rank_of = |index: usize| ranks[&bin_at(positions[index])];
         self.scan
             .sweep(ledger, rank_of, |_, left, gain| merits.push(gain - expected_gain(left.size)));
         merits.pop();

@@ -31,7 +31,6 @@ pub(super) struct Scan {
 
 impl Scan {
     /// Places the rows, by index in the node. Returns the sums on the left and that split's gain.
-    #[inline]
     pub fn start(&mut self, ledger: &Ledger, places: impl Iterator<Item = Place>) -> (Sums, f64) {
         let (mut left, mut gain) = (ByClass::default(), 0.0);
         self.movers.clear();
@@ -51,7 +50,6 @@ impl Scan {
 
     /// Moves the rows left by rising key. After the last row of each key, `visit` gets that key,
     /// the sums on the left and the gain.
-    #[inline]
     pub fn sweep(
         &mut self,
         ledger: &Ledger,

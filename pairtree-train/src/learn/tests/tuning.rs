@@ -32,7 +32,7 @@ fn each_cell_costs_what_trees_grown_with_its_settings_do() {
                 .iter()
                 .flat_map(|down| grid.across.values.iter().map(move |across| (down, across)));
             for ((down, across), expected) in cells.zip(&grid.costs) {
-                let options = json!({"criterion": [grid.criterion], &grid.down.name: down, "min-samples": *across as u64, "min-leaf": 2});
+                let options = json!({"criterion": [grid.criterion], &grid.down.name: down, &grid.across.name: across.to_string().parse::<serde_json::Value>().unwrap(), "min-leaf": 2});
                 let cost: f64 = halves
                     .iter()
                     .map(|(known, new)| new.cost_of(&known.fit(options.clone()).ensemble))

@@ -1,51 +1,72 @@
 //! The stopping rules that tuning tries for each criterion, and how it picks among them.
 
 use super::grown::Stop;
-use crate::learn::options::{Criterion, LearnOptions};
+use crate::learn::options::{Criterion, Learner};
+use crate::learn::plan::Plan;
 use crate::model::{Axis, Grid};
 
 /// Tables smaller than this also try looser rules.
 const TINY: f64 = 1000.0;
 
+const MIN_SAMPLES: &str = "min-samples";
+const MIN_SAVING: &str = "min-saving";
+
 /// How much each neighbour counts when a cell is smoothed.
 const NEIGHBOUR_WEIGHT: f64 = 0.8;
 
-/// The values to try for a criterion's own rule (`down`) and for the least node size (`across`).
+/// The values to try for a criterion's own rule (`down`), and for one other (`across`).
 #[derive(Debug, Clone)]
 pub(in crate::learn) struct Rules {
-    pub down: Axis,
-    pub across: Axis,
+    down: Axis,
+    across: Axis,
     criterion: Criterion,
+    /// The least size and saving, where `across` does not set them.
+    others: Stop,
 }
 
 impl Rules {
     /// A rule that the options give has just that value. `size` is the weighted number of rows.
-    pub fn new(criterion: Criterion, options: &LearnOptions, size: f64) -> Self {
+    pub fn new(criterion: Criterion, plan: &Plan, size: f64) -> Self {
+        let options = plan.options;
         let reach = if size < TINY { 0.1 } else { 1.0 };
-        let (name, given, tried) = match criterion {
-            Criterion::Pair => (
+        let shares = |ratio: f64| geometric(3.0 * reach / size, (1000.0 / size).min(1.0), ratio);
+        let axis = |name: &str, given: Option<f64>, tried: Vec<f64>| Axis {
+            name: name.into(),
+            values: given.map_or(tried, |value| vec![value]),
+        };
+        let down = match criterion {
+            Criterion::Pair => axis(
                 "max-prob",
                 options.max_prob,
                 (1..=20).map(|step| f64::from(step) / 20.0).collect(),
             ),
-            Criterion::SignedPair => {
-                ("min-z2", options.min_z2, geometric(2.0 * reach, (size / 2000.0).max(120.0), 1.24))
-            }
-            Criterion::Bahnsen => ("min-gain", options.min_gain, geometric(1e-4, 0.2, 1.5)),
-            Criterion::Aodha => ("min-gain", options.min_gain, vec![0.0]),
-            _ => (
-                "min-gain",
-                options.min_gain,
-                geometric(3.0 * reach / size, (1000.0 / size).min(1.0), 1.3),
+            Criterion::SignedPair => axis(
+                "min-z2",
+                options.min_z2,
+                geometric(2.0 * reach, (size / 2000.0).max(120.0), 1.24),
             ),
+            Criterion::Bahnsen => axis("min-gain", options.min_gain, geometric(1e-4, 0.2, 1.5)),
+            Criterion::Aodha => axis("min-gain", options.min_gain, vec![0.0]),
+            _ => axis("min-gain", options.min_gain, shares(1.3)),
         };
-        let sizes = match options.min_samples {
-            Some(rows) => vec![rows as f64],
-            None if criterion == Criterion::SignedPair => vec![2.0],
-            None => node_sizes(size),
+        let min_samples = options.min_samples.map(|rows| rows as f64);
+        // `signed-pair` looks at the odds and not at the money, so many of its splits save nothing.
+        let tunes_saving = options.min_z2.is_none()
+            && !plan.is_per_row()
+            && options.learner.unwrap_or_default() == Learner::Tree;
+        let across = match criterion {
+            Criterion::SignedPair if tunes_saving => {
+                axis(MIN_SAVING, options.min_saving, [vec![0.0], shares(1.7)].concat())
+            }
+            Criterion::SignedPair => axis(MIN_SAMPLES, min_samples, vec![2.0]),
+            _ => axis(MIN_SAMPLES, min_samples, node_sizes(size)),
         };
-        let down = Axis { name: name.into(), values: given.map_or(tried, |value| vec![value]) };
-        Self { down, across: Axis { name: "min-samples".into(), values: sizes }, criterion }
+        let others = Stop {
+            strength: 0.0,
+            size: min_samples.unwrap_or(0.0),
+            saving: options.min_saving.unwrap_or(0.0),
+        };
+        Self { down, across, criterion, others }
     }
 
     /// Keeps at most so many values of each rule, evenly spread, starting with the least.
@@ -58,16 +79,19 @@ impl Rules {
 
     /// Every pair of rules, row by row.
     pub fn cells(&self) -> impl Iterator<Item = Stop> {
-        self.down.values.iter().flat_map(|&rule| {
+        self.down.values.iter().flat_map(move |&rule| {
             let strength = if self.criterion == Criterion::Pair { -libm::log(rule) } else { rule };
-            self.across.values.iter().map(move |&size| Stop { strength, size })
+            self.across.values.iter().map(move |&value| match &self.across.name[..] {
+                MIN_SAVING => Stop { strength, saving: value, ..self.others },
+                _ => Stop { strength, size: value, ..self.others },
+            })
         })
     }
 
     /// The rules that allow whatever any cell allows.
     pub fn loosest(&self) -> Stop {
-        let strength = self.cells().map(|cell| cell.strength).fold(f64::INFINITY, f64::min);
-        Stop { strength, size: self.across.values[0] }
+        let looser = |best: Stop, next: Stop| if next < best { next } else { best };
+        self.cells().reduce(looser).unwrap_or(self.others)
     }
 
     /// A cell's rules, each by its option's name.
@@ -127,11 +151,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_ordinary_table_gets_the_grid_of_the_thesis() {
-        let rules = Rules::new(Criterion::Pair, &LearnOptions::default(), 30_000.0);
-        let sizes = [30, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000].map(f64::from);
-        assert_eq!(rules.across.values, sizes);
-        assert_eq!((rules.down.values.len(), rules.down.values[0]), (20, 0.05));
+    fn node_sizes_are_those_of_the_thesis_unless_the_table_is_tiny_or_huge() {
+        assert_eq!(
+            node_sizes(30_000.0),
+            [30, 50, 100, 200, 300, 500, 1000, 2000, 3000, 5000].map(f64::from)
+        );
         assert_eq!(node_sizes(1.0), [2.0]);
         assert_eq!(node_sizes(1e7).last(), Some(&500_000.0));
     }
@@ -143,6 +167,7 @@ mod tests {
             down: axis(&[1.0, 2.0, 3.0]),
             across: axis(&[1.0, 2.0, 3.0]),
             criterion: Criterion::Gini,
+            others: Stop::default(),
         };
         let (cell, cost) = rules.choose(&[1.0, 9.0, 9.0, 9.0, 9.0, 3.0, 9.0, 3.0, 2.0], 0.0);
         assert_eq!((cell, cost), (8, (2.0 + 0.8 * 6.0) / 2.6));

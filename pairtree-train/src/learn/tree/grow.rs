@@ -3,7 +3,9 @@
 use std::sync::Mutex;
 
 use super::grown::{Fork, Grown, GrownNode, Stop};
+use super::nursery::Nursery;
 use crate::Result;
+use crate::learn::bins::Binned;
 use crate::learn::candidate::Cut;
 use crate::learn::examples::Examples;
 use crate::learn::finder::{Finder, Found};
@@ -35,6 +37,7 @@ pub(in crate::learn) struct Growth<'a> {
 struct Grower<'a, F> {
     finder: &'a F,
     examples: &'a Examples<'a>,
+    binned: &'a Binned,
     growth: Growth<'a>,
     progress: &'a dyn Progress,
     /// Each node with its first position and its size, from which the preorder follows.
@@ -68,12 +71,18 @@ struct Memory<Scratch> {
 /// Grows a tree on `positions`, which must rise.
 pub(super) fn grow(
     finder: &impl Finder,
-    examples: &Examples,
+    Nursery { examples, binned, progress, .. }: &Nursery,
     growth: Growth,
     mut positions: Vec<u32>,
-    progress: &dyn Progress,
 ) -> Result<Grown> {
-    let grower = Grower { finder, examples, growth, progress, finished: Mutex::default() };
+    let grower = Grower {
+        finder,
+        examples,
+        binned,
+        growth,
+        progress: *progress,
+        finished: Mutex::default(),
+    };
     let root =
         Pending { start: 0, positions: &mut positions, depth: 0, paid: Vec::new(), multiway: None };
     rayon::scope(|scope| grower.subtree(root, scope));
@@ -155,7 +164,7 @@ impl<F: Finder> Grower<'_, F> {
         }
         prices::discount(self.examples, node.positions, &node.paid, thrift, appeal);
         let found = self.finder.find(node.positions, appeal, &mut memory.scratch)?;
-        let meets = Stop { strength: found.strength, size };
+        let meets = Stop { strength: found.strength, size, saving: 0.0 };
         stop.allows(meets).then_some((found, meets))
     }
 
@@ -173,8 +182,8 @@ impl<F: Finder> Grower<'_, F> {
         let (test, left_rows) = match cut {
             Cut::Numbers { high, blank_left } => {
                 let (left, threshold) = partition::by_number(
-                    high,
-                    blank_left == Some(true),
+                    (high, blank_left == Some(true)),
+                    self.binned.lane(feature, usize::MAX),
                     value_at,
                     positions,
                     spare,

@@ -28,11 +28,13 @@ pub(in crate::learn) struct Fork {
     pub pays: bool,
 }
 
-/// The least strength and size at which a node is split.
-#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+/// When a node is split, and when the split is kept.
+#[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd)]
 pub(in crate::learn) struct Stop {
     pub strength: f64,
     pub size: f64,
+    /// The share of the avoidable cost that a subtree must save for each of its splits.
+    pub saving: f64,
 }
 
 impl Stop {

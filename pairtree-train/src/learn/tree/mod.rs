@@ -30,7 +30,7 @@ const LOG_ODDS_UNIT: f32 = 1.0 / 2048.0;
 struct Stock<'a> {
     grown: Grown,
     values: Vec<f64>,
-    /// Its earnings on its own rows, if prices or a byte limit may call for pruning.
+    /// Its earnings on its own rows, unless they are both slow to find and not needed.
     earnings: Option<Earnings>,
     nursery: &'a Nursery<'a>,
 }
@@ -39,7 +39,7 @@ pub(super) fn learn(nursery: &Nursery) -> Result<Fitted> {
     let Nursery { plan, examples, progress, .. } = nursery;
     let thrifts = if prices::any_priced(examples.rows) { &prices::THRIFTS[..] } else { &[0.0] };
     let entrants = plan.criteria.iter().flat_map(|&criterion| {
-        let rules = Rules::new(criterion, plan.options, examples.size);
+        let rules = Rules::new(criterion, plan, examples.size);
         thrifts.iter().map(move |&thrift| Entrant { criterion, thrift, rules: rules.clone() })
     });
     let entrants: Vec<Entrant> = entrants.collect();
@@ -79,11 +79,16 @@ impl<'a> Stock<'a> {
         positions: Vec<u32>,
     ) -> Result<Self> {
         let Nursery { plan, examples, .. } = nursery;
-        let may_prune = plan.options.max_bytes.is_some() || prices::any_priced(examples.rows);
-        let own = may_prune.then(|| positions.clone());
+        let priced = prices::any_priced(examples.rows);
+        let may_prune =
+            priced || plan.options.max_bytes.is_some() || plan.options.min_saving.is_some();
+        let own_rows = (may_prune && (priced || plan.is_per_row())).then(|| positions.clone());
         let grown = nursery.grow(criterion, growth, positions)?;
         let values = node_values(&grown, examples, plan);
-        let earnings = own.map(|positions| Earnings::of(&grown, &values, examples, &positions));
+        let earnings = match own_rows {
+            Some(positions) => Some(Earnings::of(&grown, &values, examples, &positions)),
+            None => (!plan.is_per_row()).then(|| Earnings::from_totals(&grown, &values)),
+        };
         Ok(Self { grown, values, earnings, nursery })
     }
 
@@ -97,7 +102,8 @@ impl<'a> Stock<'a> {
     fn forks(&self, stop: Stop) -> Vec<usize> {
         let forks = self.grown.forks(|_, fork| stop.allows(fork.meets));
         let Some(earnings) = &self.earnings else { return forks };
-        let forks = earnings.profitable(&self.grown, &forks);
+        let toll = stop.saving * self.nursery.examples.regret(&self.grown.nodes[0].tally);
+        let forks = earnings.profitable(&self.grown, &forks, toll);
         let plan = self.nursery.plan;
         let Some(limit) = plan.options.max_bytes else { return forks };
         // No split of a lone tree takes fewer bytes.

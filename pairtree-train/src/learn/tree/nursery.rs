@@ -6,10 +6,10 @@ use super::grown::{Grown, Stop};
 use crate::Result;
 use crate::data::Rows;
 use crate::learn::additive::{self, AdditiveFinder};
-use crate::learn::bins::{self, Group};
+use crate::learn::bins::{self, Binned};
 use crate::learn::candidate::Limits;
 use crate::learn::examples::Examples;
-use crate::learn::knob;
+
 use crate::learn::options::{Criterion, Splits};
 use crate::learn::pair::{self, PairFinder};
 use crate::learn::plan::Plan;
@@ -24,7 +24,7 @@ pub(in crate::learn) struct Nursery<'a> {
     pub plan: &'a Plan<'a>,
     pub examples: Examples<'a>,
     pub progress: &'a dyn Progress,
-    groups: Vec<Group>,
+    pub binned: Binned,
     every_feature: Vec<f64>,
 }
 
@@ -36,8 +36,8 @@ impl<'a> Nursery<'a> {
         if plan.criteria.contains(&Criterion::Pair) {
             (finest, coarsest) = (finest.max(pair::bins_for(rows.len)), bins::COARSEST);
         }
-        let groups = bins::bin_features(&examples, plan.schema, finest, coarsest);
-        Ok(Self { plan, examples, progress, groups, every_feature: vec![1.0; rows.features.len()] })
+        let binned = bins::bin_features(&examples, plan.schema, finest, coarsest);
+        Ok(Self { plan, examples, progress, binned, every_feature: vec![1.0; rows.features.len()] })
     }
 
     /// Growth under these rules with every feature, whatever its price.
@@ -47,22 +47,21 @@ impl<'a> Nursery<'a> {
     }
 
     pub fn grow(&self, criterion: Criterion, growth: Growth, positions: Vec<u32>) -> Result<Grown> {
-        let Self { examples, groups, progress, .. } = self;
+        let Self { examples, binned, .. } = self;
         // Half a row keeps rounding in the weights from passing an empty side.
         let min_leaf = self.min_leaf(criterion).max(examples.lightest) - examples.lightest / 2.0;
         let limits =
             Limits { splits: self.splits(criterion), min_leaf, directions: &self.plan.directions };
         if criterion == Criterion::Pair {
             return grow(
-                &PairFinder { examples, groups, limits },
-                examples,
+                &PairFinder { examples, groups: &binned.groups, limits },
+                self,
                 growth,
                 positions,
-                *progress,
             );
         }
-        let finder = AdditiveFinder::new(examples, groups, limits, criterion, &positions);
-        grow(&finder, examples, growth, positions, *progress)
+        let finder = AdditiveFinder::new(examples, binned, limits, criterion, &positions);
+        grow(&finder, self, growth, positions)
     }
 
     /// The settings of a tree grown under one cell of the rules.
@@ -76,7 +75,7 @@ impl<'a> Nursery<'a> {
         let numbers = rules.settings(cell).into_iter().chain(min_leaf);
         let mut settings: Vec<_> =
             numbers.map(|(name, value)| (name.into(), value.to_string())).collect();
-        if self.groups.iter().any(|group| group.nominal) {
+        if self.binned.groups.iter().any(|group| group.nominal) {
             settings.push(("splits".into(), self.splits(criterion).to_string()));
         }
         settings
@@ -97,7 +96,7 @@ impl<'a> Nursery<'a> {
         match (self.plan.options.min_leaf, criterion) {
             (Some(rows), _) => rows as f64,
             (None, Criterion::Pair | Criterion::Bahnsen | Criterion::Aodha) => 0.0,
-            (None, _) => (size / 50.0).min(knob("LEAF", 20.0)).max(size / 20_000.0).ceil(),
+            (None, _) => (size / 50.0).min(size.sqrt() / 2.0).ceil(),
         }
     }
 }

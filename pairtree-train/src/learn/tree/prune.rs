@@ -16,7 +16,7 @@ impl Earnings {
         let (mut root_cost, mut gains) = (0.0, vec![0.0; grown.nodes.len()]);
         for &position in positions {
             let row = examples.row(position);
-            let costs = [false, true].map(|acts| examples.cost(position, acts));
+            let costs = examples.costs(position);
             let cost_at = |node: usize| costs[usize::from(examples.acts(position, values[node]))];
             let (mut at, mut cost) = (0, cost_at(0));
             root_cost += cost;
@@ -33,28 +33,45 @@ impl Earnings {
         Self { root_cost, gains }
     }
 
+    /// The same for the tree's own rows, without walking them. It serves only where tests are
+    /// free and a leaf takes one action on all its rows.
+    pub fn from_totals(grown: &Grown, values: &[f64]) -> Self {
+        let cost = |at: usize| grown.nodes[at].tally.totals.cost[usize::from(values[at] > 0.0)];
+        // A child that keeps its parent's action gains exactly nothing.
+        let gain_in = |child: usize, at: usize| {
+            grown.nodes[child].tally.totals.cost[usize::from(values[at] > 0.0)] - cost(child)
+        };
+        let gain = |at: usize| match grown.nodes[at].fork {
+            Some(_) => grown.children(at).iter().map(|&child| gain_in(child, at)).sum(),
+            None => 0.0,
+        };
+        Self { root_cost: cost(0), gains: (0..values.len()).map(gain).collect() }
+    }
+
     pub fn cost(&self, forks: &[usize]) -> f64 {
         self.root_cost - forks.iter().map(|&at| self.gains[at]).sum::<f64>()
     }
 
-    /// Drops each subtree whose tests cost more than it saves.
-    pub fn profitable(&self, grown: &Grown, forks: &[usize]) -> Vec<usize> {
-        // The subtrees not yet claimed by a parent, each as its fork and what it nets.
-        let mut open: Vec<(usize, f64)> = Vec::new();
-        let mut losing = Vec::new();
+    /// Drops each subtree that saves less than the price of its tests and a `toll` for each fork.
+    pub fn profitable(&self, grown: &Grown, forks: &[usize], toll: f64) -> Vec<usize> {
+        // The subtrees not yet claimed by a parent: each one's fork, what it nets, and how many
+        // forks were kept before it.
+        let mut open: Vec<(usize, f64, usize)> = Vec::new();
+        let mut kept = Vec::new();
         for &at in forks.iter().rev() {
-            let mut net = self.gains[at];
-            while let Some((_, below)) = open.pop_if(|(child, _)| *child < grown.nodes[at].end) {
-                net += below;
+            let (node, mut net, mut before) = (&grown.nodes[at], self.gains[at] - toll, kept.len());
+            while let Some((_, below, earlier)) = open.pop_if(|(child, ..)| *child < node.end) {
+                (net, before) = (net + below, earlier);
             }
-            if net < 0.0 && grown.nodes[at].fork.as_ref().is_some_and(|fork| fork.pays) {
-                losing.push(at);
+            kept.push(at);
+            if net < 0.0 && (toll > 0.0 || node.fork.as_ref().is_some_and(|fork| fork.pays)) {
+                kept.truncate(before);
                 net = 0.0;
             }
-            open.push((at, net));
+            open.push((at, net, before));
         }
-        losing.reverse();
-        grown.forks(|at, _| forks.binary_search(&at).is_ok() && losing.binary_search(&at).is_err())
+        kept.reverse();
+        kept
     }
 }
 

@@ -7,25 +7,28 @@ use crate::learn::knob;
 use crate::learn::monotone::Allowed;
 use crate::learn::plan::Plan;
 
+/// The squared z-score at which a node's own rate is half believed. It is far above 1 because a
+/// split is the best of many.
+const DOUBT: f64 = 20.0;
+
+/// The least chance that a node gives to either label.
+const SUREST: f64 = 1e-6;
+
 /// For each node, what action 1 saves on a row or, in a per-row model, the chance of label 1.
 pub(in crate::learn) fn node_values(grown: &Grown, examples: &Examples, plan: &Plan) -> Vec<f64> {
     let root = &grown.nodes[0].tally;
-    let prior = (examples.size_in(root) / 100.0).clamp(1.0, knob("PRIOR", 50.0));
-    let hs = knob("HS", 0.0);
-    let rate = |tally: &Tally| tally.totals.positives / tally.totals.rows;
-    let value = |tally: &Tally, parent: f64, up: &Tally| match plan.is_per_row() {
-        true if hs > 0.0 => {
-            let n = examples.size_in(up);
-            (parent + (rate(tally) - rate(up)) * n / (n + hs))
-                .clamp(0.2 * parent, 1.0 - 0.2 * (1.0 - parent))
-        }
-        true => shrunk_rate(examples, tally, parent, prior),
-        false => mean_saving(examples, tally, parent),
-    };
+    let doubt = (examples.size_in(root) / 25.0).min(
+        if plan.options.learner == Some(crate::learn::Learner::Forest) {
+            knob("EB", 5.0)
+        } else {
+            DOUBT
+        },
+    );
     let mut values = vec![0.0; grown.nodes.len()];
-    values[0] = match plan.is_per_row() {
-        true => shrunk_rate(examples, root, 0.5, 1.0),
-        false => mean_saving(examples, root, 0.0),
+    values[0] = if plan.is_per_row() {
+        rate(examples, root, 0.5)
+    } else {
+        mean_saving(examples, root, 0.0)
     };
     // For each node, its range and its parent as learned.
     let mut context = vec![(Allowed::ANY, 0); values.len()];
@@ -34,9 +37,13 @@ pub(in crate::learn) fn node_values(grown: &Grown, examples: &Examples, plan: &P
         let (allowed, above) = context[at];
         let parent = if fork.continues { above } else { at };
         let children = grown.children(at);
-        let wishes = children.map(|child| {
-            value(&grown.nodes[child].tally, values[parent], &grown.nodes[parent].tally)
-        });
+        let wish = |child: usize| match (&grown.nodes[child].tally, plan.is_per_row()) {
+            (own, true) => {
+                shrunk_rate(examples, own, (&grown.nodes[parent].tally, values[parent]), doubt)
+            }
+            (own, false) => mean_saving(examples, own, values[parent]),
+        };
+        let wishes = [wish(children[0]), wish(children[1])];
         let ranges = allowed.divide(&fork.test, &plan.directions, wishes);
         for ((child, wish), range) in children.into_iter().zip(wishes).zip(ranges) {
             (values[child], context[child]) = (range.clamp(wish), (range, parent));
@@ -53,8 +60,24 @@ fn mean_saving(examples: &Examples, Tally { totals, gaps }: &Tally, parent: f64)
     }
 }
 
-/// The share of label 1, as if `prior` more rows had the parent's.
-fn shrunk_rate(examples: &Examples, tally: &Tally, parent: f64, prior: f64) -> f64 {
+/// The share of label 1, with one more row at `prior` so that it is never 0 or 1.
+fn rate(examples: &Examples, tally: &Tally, prior: f64) -> f64 {
     let size = examples.size_in(tally);
-    (size * tally.totals.positives / tally.totals.rows + prior * parent) / (size + prior)
+    (size * tally.totals.positives / tally.totals.rows + prior) / (size + 1.0)
+}
+
+/// Moves from the parent's value towards the node's own rate, by as much as the difference
+/// between the two nodes stands out from chance.
+fn shrunk_rate(
+    examples: &Examples,
+    own: &Tally,
+    (parent, parent_value): (&Tally, f64),
+    doubt: f64,
+) -> f64 {
+    let (own_rate, parent_rate) =
+        (rate(examples, own, parent_value), rate(examples, parent, parent_value));
+    let scatter = 1.0 / examples.size_in(own) - 1.0 / examples.size_in(parent);
+    let z2 = (own_rate - parent_rate).powi(2)
+        / (parent_rate * (1.0 - parent_rate) * scatter).max(f64::MIN_POSITIVE);
+    (own_rate + (parent_value - own_rate) * doubt / (z2 + doubt)).clamp(SUREST, 1.0 - SUREST)
 }

@@ -1,0 +1,61 @@
+//! One column of a group.
+
+use super::{Bin, Column, Group, Resolution};
+
+/// One column at one resolution. Its bins count from 0, which is the blanks'.
+#[derive(Clone, Copy)]
+pub(in crate::learn) struct Lane<'a> {
+    group: &'a Group,
+    resolution: &'a Resolution,
+    lane: usize,
+}
+
+impl<'a> Lane<'a> {
+    pub fn new(group: &'a Group, resolution: &'a Resolution, lane: usize) -> Self {
+        Self { group, resolution, lane }
+    }
+
+    pub fn column(self) -> &'a Column {
+        &self.resolution.columns[self.lane]
+    }
+
+    pub fn bins(self) -> &'a [Bin] {
+        &self.resolution.bins[self.column().cells.clone()]
+    }
+
+    /// The bin of a number that is in the column.
+    pub fn bin_of(self, value: f32) -> usize {
+        1 + self.bins()[1..].partition_point(|bin| bin.high < value)
+    }
+
+    /// The bin at each position.
+    #[inline]
+    pub fn bin_at(self) -> impl Fn(u32) -> usize + Copy {
+        let (codes, width) = (&self.group.codes[self.lane..], self.group.width());
+        let (cell_of_code, first) = (&self.resolution.cell_of_code[..], self.column().cells.start);
+        move |position| {
+            usize::from(cell_of_code[usize::from(codes[position as usize * width])]) - first
+        }
+    }
+
+    /// The same, faster, for a lane at its group's finest resolution.
+    #[inline]
+    pub fn finest_bin_at(self) -> impl Fn(u32) -> usize + Copy {
+        let (codes, width) = (&self.group.codes[self.lane..], self.group.width());
+        let first = self.column().cells.start;
+        move |position| usize::from(codes[position as usize * width]) - first
+    }
+
+    /// Lists, in rising order, bins that include all those that `positions` reach. A small node
+    /// must not pay for every level of a column that has thousands.
+    pub fn bins_reached(self, positions: &[u32], reached: &mut Vec<usize>) {
+        reached.clear();
+        if self.bins().len() <= 8 * positions.len() {
+            reached.extend(0..self.bins().len());
+        } else {
+            reached.extend(positions.iter().copied().map(self.bin_at()));
+            reached.sort_unstable();
+            reached.dedup();
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What every boosted fold and tree shares.
+
+use super::booster::Style;
+use super::shard::Goal;
+use crate::Result;
+use crate::data::Rows;
+use crate::learn::additive::BINS;
+use crate::learn::bins::{self, Binned};
+use crate::learn::examples::Examples;
+use crate::learn::plan::Plan;
+use crate::progress::Progress;
+
+const RATE: f64 = 0.1;
+
+/// The damping and the least leaf of slow boosting, on a table of at least `FULL_SIZE` rows.
+const DAMPING: f64 = 50.0;
+const MIN_LEAF: f64 = 20.0;
+const FULL_SIZE: f64 = 20_000.0;
+
+pub(in crate::learn) struct Ground<'a> {
+    pub(super) plan: &'a Plan<'a>,
+    /// In row order, so a position is a row.
+    pub(super) examples: Examples<'a>,
+    pub(super) binned: Binned,
+    /// The label or, for fixed decisions, the cheaper action weighted by the gap.
+    pub(super) goals: Vec<Goal>,
+    pub(super) mean_gap: f64,
+    pub(super) progress: &'a dyn Progress,
+    dispersion: f64,
+}
+
+impl<'a> Ground<'a> {
+    pub fn new(rows: &'a Rows, plan: &'a Plan, progress: &'a dyn Progress) -> Result<Self> {
+        let examples = Examples::new(rows)?;
+        let binned = bins::bin_features(&examples, plan.schema, BINS, BINS);
+        let gap = |at: u32| examples.weight(at) * examples.savings[at as usize].abs();
+        let mean_gap =
+            ((0..rows.len as u32).map(gap).sum::<f64>() / examples.size).max(f64::MIN_POSITIVE);
+        let goal = |at: u32| match plan.is_per_row() {
+            true => {
+                Goal { chance: examples.is_positive(at).into(), weight: examples.weight(at) as f32 }
+            }
+            false => Goal {
+                chance: (examples.savings[at as usize] > 0.0).into(),
+                weight: (gap(at) / mean_gap) as f32,
+            },
+        };
+        let goals: Vec<Goal> = (0..rows.len as u32).map(goal).collect();
+        let (dispersion, mean_gap) =
+            (dispersion(&goals, &examples), mean_gap * examples.money_unit);
+        Ok(Self { plan, examples, binned, goals, mean_gap, progress, dispersion })
+    }
+
+    /// Small, damped steps, for fitting the noisy goals themselves.
+    pub(super) fn slow_style(&self) -> Style {
+        let options = self.plan.options;
+        let share = (self.examples.size / FULL_SIZE).min(1.0);
+        Style {
+            rate: options.learning_rate.unwrap_or(RATE),
+            damping: DAMPING * self.dispersion * share,
+            min_leaf: options.min_leaf.map_or(MIN_LEAF * share.sqrt(), |rows| rows as f64),
+            novelty: 1.0,
+            least_share: 0.0,
+            dispersion: self.dispersion,
+        }
+    }
+}
+
+/// How many times noisier the slopes are than their curvature says, because gaps are uneven.
+fn dispersion(goals: &[Goal], examples: &Examples) -> f64 {
+    let (mut weights, mut squares) = ([0.5; 2], [0.5; 2]);
+    for (at, goal) in (0..).zip(goals) {
+        let (class, weight) = (usize::from(goal.chance > 0.5), f64::from(goal.weight));
+        weights[class] += weight;
+        squares[class] += weight * weight / examples.weight(at);
+    }
+    (squares[0] / weights[0] * weights[1] + squares[1] / weights[1] * weights[0])
+        / (weights[0] + weights[1])
+}

@@ -1,0 +1,96 @@
+//! Fits a teacher's log-odds in as few bytes as it can.
+
+use rayon::prelude::*;
+
+use super::Ground;
+use super::booster::{Booster, Style};
+use super::shard::Goal;
+use crate::Result;
+use crate::learn::{chance, sum};
+use crate::model::{Ensemble, Tree};
+
+const LEAVES: usize = 8;
+const MOST_TREES: usize = 400;
+const FINAL_REFITS: usize = 2;
+
+/// A teacher's answers hold no noise, so a sample of this many shows all that a blob can hold.
+const MOST_ROWS: f64 = 150_000.0;
+
+/// The mean merit of a split below which a tree is not worth its bytes, on a thousand rows.
+const LEAST_MERIT: f64 = 2e-4;
+
+pub(super) struct Student<'a> {
+    ground: &'a Ground<'a>,
+    goals: Vec<Goal>,
+}
+
+pub(super) fn leaves(ground: &Ground) -> usize {
+    ground.plan.options.leaves.unwrap_or(LEAVES)
+}
+
+/// The numbers of trees at which all leaves are fitted again.
+pub(super) fn stages() -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(2), |&trees: &usize| Some(trees + trees.div_ceil(3)))
+}
+
+impl<'a> Student<'a> {
+    pub fn new(ground: &'a Ground, log_odds: &[f32], held_out: &[u32]) -> Self {
+        let (mut random, share) =
+            (fastrand::Rng::with_seed(ground.plan.seed), MOST_ROWS / log_odds.len() as f64);
+        let goal = |(at, &log_odds): (u32, &f32)| Goal {
+            chance: chance(log_odds.into()) as f32,
+            weight: if random.f64() < share { ground.examples.weight(at) as f32 } else { 0.0 },
+        };
+        let mut goals: Vec<Goal> = (0..).zip(log_odds).map(goal).collect();
+        held_out.iter().for_each(|&at| goals[at as usize].weight = 0.0);
+        Self { ground, goals }
+    }
+
+    /// `at_stage` sees the model at each of the [`stages`] that it reaches.
+    pub fn learn(
+        &self,
+        allowed: &[f64],
+        mut at_stage: impl FnMut(&Ensemble) -> Result<()>,
+    ) -> Result<Ensemble> {
+        let Ground { examples, progress, plan, .. } = self.ground;
+        let size: f64 = self.goals.iter().map(|goal| f64::from(goal.weight)).sum();
+        let style = Style {
+            rate: 1.0,
+            damping: (size / 1000.0).clamp(1e-3, 1.0),
+            min_leaf: plan.options.min_leaf.map_or((size / 1000.0).min(5.0), |rows| rows as f64),
+            // A split takes 4 bytes, and a new threshold 5 more.
+            novelty: 0.6,
+            least_share: 0.7,
+            dispersion: 0.02,
+        };
+        let mut booster = Booster::new(self.ground, &self.goals, style, false);
+        let (mut trees, mut stages) = (Vec::new(), stages().peekable());
+        while let Some((mut tree, merit)) =
+            booster.grow_to_fit(&trees, allowed, leaves(self.ground))
+        {
+            progress.check()?;
+            if merit < LEAST_MERIT * size / 1000.0 * tree.splits().count() as f64
+                || trees.len() == MOST_TREES
+            {
+                break;
+            }
+            booster.step(&mut tree);
+            trees.push(tree);
+            if stages.next_if_eq(&trees.len()).is_some() {
+                refit(&mut booster, &mut trees);
+                at_stage(&booster.assemble(trees.clone()))?;
+            }
+        }
+        (0..FINAL_REFITS).for_each(|_| refit(&mut booster, &mut trees));
+        trees.par_iter_mut().for_each(|tree| sum::count_all_rows(tree, examples));
+        Ok(booster.assemble(trees))
+    }
+}
+
+/// Lets each tree's leaves step again, now that later trees have done their part.
+fn refit(booster: &mut Booster, trees: &mut [Tree]) {
+    for tree in trees {
+        booster.revisit(tree);
+        booster.step(tree);
+    }
+}
