@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::options::CapOptions;
 use super::ranking::{Candidate, Ranking, Selection, Tie};
-use super::scan::Scored;
+use super::scored::Scored;
 use crate::rules::printable;
 use crate::schema::Schema;
 use crate::table::fold;
@@ -38,6 +38,7 @@ pub(super) struct Cap<'a> {
 /// The rows of a whole table that get the rationed action.
 #[derive(Debug)]
 pub(super) struct Ration {
+    action: u16,
     selection: Selection,
     is_budget: bool,
 }
@@ -104,18 +105,22 @@ impl Cap<'_> {
         (0..batch.rows.len).filter(|&row| actions[row] == action).map(candidate).collect()
     }
 
-    pub(super) fn ration(&self, ranking: Ranking) -> Ration {
-        Ration { selection: ranking.select(self.limit, self.seed), is_budget: self.spend.is_some() }
+    pub(super) fn ration(&self, ranking: Ranking, action: u16) -> Ration {
+        Ration {
+            action,
+            selection: ranking.select(self.limit, self.seed),
+            is_budget: self.spend.is_some(),
+        }
     }
 }
 
 impl Ration {
-    /// Gives the other action to the rows that wanted `action` and were not chosen. Returns the
+    /// Gives the other action to the rows that wanted this one and were not chosen. Returns the
     /// weight of the rows that wanted it, and of those that keep it.
-    pub(super) fn apply(&self, scored: &mut Scored, action: u16) -> [f64; 2] {
+    pub(super) fn apply(&self, scored: &mut Scored) -> [f64; 2] {
         let [mut wanted, mut kept] = [0.0; 2];
         for row in 0..scored.batch.rows.len {
-            if scored.actions[row] != action {
+            if scored.actions[row] != self.action {
                 continue;
             }
             let weight = scored.batch.rows.weight(row);
@@ -123,13 +128,14 @@ impl Ration {
             if self.selection.chosen.get(scored.position(row) as usize) == Some(&true) {
                 kept += weight;
             } else {
-                (scored.actions[row], scored.overruled[row]) = (1 - action, true);
+                (scored.actions[row], scored.overruled[row]) = (1 - self.action, true);
             }
         }
         [wanted, kept]
     }
 
-    pub(super) fn report(&self, action: String, [wanted, chosen]: [f64; 2]) -> Capped {
+    pub(super) fn report(&self, schema: &Schema, [wanted, chosen]: [f64; 2]) -> Capped {
+        let action = schema.actions[usize::from(self.action)].clone();
         let Selection { used, tie, .. } = self.selection;
         Capped { action, wanted, chosen, spent: self.is_budget.then_some(used), tie }
     }

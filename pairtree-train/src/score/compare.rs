@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use super::cap::Capped;
 use super::decide;
+use super::findings::Findings;
 use super::groups::{self, GroupColumn, Groups};
 use super::interval::{Bootstrap, Interval};
 use super::listing::Listing;
 use super::options::MeasureOptions;
-use super::scan::{Findings, Request, Scan, Scored};
+use super::scan::{Request, Scan};
+use super::scored::Scored;
 use super::tally::{Entry, Figures, Pricing, Tally};
 use crate::costs::CostOptions;
 use crate::data::{Needs, Outcomes};
@@ -25,6 +27,8 @@ pub struct Comparison {
     pub actions: Vec<String>,
     /// What each model does and costs.
     pub figures: [Figures; 2],
+    /// Whether actions have costs. If not, each mistake counts 1.
+    pub has_costs: bool,
     /// The rows that change side.
     pub changes: Vec<Change>,
     /// The old model's cost less the new one's, where outcomes are known.
@@ -123,13 +127,14 @@ fn run(
         pricing.tests |= both[0].batch.rows.prices.is_some();
         Ok((pairs, pricing, GroupColumn::of(&both[1], by.is_some()), lines))
     };
-    let mut meter = Meter::new();
+    let mut meter = Meter::default();
     let findings = scan.run(stream, read, |(pairs, pricing, groups, lines)| {
         meter.add(&pairs, pricing, groups)?;
         put(&lines)
     })?;
     let notices = notices(models, &findings, &scoring.costs);
-    meter.finish(new, findings, by, notices)
+    scan.need_rows(&findings[1])?;
+    Ok(meter.finish(new, findings, by, notices))
 }
 
 /// For each old action, its index among the new ones: by name, or failing that by position.
@@ -141,7 +146,9 @@ fn match_actions(old: &[String], new: &[String]) -> Result<Vec<u16>> {
             let crossed = old[0] == new[1] || old[1] == new[0];
             Ok(vec![crossed.into(), (!crossed).into()])
         }
-        None => Err(Error::model("the old model has actions that the new one lacks")),
+        None => Err(Error::model(
+            "the old model has actions that the new one lacks; compare two models of the same job",
+        )),
     }
 }
 
@@ -180,7 +187,7 @@ fn changed_lines(new: &Scored, pairs: &[Pair], kept: usize) -> Vec<u8> {
 }
 
 fn notices([old, new]: [&Model; 2], findings: &[Findings; 2], costs: &CostOptions) -> Vec<String> {
-    let [of_old, of_new] = [findings[0].notices(old), findings[1].notices(new)];
+    let [of_old, of_new] = findings.each_ref().map(Findings::notices);
     let mut notices: Vec<_> = of_new.iter().filter(|it| of_old.contains(it)).cloned().collect();
     for (side, own, other) in [("old", &of_old, &of_new), ("new", &of_new, &of_old)] {
         let alone = own.iter().filter(|notice| !other.contains(notice));
@@ -225,6 +232,7 @@ impl Moves {
     }
 }
 
+#[derive(Default)]
 struct Meter {
     pricing: Pricing,
     tallies: [Tally; 2],
@@ -235,11 +243,6 @@ struct Meter {
 }
 
 impl Meter {
-    fn new() -> Self {
-        let (pricing, tallies, moves, groups) = Default::default();
-        Self { pricing, tallies, moves, groups, bootstrap: Bootstrap::new(0) }
-    }
-
     fn add(&mut self, pairs: &[Pair], pricing: Pricing, groups: GroupColumn) -> Result<()> {
         self.pricing = pricing;
         for pair @ Pair { entries: [old, new], .. } in pairs {
@@ -259,10 +262,9 @@ impl Meter {
         findings: [Findings; 2],
         by: Option<String>,
         notices: Vec<String>,
-    ) -> Result<Comparison> {
+    ) -> Comparison {
         let baseline_action = self.tallies[1].baseline_action(self.pricing);
         let figures = self.tallies.map(|tally| tally.figures(self.pricing, baseline_action));
-        findings[1].check(&figures[1])?;
         let weight = figures[1].outcome.as_ref().map_or(0.0, |outcome| outcome.weight);
         let group = |(name, moves): (String, Moves)| GroupChange {
             name,
@@ -270,9 +272,10 @@ impl Meter {
             changes: moves.changes(),
             saved: moves.saved(),
         };
-        Ok(Comparison {
+        Comparison {
             actions: new.schema().actions.clone(),
             figures,
+            has_costs: self.pricing.costs,
             changes: self.moves.changes(),
             saved: self.moves.saved(),
             interval: self.bootstrap.interval(|[saved, drawn]| Some(saved * weight / drawn)),
@@ -281,6 +284,6 @@ impl Meter {
             by,
             groups: self.groups.sorted().map(group).collect(),
             notices,
-        })
+        }
     }
 }

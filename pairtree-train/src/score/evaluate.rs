@@ -4,15 +4,18 @@ use super::cap::Capped;
 use super::curve::{Curve, CurvePoint};
 use super::decide;
 use super::drift::{Drift, DriftMeter};
+use super::findings::Findings;
 use super::groups::{self, GroupColumn, Groups};
 use super::interval::{Bootstrap, Interval};
 use super::options::MeasureOptions;
-use super::scan::{Findings, Request, Scan, Scored};
+use super::scan::{Request, Scan};
+use super::scored::Scored;
 use super::tally::{Entry, Figures, Pricing, Sums, Tally};
 use crate::data::{Needs, Outcomes, Rows};
 use crate::model::{Money, Scale};
 use crate::progress::Progress;
 use crate::table::Source;
+use crate::table::text::quoted;
 use crate::{Model, Result};
 
 /// How a model does on a table.
@@ -94,7 +97,17 @@ pub fn evaluate(
     let mut meter = Meter::new(model, rationed);
     let read = |[scored]: [Scored; 1]| Ok(Reading::of(scored, by.is_some(), rationed));
     let [findings] = scan.run(stream, read, |reading| meter.add(reading))?;
-    meter.finish(findings, by)
+    scan.need_rows(&findings)?;
+    Ok(meter.finish(findings, by))
+}
+
+/// Says where outcomes were sought, in case they lie under another name.
+fn no_outcomes(model: &Model) -> Option<String> {
+    let (option, value) = model.recipe().describe_costs().into_iter().next()?;
+    let value = quoted(&value);
+    Some(format!(
+        "the model's --{option} {value} finds no outcome; if there are any, give --{option}"
+    ))
 }
 
 /// What one batch adds to an evaluation.
@@ -146,7 +159,7 @@ impl<'m> Meter<'m> {
             pricing: Pricing::default(),
             tally: Tally::default(),
             groups: Groups::default(),
-            bootstrap: Bootstrap::new(0),
+            bootstrap: Bootstrap::default(),
             curve: None,
             forgone: 0.0,
             drift: DriftMeter::new(model),
@@ -178,25 +191,26 @@ impl<'m> Meter<'m> {
         Some(CapEarnings { earned, at_random, uncapped: earned + self.forgone })
     }
 
-    fn finish(self, findings: Findings, by: Option<String>) -> Result<Evaluation> {
+    fn finish(self, findings: Findings, by: Option<String>) -> Evaluation {
         let pricing = self.pricing;
         let baseline_action = self.tally.baseline_action(pricing);
         let overall = self.tally.figures(pricing, baseline_action);
-        findings.check(&overall)?;
         let earnings = self.cap_earnings();
+        let mut notices = findings.notices();
+        notices.extend(overall.outcome.is_none().then(|| no_outcomes(self.model)).flatten());
         let savings =
             |[cost, zero, one]: [f64; 3]| Money { cost, baseline: zero.min(one) }.savings();
         let group = |(name, tally): (String, Tally)| Group {
             name,
             figures: tally.figures(pricing, baseline_action),
         };
-        Ok(Evaluation {
+        Evaluation {
             actions: self.model.schema().actions.clone(),
             overall,
             has_costs: pricing.costs,
             baseline_action,
             training_rows: findings.training_rows,
-            notices: findings.notices(self.model),
+            notices,
             cap: findings.capped.map(|capped| (capped, earnings)),
             interval: self.bootstrap.interval(savings),
             by,
@@ -204,6 +218,6 @@ impl<'m> Meter<'m> {
             rationed: self.rationed,
             curve: self.curve.map(Curve::points).unwrap_or_default(),
             drift: self.drift.finish(),
-        })
+        }
     }
 }

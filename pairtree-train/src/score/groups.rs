@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use super::scan::Scored;
+use super::scored::Scored;
 use crate::table::fold;
 use crate::{Error, Result, words};
 

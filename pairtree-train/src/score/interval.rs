@@ -25,11 +25,13 @@ pub(super) struct Bootstrap<const N: usize> {
     rng: fastrand::Rng,
 }
 
-impl<const N: usize> Bootstrap<N> {
-    pub(super) fn new(seed: u64) -> Self {
-        Self { piles: vec![None; PILES], rng: fastrand::Rng::with_seed(seed) }
+impl<const N: usize> Default for Bootstrap<N> {
+    fn default() -> Self {
+        Self { piles: vec![None; PILES], rng: fastrand::Rng::with_seed(0) }
     }
+}
 
+impl<const N: usize> Bootstrap<N> {
     pub(super) fn add(&mut self, figures: [f64; N]) {
         let pile = &mut self.piles[self.rng.u32(..PILES as u32) as usize];
         add_to(pile.get_or_insert([0.0; N]), &figures);
@@ -71,7 +73,7 @@ mod tests {
     #[test]
     fn a_mean_gets_the_textbook_interval_at_any_size() {
         for rows in [200, 5000, 100_000] {
-            let mut bootstrap = Bootstrap::new(1);
+            let mut bootstrap = Bootstrap::default();
             for row in 0..rows {
                 bootstrap.add([f64::from(row < rows / 4), 1.0]);
             }
@@ -86,7 +88,7 @@ mod tests {
     #[test]
     fn there_is_none_for_a_few_rows_or_an_undefined_figure() {
         let of = |rows, figure| {
-            let mut bootstrap = Bootstrap::new(1);
+            let mut bootstrap = Bootstrap::default();
             (0..rows).for_each(|_| bootstrap.add([1.0]));
             bootstrap.interval(|_| figure)
         };

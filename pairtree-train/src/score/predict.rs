@@ -5,18 +5,21 @@ use std::sync::Arc;
 use pairtree_infer::MAX_REASONS;
 
 use super::decide::{self, Row};
+use super::findings::Findings;
 use super::listing::Listing;
+use super::matrix::estimate;
 use super::options::{PredictOptions, ScoreOptions};
 use super::reasons::Explainer;
-use super::scan::{Findings, Request, Scan, Scored};
+use super::scan::{Request, Scan};
+use super::scored::Scored;
 use crate::costs::CostOptions;
-use crate::data::{Needs, Stream};
+use crate::data::{Batch, Needs, Stream, Summary};
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::rules::leaf_numbers;
 use crate::schema::Decide;
 use crate::table::{ReadOptions, Source};
-use crate::{Model, Result};
+use crate::{Model, Result, words};
 
 const REASON_COLUMNS: [&str; MAX_REASONS] = ["reason_1", "reason_2", "reason_3", "reason_4"];
 
@@ -74,11 +77,16 @@ pub fn predict_csv(
     // Held back so that a table which fails at once leaves nothing on standard output.
     let mut header = Listing::header(&kept, &predictor.columns());
     let lines = |[scored]: [Scored; 1]| Ok(predictor.lines(&scored, kept.len()));
-    let [findings] = scan.run(stream, lines, |lines| {
+    let [mut findings] = scan.run(stream, lines, |lines| {
         output.put(&std::mem::take(&mut header))?;
         output.put(&lines)
     })?;
     output.put(&header)?;
+    let Summary { rows, picked, left_out, .. } = &mut findings.summary;
+    if let Some(notice) = left_out {
+        let (blank, rows) = (words::count(*rows - *picked), words::counted(*rows, "row"));
+        *notice = format!("the action is blank on {blank} of {rows}, for --where or a weight of 0");
+    }
     Ok(predictor.notices(&findings))
 }
 
@@ -93,20 +101,14 @@ pub fn estimates(
     decide::need_scores(model, "an estimate")?;
     let needs = Needs { scores_only: true, ..Needs::default() };
     let mut all = Vec::new();
-    Stream::open(source, [model], read, &CostOptions::default(), needs)?.run(
-        progress,
-        |[batch]| {
-            let estimate = |(row, score)| {
-                decide::probability(model, score)
-                    .unwrap_or_else(|| decide::gain(model, &batch.rows, row, score))
-            };
-            Ok(decide::scores(model, &batch.rows).into_iter().enumerate().map(estimate).collect())
-        },
-        |estimates: Vec<f64>| {
-            all.extend(estimates);
-            Ok(())
-        },
-    )?;
+    let stream = Stream::open(source, [model], read, &CostOptions::default(), needs)?;
+    let estimates = |[batch]: [Batch; 1]| {
+        Ok(decide::scores(model, &batch.rows).iter().map(|&score| estimate(model, score)).collect())
+    };
+    stream.run(progress, estimates, |more: Vec<f64>| {
+        all.extend(more);
+        Ok(())
+    })?;
     Ok(all)
 }
 
@@ -226,7 +228,7 @@ impl<'a> Predictor<'a> {
         let ScoreOptions { costs, .. } = &self.options.scoring;
         let priced =
             CostOptions { case: Default::default(), ..costs.clone() } != Default::default();
-        let mut notices = findings.notices(self.model);
+        let mut notices = findings.notices();
         if priced && self.model.schema().decide == Decide::Fixed {
             let notice = "this model's actions are fixed, so the costs given change none of them; \
                           train with these costs, or with --decide per-row";

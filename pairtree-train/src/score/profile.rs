@@ -23,7 +23,8 @@ pub struct Profile {
     pub(super) sampled: u32,
     pub(super) features: Vec<Distribution>,
     pub(super) score: Distribution,
-    /// For each feature, whether the model uses it and any training row at all was blank there.
+    /// For each feature, whether any training row at all was blank there. One that the model does
+    /// not use is not searched, and counts as having had blanks.
     pub(super) had_blanks: Vec<bool>,
 }
 
@@ -102,7 +103,7 @@ fn had_blanks(rows: &Rows, used: &[usize]) -> Vec<bool> {
     let columns = rows.features.par_iter().with_min_len(CELLS_A_TASK / rows.len.max(1));
     columns
         .enumerate()
-        .map(|(at, column)| used.binary_search(&at).is_ok() && has_blank(column))
+        .map(|(at, column)| used.binary_search(&at).is_err() || has_blank(column))
         .collect()
 }
 

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::cap::action_named;
 use super::decide::{self, ROWS_FIT, Row};
-use super::scan::Scored;
+use super::scored::Scored;
 use crate::model::{Blob, Parts, Test};
 use crate::rules::{Condition, Detail, printable};
 use crate::schema::{Kind, Schema, UNSEEN_LEVEL};

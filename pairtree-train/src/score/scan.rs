@@ -2,13 +2,13 @@
 
 use std::array;
 
-use super::cap::{Cap, Capped, Ration};
+use super::cap::{Cap, Ration};
 use super::decide;
+use super::findings::{Findings, Seen, is_usable};
 use super::options::ScoreOptions;
 use super::ranking::Ranking;
-use super::surprises::Surprises;
-use super::tally::{Entry, Figures};
-use crate::data::{Batch, Needs, Outcomes, Stream, Summary};
+use super::scored::Scored;
+use crate::data::{Batch, Needs, Outcomes, Stream, select};
 use crate::progress::Progress;
 use crate::table::{Replay, Source};
 use crate::{Error, Model, Result};
@@ -34,35 +34,6 @@ pub(super) struct Scan<'a, const N: usize> {
     /// Stands in for the source where it is read twice.
     replay: Option<Replay<'a>>,
     rations: [Option<Ration>; N],
-}
-
-/// A batch with one model's decisions, one for each of its `rows`.
-pub(super) struct Scored<'b> {
-    pub(super) model: &'b Model,
-    pub(super) batch: Batch<'b>,
-    pub(super) scores: Vec<i32>,
-    pub(super) actions: Vec<u16>,
-    /// Whether a cap changed the action.
-    pub(super) overruled: Vec<bool>,
-}
-
-/// What came to light about one model on the whole table.
-pub(super) struct Findings {
-    summary: Summary,
-    pub(super) capped: Option<Capped>,
-    surprises: Surprises,
-    /// How many of the rows the model was trained on.
-    pub(super) training_rows: u64,
-}
-
-/// What some batches add to the findings.
-#[derive(Default)]
-struct Seen {
-    surprises: Surprises,
-    /// The weight of the rows that wanted the rationed action, and of those that got it.
-    taken: [f64; 2],
-    /// The rows that training would have used, were this its file.
-    trainable: u64,
 }
 
 impl<'a, const N: usize> Request<'a, N> {
@@ -116,14 +87,15 @@ impl<'a, const N: usize> Scan<'a, N> {
             }
             Ok(())
         })?;
-        for (found, model) in findings.iter().zip(self.request.models) {
-            let surprises = found.surprises.words(model);
-            if self.request.strict && !surprises.is_empty() {
-                let list = surprises.join("\n  ");
-                return Err(Error::data(format!("--strict refuses these rows:\n  {list}")));
-            }
+        let surprises = findings.map(|found| found.surprises).concat();
+        if self.request.strict && !surprises.is_empty() {
+            let list = surprises.join("\n  ");
+            return Err(self.refuse(&format!("--strict refuses these rows:\n  {list}")));
         }
-        Ok(rankings.map(|ranking| cap.map(|cap| cap.ration(ranking))))
+        let ration = |(at, ranking): (usize, _)| {
+            cap.map(|cap| cap.ration(ranking, self.request.rationed[at]))
+        };
+        Ok(indexed(rankings).map(ration))
     }
 
     pub(super) fn open(&self, needs: Needs<'_>) -> Result<Stream<'_, N>> {
@@ -145,7 +117,7 @@ impl<'a, const N: usize> Scan<'a, N> {
         map: impl Fn([Scored; N]) -> Result<T> + Sync,
         mut sink: impl FnMut(T) -> Result<()>,
     ) -> Result<[Findings; N]> {
-        let Request { models, rationed, holdout, progress, .. } = self.request;
+        let Request { models, holdout, progress, .. } = self.request;
         let rations = &self.rations;
         let used = models.map(|model| model.ensemble().used_features());
         let decide = |mut batches: [Batch<'_>; N]| {
@@ -154,7 +126,7 @@ impl<'a, const N: usize> Scan<'a, N> {
             }
             let mut all = indexed(batches).map(|(at, batch)| Scored::new(models[at], batch));
             let seen: [_; N] = array::from_fn(|at| {
-                let taken = rations[at].as_ref().map(|it| it.apply(&mut all[at], rationed[at]));
+                let taken = rations[at].as_ref().map(|it| it.apply(&mut all[at]));
                 Seen::of(&all[at], &used[at], taken.unwrap_or_default())
             });
             Ok((seen, map(all)?))
@@ -165,96 +137,30 @@ impl<'a, const N: usize> Scan<'a, N> {
             sink(result)
         })?;
         if holdout && summaries.iter().any(|summary| !summary.is_training_file) {
-            return Err(Error::data(
+            return Err(self.refuse(
                 "--holdout needs the very file that the model was trained on; leave the option out \
                  to take every row of this one",
             ));
         }
-        Ok(indexed(summaries).map(|(at, summary)| {
-            let Seen { surprises, taken, trainable } = std::mem::take(&mut totals[at]);
-            let action = || models[at].schema().actions[usize::from(rationed[at])].clone();
-            let capped = rations[at].as_ref().map(|ration| ration.report(action(), taken));
-            let training_rows = if summary.is_training_file { trainable } else { 0 };
-            Findings { summary, capped, surprises, training_rows }
+        let finish = |(at, summary): (usize, _)| {
+            totals[at].finish(models[at], rations[at].as_ref(), summary)
+        };
+        Ok(indexed(summaries).map(finish))
+    }
+
+    /// Refuses a table that leaves nothing to measure.
+    pub(super) fn need_rows(&self, Findings { rows, summary, .. }: &Findings) -> Result<()> {
+        Err(self.refuse(match (summary.rows, summary.picked, rows) {
+            (0, ..) => "there are no rows to measure",
+            (_, 0, _) => "no row passes --where and has a weight above 0",
+            (.., 0) => "none of the rows picked was held out; loosen --where, or drop --holdout",
+            _ => return Ok(()),
         }))
     }
-}
 
-impl<'b> Scored<'b> {
-    fn new(model: &'b Model, batch: Batch<'b>) -> Self {
-        let scores = decide::scores(model, &batch.rows);
-        let actions = decide::actions(model, &batch.rows, &scores);
-        Self { model, overruled: vec![false; scores.len()], batch, scores, actions }
+    fn refuse(&self, problem: &str) -> Error {
+        self.source.blame(Error::data(problem))
     }
-
-    /// The row's position in the whole table, from 0.
-    pub(super) fn position(&self, row: usize) -> u64 {
-        self.batch.first_row + u64::from(self.batch.picked[row])
-    }
-
-    /// Where the row lies, such as `line 12`.
-    pub(super) fn place(&self, row: usize) -> String {
-        self.batch.place(self.batch.picked[row] as usize)
-    }
-
-    /// Each decision with what it costs.
-    pub(super) fn entries(&self) -> Vec<Entry> {
-        let Batch { rows, labelled, .. } = &self.batch;
-        let entry = |(row, tests)| Entry::of(rows, row, labelled[row], self.actions[row], tests);
-        decide::tests(self.model, rows).into_iter().enumerate().map(entry).collect()
-    }
-
-    /// The money that `action` is expected to save on the row, against the other action.
-    pub(super) fn gain_of(&self, action: u16, row: usize) -> f64 {
-        let gain = decide::gain(self.model, &self.batch.rows, row, self.scores[row]);
-        if action == 1 { gain } else { -gain }
-    }
-}
-
-impl Seen {
-    fn of(scored: &Scored, used: &[usize], taken: [f64; 2]) -> Self {
-        let batch = &scored.batch;
-        let trainable = |&row: &usize| is_usable(batch, row) && !batch.held_out[row];
-        let trainable = (0..batch.rows.len).filter(trainable).count() as u64;
-        Self { surprises: Surprises::of(scored, used), taken, trainable }
-    }
-
-    fn merge(&mut self, later: Self) {
-        self.surprises.merge(later.surprises);
-        self.taken = [0, 1].map(|at| self.taken[at] + later.taken[at]);
-        self.trainable += later.trainable;
-    }
-}
-
-impl Findings {
-    /// Refuses figures that mean nothing.
-    pub(super) fn check(&self, figures: &Figures) -> Result<()> {
-        let problem = match (self.summary.rows, self.summary.picked, &figures.outcome) {
-            (0, _, _) => "the table has no rows to measure",
-            (_, 0, _) => "no row passes --where",
-            _ if figures.rows == 0 => "no row is both held out and picked by --where",
-            (.., Some(known)) if !known.money.saved().is_finite() => {
-                "the costs are too large to add up; give them in a larger unit"
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::data(problem))
-    }
-
-    /// What the user should know about the reading and the rows.
-    pub(super) fn notices(&self, model: &Model) -> Vec<String> {
-        [
-            self.summary.notices.clone(),
-            Vec::from_iter(self.summary.left_out.clone()),
-            self.surprises.words(model),
-        ]
-        .concat()
-    }
-}
-
-/// Whether training could have learned from a row, had it not held it out.
-fn is_usable(batch: &Batch, row: usize) -> bool {
-    batch.labelled[row] && !batch.outside[row]
 }
 
 fn keep_held_out(batches: &mut [Batch<'_>]) {
@@ -262,17 +168,12 @@ fn keep_held_out(batches: &mut [Batch<'_>]) {
     let keep: Vec<bool> = (0..batches[0].rows.len).map(held_out).collect();
     for batch in batches {
         batch.rows = batch.rows.select(&keep);
-        retain(&mut batch.picked, &keep);
+        batch.picked = select(&batch.picked, &keep);
         for flags in [&mut batch.labelled, &mut batch.outside, &mut batch.held_out] {
-            retain(flags, &keep);
+            *flags = select(flags, &keep);
         }
-        batch.values.iter_mut().for_each(|values| retain(values, &keep));
+        batch.values.iter_mut().for_each(|values| *values = select(values, &keep));
     }
-}
-
-fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
-    let mut keep = keep.iter();
-    values.retain(|_| keep.next() == Some(&true));
 }
 
 fn indexed<T, const N: usize>(items: [T; N]) -> [(usize, T); N] {

@@ -26,7 +26,8 @@ impl Evaluation {
             facts.extend(earnings.map(|it| {
                 let [earned, random, uncapped] = [it.earned, it.at_random, it.uncapped].map(money);
                 let others = format!("as many rows at random: {random}; with no cap: {uncapped}");
-                fact("Cap earns", format!("{earned} over acting on no row ({others})"))
+                let other = &self.actions[usize::from(1 - self.rationed)];
+                fact("Cap earns", format!("{earned} over `{other}` on every row ({others})"))
             }));
         }
         facts
@@ -146,7 +147,8 @@ impl Comparison {
             if let Some(Outcome { money: sums, test_cost, .. }) = &figures.outcome {
                 let tests = test_cost.map(|tests| format!(", of which tests {}", money(tests)));
                 facts.push(fact("  cost", money(sums.cost) + &tests.unwrap_or_default()));
-                facts.extend(sums.savings().map(|savings| fact("  savings", percent(savings))));
+                let savings = sums.savings().filter(|_| self.has_costs);
+                facts.extend(savings.map(|savings| fact("  savings", percent(savings))));
             }
         }
         let worth = |saved| money(saved) + &interval(self.interval, money);

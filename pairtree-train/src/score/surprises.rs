@@ -1,6 +1,6 @@
 //! Rows unlike any that the model was trained on, on which it decides by a fallback.
 
-use super::scan::Scored;
+use super::scored::Scored;
 use crate::rules::printable;
 use crate::schema::{Kind, UNSEEN_LEVEL};
 use crate::{Model, words};
@@ -11,7 +11,7 @@ const ROWS_TO_VARY: u64 = 10;
 /// What the rows so far hold in the features that the model uses.
 #[derive(Debug, Default)]
 pub(super) struct Surprises {
-    rows: u64,
+    pub(super) rows: u64,
     /// Rows that fail the `--where` of training.
     outside: Occurrences,
     features: Vec<Values>,

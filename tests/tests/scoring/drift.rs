@@ -44,6 +44,7 @@ fn drift_shows_before_there_are_labels() {
         assert_close(&feature(&found, "job")["unseen_rate"], 0.03);
     }
     assert_mentions(&office.ok("evaluate tree new.csv"), &["no money to count", "large shift"]);
+    assert_mentions(&office.notices("evaluate tree new.csv"), &["--label \"bought\""]);
 }
 
 #[test]

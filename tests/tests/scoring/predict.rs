@@ -67,6 +67,8 @@ fn a_row_that_fails_where_keeps_its_line() {
     let new = customers(200, 4);
     let office = office(&new);
     let all = records(&office.ok("predict tree new.csv"));
+    let notices = office.notices("predict tree new.csv --where 'visits < 0'");
+    assert_mentions(&notices, &["blank on 200 of 200 rows"]);
     for more in ["", "--keep id --score --leaf --reasons"] {
         let rows =
             records(&office.ok(&format!("predict tree new.csv --where 'visits > 9' {more}")));
