@@ -12,7 +12,10 @@ impl Evaluation {
     pub fn json(&self) -> Value {
         let name = |action: u16| &self.actions[usize::from(action)];
         let outcome = self.overall.outcome.as_ref();
-        let cell = |&Cell { label, action, rows, cost }: &Cell| json!({"label": name(label), "action": name(action), "rows": rows, "cost": cost});
+        let cell = |&Cell { label, action, rows, cost }: &Cell| {
+            let [label, action] = [label, action].map(name);
+            json!({"label": label, "action": action, "rows": rows, "cost": cost})
+        };
         let group = |Group { name, figures: own }: &Group| {
             merged(json!({"name": name}), figures(own, &self.actions))
         };

@@ -67,7 +67,7 @@ fn a_budget_buys_the_most_gain_for_the_money() {
     assert!(spent <= 300.0);
     let gaining = skipped.iter().filter(|row| number(row, "score") > 0.0);
     assert!(gaining.clone().all(|row| spend(row) > 300.0 - spent));
-    // Only rows that fill the last gap, which is under the largest spend, are worse than one left out.
+    // Only rows that fill the last gap, under the largest spend, are worse than one left out.
     let worth = |row: &&Record| number(row, "score") / spend(row);
     let best_left_out = gaining.map(worth).fold(0.0, f64::max);
     let fillers = called.iter().filter(|row| worth(row) < best_left_out * (1.0 - 1e-6));
