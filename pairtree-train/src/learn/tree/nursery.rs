@@ -26,6 +26,8 @@ pub(in crate::learn) struct Nursery<'a> {
     pub progress: &'a dyn Progress,
     pub binned: Binned,
     every_feature: Vec<f64>,
+    /// The size of the smaller class, which a least leaf must not keep from standing alone.
+    rare_size: f64,
 }
 
 impl<'a> Nursery<'a> {
@@ -37,7 +39,10 @@ impl<'a> Nursery<'a> {
             (finest, coarsest) = (finest.max(pair::bins_for(rows.len)), bins::COARSEST);
         }
         let binned = bins::bin_features(&examples, plan.schema, finest, coarsest);
-        Ok(Self { plan, examples, progress, binned, every_feature: vec![1.0; rows.features.len()] })
+        let in_class1 = |at: u32| examples.weight(at) * f64::from(examples.savings[at as usize] > 0.0);
+        let class1: f64 = (0..rows.len as u32).map(in_class1).sum();
+        let (every_feature, rare_size) = (vec![1.0; rows.features.len()], class1.min(examples.size - class1));
+        Ok(Self { plan, examples, progress, binned, every_feature, rare_size })
     }
 
     /// Growth under these rules with every feature, whatever its price.
@@ -96,7 +101,7 @@ impl<'a> Nursery<'a> {
         match (self.plan.options.min_leaf, criterion) {
             (Some(rows), _) => rows as f64,
             (None, Criterion::Pair | Criterion::Bahnsen | Criterion::Aodha) => 0.0,
-            (None, _) => (size / 50.0).min(size.sqrt() / 2.0).ceil(),
+            (None, _) => (size / 50.0).min(size.sqrt() / 2.0).min(self.rare_size / 4.0).ceil(),
         }
     }
 }
