@@ -55,9 +55,14 @@ fn pair_reproduces_the_cross_validation_of_the_thesis() {
     ));
     let table = sandbox.text("cv.csv");
     // In the last cell trees fit noise, and the choice of folds alone moves it by over 2 points.
-    let published = [("0.5,100", 0.4682, 0.015), ("0.7,30", 0.4744, 0.015), ("0.9,500", 0.4715, 0.015), ("1,30", 0.305, 0.03)];
+    let published = [
+        ("0.5,100", 0.4682, 0.015),
+        ("0.7,30", 0.4744, 0.015),
+        ("0.9,500", 0.4715, 0.015),
+        ("1,30", 0.305, 0.03),
+    ];
     for (cell, published, tolerance) in published {
-    let line =
+        let line =
             table.lines().find_map(|line| line.strip_prefix(&format!("pair,{cell},"))).unwrap();
         let savings: f64 = line.split(',').next().unwrap().parse().unwrap();
         assert!((savings - published).abs() < tolerance, "{cell}: {savings}");

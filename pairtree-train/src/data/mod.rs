@@ -89,7 +89,6 @@ impl Dataset {
         progress: &dyn Progress,
     ) -> Result<Self> {
         load::load(source, options, Goal::Costs(purpose), progress)
-            .map_err(|error| source.blame(error))
     }
 
     /// Reads a table whose label has any number of classes, which become the actions in rising

@@ -43,6 +43,21 @@ fn a_scoring_file_may_be_laid_out_in_any_other_way() {
 }
 
 #[test]
+fn an_error_names_the_file_at_fault_once() {
+    let sandbox = trained();
+    sandbox.write("bad.csv", "rate,job,y\n1,tech\n");
+    sandbox.write("prices.csv", "test,cost\nrate,-1\n");
+    for command in ["train -o n --label y --cost-fp 1", "evaluate m", "diagnose --label y"] {
+        let message = |rest: &str| sandbox.fails(&format!("{command} {rest}"), 1);
+        assert_mentions(&message("bad.csv"), &["error: bad.csv: line 2"]);
+        assert_mentions(
+            &message("train.csv --test-costs prices.csv"),
+            &["error: prices.csv: line 2"],
+        );
+    }
+}
+
+#[test]
 fn outcomes_come_from_the_model_unless_options_change_them() {
     let sandbox = trained();
     sandbox.write("new.csv", "rate,job,y,seen\n2,tech,0,no\n1,tech,1,no\n1,tech,,no\n");

@@ -122,8 +122,10 @@ fn the_credit_preset_follows_its_definition_on_the_training_rows_alone() {
     assert_close(&known, &[vec![750.0, 0.0], vec![0.0, 750.0]], 1e-9);
 }
 
-/// Loads per-row costs where `cost` is worked from a loan's size and the label.
-fn per_row(rows: usize, cost: fn(f64, bool) -> f64, more: Value) -> Result<Dataset> {
+/// Works a cost out from a loan's size and the label.
+type Cost = fn(f64, bool) -> f64;
+
+fn per_row(rows: usize, cost: Cost, more: Value) -> Result<Dataset> {
     let mut rng = fastrand::Rng::with_seed(7);
     let row = |_| {
         let normal = (0..12).map(|_| rng.f64()).sum::<f64>() - 6.0;
@@ -141,7 +143,7 @@ fn per_row_refuses_a_cost_that_gives_the_label_away() {
     let zeroed = |size, y| if y { size } else { 0.0 };
     let halved = |size, y| if y { size } else { size / 2.0 };
     let floored = |size: f64, y| size.max(1.0) / if y { 1.0 } else { 2.0 };
-    let cases: [(usize, fn(f64, bool) -> f64, Value); 4] = [
+    let cases: [(usize, Cost, Value); 4] = [
         (20, zeroed, json!({})),
         (3000, zeroed, json!({"ignore": "size"})),
         (3000, halved, json!({})),

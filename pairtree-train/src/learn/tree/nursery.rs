@@ -39,9 +39,11 @@ impl<'a> Nursery<'a> {
             (finest, coarsest) = (finest.max(pair::bins_for(rows.len)), bins::COARSEST);
         }
         let binned = bins::bin_features(&examples, plan.schema, finest, coarsest);
-        let in_class1 = |at: u32| examples.weight(at) * f64::from(examples.savings[at as usize] > 0.0);
+        let in_class1 =
+            |at: u32| examples.weight(at) * f64::from(examples.savings[at as usize] > 0.0);
         let class1: f64 = (0..rows.len as u32).map(in_class1).sum();
-        let (every_feature, rare_size) = (vec![1.0; rows.features.len()], class1.min(examples.size - class1));
+        let (every_feature, rare_size) =
+            (vec![1.0; rows.features.len()], class1.min(examples.size - class1));
         Ok(Self { plan, examples, progress, binned, every_feature, rare_size })
     }
 
