@@ -10,7 +10,7 @@ const COSTS: &str = "--label y --cost-fp 1 --cost-fn 1";
 fn table(columns: [&str; 2], towns: &[&str], run: usize) -> String {
     let mut text = format!("{},{},y\n", columns[0], columns[1]);
     for row in 0..6000 {
-        let (x, town) = (row * 7 % 200, row / 200 % towns.len());
+        let (x, town) = (row * 101 % 200, row / 200 % towns.len());
         let cell = |name| if name == "x" { x.to_string() } else { towns[town].into() };
         let y = u8::from(x / run % 2 == 1 || town == towns.len() - 1);
         text += &format!("{},{},{y}\n", cell(columns[0]), cell(columns[1]));
