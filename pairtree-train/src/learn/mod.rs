@@ -95,6 +95,8 @@ fn why_no_splits(fitted: &Fitted, rows: &Rows, plan: &Plan) -> String {
         format!(
             "action `{name}` never costs more than the other: check that both classes occur and both mistakes have a cost"
         )
+    } else if plan.options.max_depth == Some(0) {
+        "--max-depth is 0".into()
     } else if rows.features.is_empty() {
         "no column is a feature".into()
     } else {
@@ -165,15 +167,6 @@ fn bar_at_random(appeal: &mut [f64], share: f64, random: &mut fastrand::Rng) {
 
 fn log_odds(chance: f64) -> f64 {
     libm::log(chance / (1.0 - chance))
-}
-
-fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_string(), v.parse().ok()?)))
-            .collect()
-    });
-    KNOBS.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
 }
 
 fn chance(log_odds: f64) -> f64 {

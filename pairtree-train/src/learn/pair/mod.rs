@@ -17,14 +17,12 @@ use scan::{Place, Scan};
 /// Bins a column for a node of this many rows. Chance alone gives an excess gain of about one
 /// over the root of the rows, and the slack in a bin must stay well under that.
 pub(super) fn bins_for(rows: usize) -> usize {
-    ((super::knob("PB", 4.0) * (rows as f64).sqrt()) as usize)
-        .next_power_of_two()
-        .clamp(bins::COARSEST, bins::FINEST)
+    ((4.0 * (rows as f64).sqrt()) as usize).next_power_of_two().clamp(bins::COARSEST, bins::FINEST)
 }
 
 /// Bands for a node of this many rows, on the same grounds: their slack falls with their square.
 fn bands_for(rows: usize) -> usize {
-    (super::knob("PK", 1.5) * (rows as f64).sqrt().sqrt()) as usize
+    (1.5 * (rows as f64).sqrt().sqrt()) as usize
 }
 
 pub(super) struct PairFinder<'a> {

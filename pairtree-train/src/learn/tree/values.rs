@@ -3,13 +3,16 @@
 use super::grown::Grown;
 use crate::learn::examples::{Examples, Tally};
 use crate::learn::finder::TIE;
-use crate::learn::knob;
 use crate::learn::monotone::Allowed;
+use crate::learn::options::Learner;
 use crate::learn::plan::Plan;
 
 /// The squared z-score at which a node's own rate is half believed. It is far above 1 because a
 /// split is the best of many.
 const DOUBT: f64 = 20.0;
+
+/// Less, since averaging already smooths a forest.
+const FOREST_DOUBT: f64 = 5.0;
 
 /// The least chance that a node gives to either label.
 const SUREST: f64 = 1e-6;
@@ -17,13 +20,9 @@ const SUREST: f64 = 1e-6;
 /// For each node, what action 1 saves on a row or, in a per-row model, the chance of label 1.
 pub(in crate::learn) fn node_values(grown: &Grown, examples: &Examples, plan: &Plan) -> Vec<f64> {
     let root = &grown.nodes[0].tally;
-    let doubt = (examples.size_in(root) / 25.0).min(
-        if plan.options.learner == Some(crate::learn::Learner::Forest) {
-            knob("EB", 5.0)
-        } else {
-            DOUBT
-        },
-    );
+    let most_doubt =
+        if plan.options.learner == Some(Learner::Forest) { FOREST_DOUBT } else { DOUBT };
+    let doubt = (examples.size_in(root) / 25.0).min(most_doubt);
     let mut values = vec![0.0; grown.nodes.len()];
     values[0] = if plan.is_per_row() {
         rate(examples, root, 0.5)
