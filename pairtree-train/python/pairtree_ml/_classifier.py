@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from os.path import abspath
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -14,8 +15,9 @@ from sklearn.utils.metaestimators import available_if
 from . import _core
 from ._columns import Array, cells_of
 from ._fitted import Fitted
+from ._labels import Labels
 from ._options import Options, from_parameters, python_terms, to_json, warn
-from ._outcomes import ACTION_COSTS, MATRIX, add_label, classes_of, training_options
+from ._outcomes import AMOUNTS, MATRIX, add_amounts, add_label, cost_matrix
 from ._table import Cost, Table
 
 #: Columns by name or by position.
@@ -86,9 +88,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     """
 
     # With routing on, costs reach these methods without a call to `set_fit_request`.
-    __metadata_request__fit: ClassVar = dict.fromkeys(
-        (*MATRIX, *ACTION_COSTS, "sample_weight", "groups"), True
-    )
+    __metadata_request__fit: ClassVar = dict.fromkeys((*AMOUNTS, "groups"), True)
     __metadata_request__predict: ClassVar = dict.fromkeys((*MATRIX, "spend"), True)
     __metadata_request__decision_function: ClassVar = dict.fromkeys(MATRIX, True)
 
@@ -215,21 +215,20 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         if not (table.is_named or options["features"] or options["schema"]):
             # Nothing says that a column without a name is an identifier or a date.
             options["features"] = table.names
-        classes = None
-        if y is not None:
-            options["label"] = add_label(table, X, y)
-            classes = classes_of(y)
+        labels = None if y is None else Labels.of(y)
+        if labels:
+            options["label"] = add_label(table, X, y, labels)
         if groups is not None:
             is_name = isinstance(groups, str)
             options["groups"] = groups if is_name else table.add("groups", cells_of(groups))
-        given = _matrix(fp_cost, fn_cost, tp_cost, tn_cost)
+        given = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
         costs = {name: options[name] if cost is None else cost for name, cost in given.items()}
         costs |= {"cost0": cost0, "cost1": cost1, "sample_weight": sample_weight}
-        options |= training_options(table, classes, costs, options)
+        add_amounts(table, labels, costs, options)
 
         with python_terms():
             model, notices = _core.train(table.runs, to_json(options), jobs)
-        self._adopt(Fitted(model, table, classes))
+        self._adopt(Fitted(model, table, labels))
         warn(_unasked_omissions(self.training_, table, options) + notices, stacklevel=2)
         return self
 
@@ -265,7 +264,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
             if actions is not None and fitted.labels_are_indices:
                 return actions
         if actions is None:
-            amounts = _matrix(fp_cost, fn_cost, tp_cost, tn_cost) | {"spend": spend}
+            amounts = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost) | {"spend": spend}
             options = {"top": top, "budget": budget, "act": act, "strict": strict}
             actions = fitted.predict(X, amounts, options, self.n_jobs)["actions"]
         return fitted.labels.take(actions)
@@ -292,7 +291,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         if fp_cost is fn_cost is tp_cost is tn_cost is None and fitted.takes_directly(X):
             gains = fitted.model.matrix_gains(X, self.n_jobs)
         if gains is None:
-            costs = _matrix(fp_cost, fn_cost, tp_cost, tn_cost)
+            costs = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
             gains = fitted.predict(X, costs, {}, self.n_jobs, score=True)["scores"]
         return -gains if fitted.is_reversed else gains
 
@@ -310,7 +309,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
 
         `wording` is a CSV with columns `feature`, `wording` and maybe `action`.
         """
-        costs, options = _matrix(fp_cost, fn_cost, tp_cost, tn_cost), {"wording": wording}
+        costs, options = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost), {"wording": wording}
         return self._model().predict(X, costs, options, self.n_jobs, reasons=True)["reasons"]
 
     def evaluate(self, X: Any, y: ArrayLike | None = None, **costs: Cost) -> dict[str, Any]:
@@ -318,7 +317,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
 
         It takes the costs and the `sample_weight` of `fit`. A cost that is left out is as it was.
         """
-        for name in costs.keys() - {*MATRIX, *ACTION_COSTS, "sample_weight"}:
+        for name in costs.keys() - AMOUNTS:
             raise TypeError(f"evaluate() got an unexpected keyword argument {name!r}")
         return self._model().evaluate(X, y, costs, self.n_jobs)
 
@@ -334,7 +333,8 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: Path) -> None:
         """Writes a model file, which the `pairtree` command opens too."""
-        self._model().model.save(path)
+        # The library would take the name "-" for standard output.
+        self._model().model.save(abspath(path))
 
     @classmethod
     def load(cls, path: Path) -> "PairTreeClassifier":
@@ -368,10 +368,6 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
-
-
-def _matrix(*costs: Cost) -> dict[str, Cost]:
-    return dict(zip(MATRIX, costs, strict=True))
 
 
 def _unasked_omissions(training: dict[str, Any], table: Table, options: Options) -> list[str]:

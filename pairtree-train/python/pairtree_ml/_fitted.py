@@ -8,8 +8,9 @@ import numpy as np
 
 from . import _core
 from ._columns import Array, cells_of
+from ._labels import Labels, labels_named
 from ._options import Options, from_json, python_name, python_terms, to_json, warn
-from ._outcomes import ACTION_COSTS, MATRIX, labels_named
+from ._outcomes import ACTION_COSTS, MATRIX
 from ._table import Cost, Table
 
 if TYPE_CHECKING:
@@ -20,39 +21,29 @@ class Fitted:
     """A model, the columns that it was given, and the label that each action stands for."""
 
     def __init__(
-        self, model: _core.Model, table: Table | None = None, classes: Array | None = None
+        self, model: _core.Model, table: Table | None = None, labels: Labels | None = None
     ) -> None:
         facts = json.loads(model.facts())
         self.model = model
         self.options = from_json(facts["options"])
         self.training: dict[str, Any] = facts["training"]
+        features = self.training["features"]
         self.is_per_row: bool = facts["per_row"]
         described = {python_name(flag): text for flag, text in facts["costs"].items()}
         self.costs = {name: described[name] for name in MATRIX + ACTION_COSTS if name in described}
-        self.columns: list[str] = table.names if table else facts["features"]
+        self.columns: list[str] = table.names if table else features
         self.by_name = table.is_named if table else True
         #: Whether an array's columns are the model's features, so that it needs no table.
-        self.is_direct = self.columns == facts["features"]
-        self.earnings = dict(zip(facts["features"], facts["importance"], strict=False))
+        self.is_direct = self.columns == features
+        self.earnings = dict(zip(features, facts["importance"], strict=False))
 
         self.labels = labels_named(facts["actions"])
-        if classes is not None and "actions" not in self.options:
-            self.labels = self._labels_from(classes)
+        if labels and "actions" not in self.options:
+            self.labels = labels.by_action(described["positive"], facts["actions"])
         first, last = self.labels[[0, -1]]
         #: Whether action 1 is the first of scikit-learn's sorted classes.
         self.is_reversed = len(self.labels) == 2 and type(first) is type(last) and last < first
         self.labels_are_indices = self.labels.dtype == np.int64 and self.labels.tolist() == [0, 1]
-
-    def _labels_from(self, classes: Array) -> Array:
-        """The label of each action as `y` held it. With one class, the other keeps its name."""
-        if len(classes) == 2:
-            return classes if self.model.is_positive(str(classes[1])) else classes[::-1]
-        (only,) = classes.tolist()
-        if only in self.labels.tolist():
-            return self.labels
-        labels = self.labels.astype(object)
-        labels[int(self.model.is_positive(str(only)))] = only
-        return labels
 
     def importances(self) -> Array:
         """Each column's share of the money earned."""
@@ -65,8 +56,9 @@ class Fitted:
         """Decides on the rows. `amounts` are costs and the like; `flags` ask for more results."""
         table = self._table(X, [value for value in amounts.values() if isinstance(value, str)])
         options = options | self._formulas(table, amounts, needs_costs=self.is_per_row)
+        seed = {"random_state": self.options.get("random_state")}
         with python_terms():
-            found = self.model.predict(table.runs, to_json(options, **flags), jobs)
+            found = self.model.predict(table.runs, to_json(options | seed, **flags), jobs)
         warn(found["notices"], stacklevel=3)
         return found
 

@@ -11,9 +11,9 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from . import _core
 from ._classifier import PairTreeClassifier
-from ._columns import cells_of
+from ._labels import Labels
 from ._options import Options, python_terms, to_json
-from ._outcomes import ACTION_COSTS, MATRIX, classes_of, training_options
+from ._outcomes import AMOUNTS, add_amounts, cost_matrix
 from ._table import Cost, Table
 
 
@@ -33,24 +33,28 @@ def savings_score(
     The costs and `positive` mean what they do in `PairTreeClassifier`. The result is NaN if that
     constant action costs nothing.
     """
-    truth, predicted = column_or_1d(y_true), column_or_1d(y_pred)
-    if len(truth) != len(predicted) or not len(truth):
-        raise ValueError(f"y_true has {len(truth)} values and y_pred has {len(predicted)}")
-    classes = classes_of(np.concatenate([truth.astype(object), predicted.astype(object)]))
-    table = Table(len(truth))
+    truth, predicted = column_or_1d(np.asarray(y_true)), column_or_1d(np.asarray(y_pred))
+    rows = len(truth)
+    if len(predicted) != rows:
+        raise ValueError(f"y_true has {rows} values, but y_pred has {len(predicted)}")
+    both = Labels.of(np.concatenate([truth, predicted]))
+    table = Table(rows)
     options: Options = {
-        "features": table.add("wrong", (truth != predicted).astype(np.float32)),
-        "label": table.add("y_true", cells_of(truth)),
+        "features": table.add("wrong", (both.codes[:rows] ^ both.codes[rows:]).astype(np.float32)),
+        "label": table.add("y_true", (both.codes[:rows], both.texts)),
         "positive": positive,
     }
-    costs = dict(zip(MATRIX, (fp_cost, fn_cost, tp_cost, tn_cost), strict=True))
-    options |= training_options(table, classes, costs | {"sample_weight": sample_weight}, options)
+    costs = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
+    add_amounts(table, both, costs | {"sample_weight": sample_weight}, options)
     with python_terms():
         return _or_nan(_core.savings(table.runs, to_json(options)))
 
 
 class _SavingsScorer:
     """Unlike a scorer from `make_scorer`, it lets a per-row model decide by the rows' costs."""
+
+    def __init__(self, **requests: bool | str | None) -> None:
+        self._requests = dict.fromkeys(AMOUNTS, True) | requests
 
     def __call__(
         self, estimator: Any, X: Any, y: Any = None, sample_weight: Cost = None, **costs: Cost
@@ -75,9 +79,13 @@ class _SavingsScorer:
     def get_metadata_routing(self) -> MetadataRequest:
         """Asks for the costs and the weights of the rows that are scored."""
         request = MetadataRequest(owner=repr(self))
-        for name in (*MATRIX, *ACTION_COSTS, "sample_weight"):
-            request.score.add_request(param=name, alias=True)
+        for name, alias in self._requests.items():
+            request.score.add_request(param=name, alias=alias)
         return request
+
+    def set_score_request(self, **requests: bool | str | None) -> "_SavingsScorer":
+        """A scorer that takes some amounts under other names, or not at all."""
+        return _SavingsScorer(**self._requests | requests)
 
     def _accept_sample_weight(self) -> bool:
         """What a search asks each of several scorers while routing is off."""

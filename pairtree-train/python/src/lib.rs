@@ -10,7 +10,7 @@ mod work;
 
 use pairtree_train::data::{Dataset, Purpose};
 use pairtree_train::model::Money;
-use pairtree_train::table::Source;
+use pairtree_train::table::{BLANKS, Source, fold};
 use pairtree_train::{TrainOptions, Trained};
 use pyo3::prelude::*;
 
@@ -20,7 +20,7 @@ use model::Model;
 #[pymodule(name = "_core")]
 mod core {
     #[pymodule_export]
-    use super::{Model, default_options, savings, train};
+    use super::{Model, default_options, fold_label, savings, train};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -57,6 +57,12 @@ fn savings(py: Python<'_>, columns: Columns<'_>, options: &str) -> PyResult<Opti
     };
     let cost = total(&|row| (labels[row] == 1) != (wrong[row] == 1.0));
     Ok(Money { cost, baseline: total(&|_| false).min(total(&|_| true)) }.savings())
+}
+
+/// A label in the form in which the library compares it; `None` if it reads as a blank.
+#[pyfunction]
+fn fold_label(text: &str) -> Option<String> {
+    Some(fold(text).into_owned()).filter(|folded| folded != "na" && !BLANKS.contains(&&**folded))
 }
 
 /// Every option of training at its default, as JSON.

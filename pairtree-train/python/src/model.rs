@@ -30,7 +30,6 @@ pub struct Model(pub pairtree_train::Model);
 struct Predictions<'py> {
     actions: Bound<'py, PyArray1<u16>>,
     scores: Bound<'py, PyArray1<f64>>,
-    leaves: Bound<'py, PyArray1<u32>>,
     reasons: Vec<Vec<Bound<'py, PyString>>>,
     notices: Vec<String>,
 }
@@ -60,21 +59,14 @@ impl Model {
         let (schema, recipe, training) = (self.0.schema(), self.0.recipe(), self.0.training());
         let costs = recipe.describe_costs().into_iter().map(|(name, text)| (name, text.into()));
         json!({
-            "features": Vec::from_iter(schema.features.iter().map(|feature| &feature.name)),
             "importance": training.importance,
             "actions": schema.actions,
             "per_row": schema.decide == Decide::PerRow,
             "costs": serde_json::Map::from_iter(costs),
             "options": training.options,
-            "training": json!({"left_out": recipe.left_out}),
+            "training": export::training_json(&self.0),
         })
         .to_string()
-    }
-
-    /// Whether this value of the label calls for action 1.
-    fn is_positive(&self, value: &str) -> bool {
-        let facts = self.0.recipe().describe_costs();
-        facts.iter().any(|(name, positive)| name == "positive" && fold(positive) == fold(value))
     }
 
     /// For each of a frame's columns, whether deciding might read it, given these further formulas.
@@ -110,7 +102,6 @@ impl Model {
         Ok(Predictions {
             actions: found.actions.into_pyarray(py),
             scores: found.scores.into_pyarray(py),
-            leaves: found.leaves.into_pyarray(py),
             reasons: reasons
                 .map(|row| row.iter().map(|reason| PyString::intern(py, reason)).collect())
                 .collect(),

@@ -63,8 +63,8 @@ def test_arrays_of_every_size_agree_with_a_frame(numbers, convert, decide):
 
 
 def test_a_frame_binds_by_name_and_needs_only_what_is_used(X, y):
-    model = PairTreeClassifier(max_depth=1, decide="per-row").fit(X, y, fp_cost=1, fn_cost=9)
-    used = X.columns[model.feature_importances_.argmax()]
+    model = PairTreeClassifier(max_depth=1).fit(X, y, fp_cost=1, fn_cost=6)
+    (used,) = X.columns[model.feature_importances_ > 0]
     loose = pd.DataFrame({"junk": [{}] * len(X), f" {used.upper()}": X[used]})
     assert (model.predict(loose) == model.predict(X)).all()
     with pytest.raises(ValueError, match=f'needs a column "{used}".*did you mean "{used}s"'):

@@ -43,6 +43,9 @@ def test_bad_parameters(X, y, parameters, error, message):
     [
         ([0, 1, 2, 1], "Only binary.*0, 1, 2"),
         ([0, 1, np.nan, 1], "contains NaN"),
+        (["EU", "NA", "EU", "NA"], "read as a blank"),
+        (["a", "A", "a", "A"], "case and spacing"),
+        ([], "must hold labels"),
         (["a", None, "a", None], "no blanks"),
         ([None] * 4, "blanks"),
         (pd.Series(["a", None, "b", "a"], dtype="string"), "blanks|NaN"),
@@ -105,4 +108,4 @@ def test_bad_files(X, y, tmp_path):
 
 def test_predictions_must_be_labels():
     with pytest.raises(ValueError, match="Only binary"):
-        savings_score([0, 1, 1], [0.2, 0.9, 0.7])
+        savings_score([0, 1, 1], [0, 1, 2])

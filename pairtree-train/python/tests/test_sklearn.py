@@ -94,6 +94,14 @@ def test_a_pipeline_routes_costs_to_predict(routing, X, y, costs):
     assert not pipeline.predict(X, fp_cost=1e6, fn_cost=1).any()
 
 
+def test_the_scorer_takes_a_cost_under_another_name(routing, X, y, costs):
+    renamed = {"fp_cost": costs["fp_cost"], "loss": costs["fn_cost"]}
+    model = PairTreeClassifier().set_fit_request(fn_cost="loss")
+    scorer = savings_scorer.set_score_request(fn_cost="loss")
+    expected = cross_val_score(PairTreeClassifier(), X, y, scoring=savings_scorer, params=costs)
+    assert (cross_val_score(model, X, y, scoring=scorer, params=renamed) == expected).all()
+
+
 def test_formulas_need_no_routing(X, y):
     model = PairTreeClassifier(fp_cost="0.125 * amount", fn_cost="0.75 * amount")
     assert cross_val_score(model, X, y, scoring=savings_scorer, cv=3).min() > 0.1
@@ -133,6 +141,14 @@ def test_plain_labels_come_back_as_they_went_in(numbers, pair, tmp_path):
     np.testing.assert_array_equal(model.predict(X), expected, strict=True)
     model.save(tmp_path / "model")
     assert (PairTreeClassifier.load(tmp_path / "model").predict(X) == expected).all()
+
+
+@pytest.mark.parametrize("dtype", ["boolean", "Int8", "bool[pyarrow]", "category", "object"])
+@pytest.mark.parametrize("positive", [None, 1, True])
+def test_a_series_of_any_type_gives_the_same_decisions(X, y, costs, dtype, positive):
+    expected = PairTreeClassifier().fit(X, y, **costs).predict(X)
+    model = PairTreeClassifier(positive=positive).fit(X, (y == 1).astype(dtype), **costs)
+    assert (model.predict(X) == expected).all()
 
 
 @pytest.mark.parametrize("label", [0, 1, False, "yes", "no", "good", 7])
