@@ -229,7 +229,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         with python_terms():
             model, notices = _core.train(table.runs, to_json(options), jobs)
         self._adopt(Fitted(model, table, labels))
-        warn(_unasked_omissions(self.training_, table, options) + notices, stacklevel=2)
+        warn(_unasked_omissions(self.training_, table, options) + notices)
         return self
 
     def predict(
@@ -285,14 +285,13 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         tp_cost: Cost = None,
         tn_cost: Cost = None,
     ) -> NDArray[np.float64]:
-        """The money that choosing `classes_[1]` over `classes_[0]` is expected to save."""
+        """The money that choosing `classes_[1]` over `classes_[0]` is expected to save.
+
+        A per-row model that was fitted with arrays of costs, and is given none here, gives the
+        log-odds of `classes_[1]` instead, which is what a scorer such as "roc_auc" wants.
+        """
         fitted = self._model()
-        gains = None
-        if fp_cost is fn_cost is tp_cost is tn_cost is None and fitted.takes_directly(X):
-            gains = fitted.model.matrix_gains(X, self.n_jobs)
-        if gains is None:
-            costs = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
-            gains = fitted.predict(X, costs, {}, self.n_jobs, score=True)["scores"]
+        gains = fitted.gains(X, cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost), self.n_jobs)
         return -gains if fitted.is_reversed else gains
 
     def reasons(

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from ._core import _Predictions
 
 
+class CostsNeededError(ValueError):
+    """A cost was an array in training, and these rows come without one."""
+
+
 class Fitted:
     """A model, the columns that it was given, and the label that each action stands for."""
 
@@ -59,8 +63,23 @@ class Fitted:
         seed = {"random_state": self.options.get("random_state")}
         with python_terms():
             found = self.model.predict(table.runs, to_json(options | seed, **flags), jobs)
-        warn(found["notices"], stacklevel=3)
+        warn(found["notices"])
         return found
+
+    def gains(self, X: Any, costs: Mapping[str, Cost], jobs: int | None) -> Array:
+        """The money that action 1 is expected to save, or its log-odds if no costs are known."""
+        has_costs = any(cost is not None for cost in costs.values())
+        if not has_costs and self.takes_directly(X):
+            gains = self.model.matrix_gains(X, jobs)
+            if gains is not None:
+                return gains
+        try:
+            return self.predict(X, costs, {}, jobs, score=True)["scores"]
+        except CostsNeededError:
+            if has_costs:
+                raise
+        logs = np.log(self.probabilities(X, jobs).clip(np.finfo(np.float32).epsneg))
+        return np.asarray(logs[:, 1] - logs[:, 0])
 
     def probabilities(self, X: Any, jobs: int | None) -> Array:
         """The probability of each action's label."""
@@ -105,7 +124,7 @@ class Fitted:
         ]
         for name in left_out if needs_costs else ():
             if self.costs.get(name) == name and name not in table.names:
-                raise ValueError(
+                raise CostsNeededError(
                     f"the model was fitted with an array for {name}, so give {name} for these rows "
                     "too; inside a Pipeline or a search, that takes "
                     "sklearn.set_config(enable_metadata_routing=True)"

@@ -6,7 +6,10 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from inspect import currentframe
+from itertools import takewhile
 from numbers import Integral
+from traceback import walk_stack
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -108,7 +111,9 @@ def python_terms() -> Iterator[None]:
         raise ValueError(_in_python_terms(str(error))) from None
 
 
-def warn(notices: Iterable[str], stacklevel: int) -> None:
-    """Passes on the library's notices. `stacklevel` counts from the caller."""
+def warn(notices: Iterable[str]) -> None:
+    """Passes on the library's notices, as coming from the line that called this package."""
     for notice in notices:
-        warnings.warn(_in_python_terms(notice), PairTreeWarning, stacklevel=stacklevel + 1)
+        modules = (frame.f_globals.get("__package__") for frame, _ in walk_stack(currentframe()))
+        depth = len(list(takewhile(lambda package: package == __package__, modules)))
+        warnings.warn(_in_python_terms(notice), PairTreeWarning, stacklevel=depth + 1)

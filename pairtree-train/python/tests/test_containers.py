@@ -62,6 +62,15 @@ def test_arrays_of_every_size_agree_with_a_frame(numbers, convert, decide):
             np.testing.assert_array_equal(method(convert(X[:rows])), expected[:rows], strict=True)
 
 
+def test_a_wide_array_agrees_with_a_frame_and_is_still_checked(numbers):
+    X = np.pad(numbers[0], [(0, 0), (200, 0)])
+    model = PairTreeClassifier().fit(X, numbers[1])
+    assert (model.decision_function(X) == model.decision_function(pd.DataFrame(X))).all()
+    X[2000] = np.inf
+    with pytest.raises(ValueError, match=r"row 2,?001"):
+        model.predict(X)
+
+
 def test_a_frame_binds_by_name_and_needs_only_what_is_used(X, y):
     model = PairTreeClassifier(max_depth=1).fit(X, y, fp_cost=1, fn_cost=6)
     (used,) = X.columns[model.feature_importances_ > 0]

@@ -165,6 +165,12 @@ def test_a_cost_left_out_of_predict_stays_as_it_was(X, y):
     assert (model.predict(X, tp_cost=0) != model.predict(X)).any()
 
 
+def test_without_its_costs_a_per_row_model_ranks_by_log_odds(X, y, costs):
+    model = PairTreeClassifier(decide="per-row").fit(X, y, **costs)
+    chances = 1 / (1 + np.exp(-model.decision_function(X)))
+    np.testing.assert_allclose(chances, model.predict_proba(X)[:, 1])
+
+
 def test_importances_follow_the_columns(numbers):
     model = PairTreeClassifier(features=[3, 1, 0]).fit(*numbers)
     assert model.feature_importances_.sum() == pytest.approx(1)

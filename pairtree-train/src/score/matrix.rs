@@ -3,7 +3,7 @@
 use pairtree_infer::Features;
 use rayon::prelude::*;
 
-use super::decide::{self, ROWS_FIT};
+use super::decide;
 use crate::data::Rows;
 use crate::progress::Progress;
 use crate::schema::Kind;
@@ -15,6 +15,10 @@ pub const MATRIX_TASK: usize = 1024;
 
 /// Fewer rows than this are quicker to walk one by one than to score as a block.
 const FEW_ROWS: usize = 8;
+
+/// A walk down one tree takes about as long as a look at this many cells. Rows wider than their
+/// walks are walked, and then only the cells on their paths are checked.
+const CELLS_PER_WALK: usize = 100;
 
 /// Fills `answers` with what `answer` makes of each row's score. The rows lie one after another in
 /// `values`, each with a number for every feature of the schema.
@@ -32,14 +36,19 @@ pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Copy + Send>(
     if width == 0 || values.len() != width * answers.len() || !reads_plain_numbers(model) {
         return Ok(false);
     }
+    let had_blanks = &model.profile().had_blanks[..];
+    let is_wide = width > CELLS_PER_WALK * model.ensemble().trees.len();
     let task = |(values, answers): (&[T], &mut [A])| {
         progress.check()?;
-        if !is_ordinary(model, values) {
+        if !is_wide && !are_ordinary(had_blanks, values) {
             return Ok(false);
         }
-        if answers.len() < FEW_ROWS {
+        if is_wide || answers.len() < FEW_ROWS {
             for (slot, row) in answers.iter_mut().zip(values.chunks(width)) {
-                *slot = answer(model.blob().device().score(Numbers(row)).expect(ROWS_FIT));
+                let Ok(score) = model.blob().device().score(Numbers { row, had_blanks }) else {
+                    return Ok(false);
+                };
+                *slot = answer(score);
             }
         } else {
             let scores = &mut [0; MATRIX_TASK][..answers.len()];
@@ -82,31 +91,39 @@ fn reads_plain_numbers(model: &Model) -> bool {
         })
 }
 
-/// Whether every value is finite as an `f32`, or a blank in a feature that had blanks in training.
-fn is_ordinary<T: Copy + Into<f64>>(model: &Model, values: &[T]) -> bool {
-    let had_blanks = &model.profile().had_blanks;
+fn are_ordinary<T: Copy + Into<f64>>(had_blanks: &[bool], values: &[T]) -> bool {
     // Folds that never stop early, so that they vectorise.
     let row_is_ordinary = |row: &[T]| {
-        row.iter().zip(had_blanks).fold(true, |all, (&value, &had_blanks)| {
-            all & (single(value).is_finite() | single(value).is_nan() & had_blanks)
-        })
+        let cells = row.iter().zip(had_blanks);
+        cells.fold(true, |all, (&value, &had_blanks)| all & is_ordinary(single(value), had_blanks))
     };
     values.iter().fold(true, |all, &value| all & single(value).is_finite())
         || values.chunks(had_blanks.len()).all(row_is_ordinary)
+}
+
+/// Whether a value is finite, or a blank in a feature that had blanks in training.
+#[inline]
+fn is_ordinary(value: f32, had_blanks: bool) -> bool {
+    value.is_finite() | value.is_nan() & had_blanks
 }
 
 fn single<T: Into<f64>>(value: T) -> f32 {
     value.into() as f32
 }
 
-struct Numbers<'a, T>(&'a [T]);
+/// A row that withholds any value that is not ordinary, which stops a walk.
+struct Numbers<'a, T> {
+    row: &'a [T],
+    had_blanks: &'a [bool],
+}
 
 impl<T: Copy + Into<f64>> Features for Numbers<'_, T> {
     fn count(&self) -> usize {
-        self.0.len()
+        self.row.len()
     }
 
     fn value(&mut self, feature: usize) -> Option<f32> {
-        self.0.get(feature).copied().map(single)
+        let value = single(*self.row.get(feature)?);
+        is_ordinary(value, *self.had_blanks.get(feature)?).then_some(value)
     }
 }
