@@ -48,7 +48,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         From "pair", "signed-pair", "bahnsen", "aodha", "gini" and "entropy", or "all".
     splits : "multiway", "one-vs-rest" or "subset"
         How nominal columns are split.
-    max_prob, min_samples, min_gain, min_z2, min_leaf
+    max_prob, min_samples, min_gain, min_z2, min_leaf, min_saving
         Stopping rules.
     max_depth, max_bytes : int
         Hard limits on a path and on the device blob.
@@ -104,6 +104,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         min_gain: float | None = None,
         min_z2: float | None = None,
         min_leaf: int | None = None,
+        min_saving: float | None = None,
         max_depth: int | None = None,
         max_bytes: int | None = None,
         trees: int | None = None,
@@ -144,6 +145,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         self.min_gain = min_gain
         self.min_z2 = min_z2
         self.min_leaf = min_leaf
+        self.min_saving = min_saving
         self.max_depth = max_depth
         self.max_bytes = max_bytes
         self.trees = trees
