@@ -84,7 +84,7 @@ fn json(diagnosis: &Diagnosis) -> Value {
         "rows": diagnosis.data.rows.len,
         "tests": diagnosis.data.schema.features.len(),
         "classes": diagnosis.data.schema.actions.len(),
-        "left_out": diagnosis.data.left_out,
+        "left_out": diagnosis.data.recipe.left_out,
         "free": diagnosis.free(),
         "relabelled": diagnosis.relabelled,
         "binned": diagnosis.binned(),
@@ -116,7 +116,7 @@ fn about_the_cases(diagnosis: &Diagnosis) -> String {
         fact("Classes", listed(&data.schema.actions)),
         fact("Tests", if tests.len() == 0 { "none".into() } else { listed(tests) }),
     ];
-    for alike in data.left_out.chunk_by(|a, b| a.why == b.why) {
+    for alike in data.recipe.left_out.chunk_by(|a, b| a.why == b.why) {
         let names = listed(alike.iter().map(|column| &column.name));
         facts.push(fact("Left out", format!("{names} ({})", alike[0].why)));
     }

@@ -149,16 +149,8 @@ impl Loaded {
             notices.extend(filled.notice());
         }
         notices.extend(notices::about(&rows, &schema.features));
-        let left_out = recipe.left_out.clone();
-        Ok(Dataset {
-            schema,
-            rows,
-            holdout,
-            recipe,
-            left_out,
-            notices,
-            parse_time: Default::default(),
-        })
+
+        Ok(Dataset { schema, rows, holdout, recipe, notices, parse_time: Default::default() })
     }
 
     fn actions(&self, options: &DataOptions, goal: Goal<'_>) -> Result<Vec<String>> {

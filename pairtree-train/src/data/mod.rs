@@ -63,8 +63,6 @@ pub struct Dataset {
     pub holdout: Option<Rows>,
     /// How to take the same from another table.
     pub recipe: Recipe,
-    /// The columns that are not features.
-    pub left_out: Vec<LeftOut>,
     /// What the user should know about the data, a sentence each.
     pub notices: Vec<String>,
     /// How long it took to parse the table into columns.

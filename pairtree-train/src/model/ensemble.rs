@@ -29,8 +29,9 @@ pub enum Scale {
     Odds {
         /// Log-odds per step of the score.
         unit: f64,
-        /// The training rows' mean gap, which turns the odds into money.
-        mean_gap: f64,
+        /// The mean gap of the training rows on which action 0, and action 1, is the cheaper.
+        /// They turn the odds into money.
+        mean_gaps: [f64; 2],
     },
     /// `score * unit` is the log-odds of label 1, and each row's costs set the cut.
     Probability {

@@ -66,7 +66,10 @@ pub(super) fn tests(model: &Model, rows: &Rows) -> Vec<f64> {
 pub(super) fn gain(model: &Model, rows: &Rows, row: usize, score: i32) -> f64 {
     match model.ensemble().scale {
         Scale::Gain { unit } => f64::from(score) * unit,
-        Scale::Odds { unit, mean_gap } => libm::tanh(f64::from(score) * unit / 2.0) * mean_gap,
+        Scale::Odds { unit, mean_gaps: [gap0, gap1] } => {
+            let share = 1.0 / (1.0 + libm::exp(-f64::from(score) * unit));
+            (2.0 * share - 1.0) / (share / gap1 + (1.0 - share) / gap0)
+        }
         Scale::Probability { .. } => {
             let (device, stakes) = (model.blob().device(), stakes(rows, row).expect(ROWS_FIT));
             let p = probability(model, score).expect(ROWS_FIT);

@@ -12,7 +12,7 @@ fn cycle(cells: &[&str]) -> String {
 }
 
 fn why_left_out<'a>(data: &'a Dataset, name: &str) -> &'a str {
-    &data.left_out.iter().find(|column| column.name == name).unwrap().why
+    &data.recipe.left_out.iter().find(|column| column.name == name).unwrap().why
 }
 
 #[test]

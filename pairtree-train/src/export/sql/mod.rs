@@ -36,13 +36,14 @@ pub fn action(model: &Model, dialect: Dialect) -> Result<String> {
 pub fn score(model: &Model, dialect: Dialect) -> Result<String> {
     let score = cases::score(&cells(model, dialect), model.ensemble());
     let times = |factor: f64| format!("({} * {score})", dialect.number(factor));
-    let logistic = |unit: f64| format!("(1 / (1 + EXP({})))", times(-unit));
     match model.ensemble().scale {
         Scale::Gain { unit } => Ok(times(unit)),
-        Scale::Odds { unit, mean_gap } => {
-            Ok(format!("({} * (2 * {} - 1))", dialect.number(mean_gap), logistic(unit)))
+        Scale::Odds { unit, mean_gaps: [gap0, gap1] } => {
+            // The formula of `predict`, arranged so that the long sum appears once.
+            let [gain, span, ratio] = [gap1, gap0 + gap1, gap0 / gap1].map(|x| dialect.number(x));
+            Ok(format!("({gain} - {span} / (1 + {ratio} * EXP({})))", times(unit)))
         }
-        Scale::Probability { unit } => Ok(logistic(unit.into())),
+        Scale::Probability { unit } => Ok(format!("(1 / (1 + EXP({})))", times(-f64::from(unit)))),
         Scale::Action => Err(Error::model("this model gives classes and no score; drop --score")),
     }
 }

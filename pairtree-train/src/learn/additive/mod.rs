@@ -37,17 +37,8 @@ pub(super) struct Scratch {
 /// A node's rows, each with a class, a weight and an amount that pulls towards that class.
 struct Node<'a> {
     positions: &'a [u32],
-    classes: &'a [u8],
-    marks: &'a [[f64; 2]],
+    ledger: &'a Ledger,
     appeal: &'a [f64],
-}
-
-impl Node<'_> {
-    #[inline]
-    fn marks(&self) -> impl Iterator<Item = (u32, usize, [f64; 2])> {
-        let rows = self.positions.iter().zip(self.classes).zip(self.marks);
-        rows.map(|((&at, &class), &mark)| (at, class.into(), mark))
-    }
 }
 
 impl<'a> AdditiveFinder<'a> {
@@ -122,7 +113,12 @@ impl<'a> AdditiveFinder<'a> {
             |group, memory, contest| {
                 let (resolution, (histogram, reached)) = (group.at(BINS), memory);
                 histogram.resize(resolution.bins.len(), Cell::default());
-                group.fill(resolution, node.marks(), histogram);
+                group.fill(
+                    resolution,
+                    node.positions,
+                    |rows| node.ledger.marks_in(rows),
+                    histogram,
+                );
                 for (lane, column) in resolution.columns.iter().enumerate() {
                     let (lane, cells) =
                         (Lane::new(group, resolution, lane), &histogram[column.cells.clone()]);
@@ -181,8 +177,8 @@ impl<'a> AdditiveFinder<'a> {
 
         let (bin_at, value_at) = (lane.bin_at(), self.examples.values(feature));
         let mut inside = Vec::new();
-        for (at, class, mark) in
-            node.marks().filter(|&(at, ..)| bin_at(at).wrapping_sub(first) <= more)
+        let rows = node.positions.iter().zip(node.ledger.marks_in(0..node.positions.len()));
+        for (&at, (class, mark)) in rows.filter(|&(&at, _)| bin_at(at).wrapping_sub(first) <= more)
         {
             let mut own = Cell::default();
             own[class] = mark;
@@ -207,7 +203,7 @@ impl Finder for AdditiveFinder<'_> {
     fn find(&self, positions: &[u32], appeal: &[f64], scratch: &mut Scratch) -> Option<Found> {
         let Scratch { ledger, histograms } = scratch;
         let marked @ (sums, squares) = self.mark(positions, ledger)?;
-        let node = &Node { positions, classes: &ledger.classes, marks: &ledger.marks, appeal };
+        let node = &Node { positions, ledger, appeal };
         let root = self.root_impurity;
         match self.criterion {
             Criterion::SignedPair => {

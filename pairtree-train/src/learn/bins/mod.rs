@@ -161,7 +161,7 @@ impl Group {
         binned: Vec<(Vec<u16>, Vec<Bin>)>,
         bins_wanted: usize,
     ) -> Self {
-        const BLOCK: usize = 4096;
+        const BLOCK: usize = 256;
         let mut finest = Resolution::empty(bins_wanted);
         for (&feature, (_, bins)) in features.iter().zip(&binned) {
             let first = finest.push_column(feature, bins);
@@ -169,14 +169,27 @@ impl Group {
         }
         let width = features.len();
         let mut codes = vec![0; examples.len() * width];
-        let blocks = codes.par_chunks_mut(BLOCK * width).zip(examples.order.par_chunks(BLOCK));
-        blocks.for_each(|(block, rows)| {
+        codes.par_chunks_mut(BLOCK * width).enumerate().for_each(|(index, block)| {
             for (lane, (column, (own, _))) in finest.columns.iter().zip(&binned).enumerate() {
-                for (codes, &row) in block.chunks_exact_mut(width).zip(rows) {
-                    codes[lane] = column.cells.start as u16 + own[row as usize];
+                for (codes, code) in block.chunks_exact_mut(width).zip(&own[index * BLOCK..]) {
+                    codes[lane] = column.cells.start as u16 + code;
                 }
             }
         });
+        drop(binned);
+        // Moving whole rows costs one cache miss a row, where moving columns costs one a code.
+        if !examples.order.is_sorted() {
+            let by_row = std::mem::replace(&mut codes, vec![0; examples.len() * width]);
+            codes.par_chunks_mut(BLOCK * width).zip(examples.order.par_chunks(BLOCK)).for_each(
+                |(block, rows)| {
+                    for lane in 0..width {
+                        for (codes, &row) in block.chunks_exact_mut(width).zip(rows) {
+                            codes[lane] = by_row[row as usize * width + lane];
+                        }
+                    }
+                },
+            );
+        }
         Self { nominal: false, codes, resolutions: vec![finest] }
     }
 

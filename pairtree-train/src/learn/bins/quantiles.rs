@@ -5,6 +5,8 @@ use super::Bin;
 /// Sampled values for each bin wanted.
 const SAMPLE_PER_BIN: usize = 8;
 
+const BLOCK: usize = 512;
+
 /// An integer that orders as the number does, with both zeros equal.
 #[inline]
 pub(in crate::learn) fn order_key(value: f32) -> u32 {
@@ -22,14 +24,19 @@ pub(in crate::learn) fn from_order_key(key: u32) -> f32 {
 pub(super) fn bin_column(values: &[f32], wanted: usize) -> (Vec<u16>, Vec<Bin>) {
     let locator = Locator::new(upper_keys(values, wanted), values.len());
     let mut seen = vec![(u32::MAX, 0u32, 0u32); locator.bins + 1];
-    let code_of = |&value: &f32| {
-        let key = order_key(value);
-        let code = if value.is_nan() { 0 } else { locator.find(key) + 1 };
-        let (low, high, rows) = &mut seen[code];
-        (*low, *high, *rows) = (key.min(*low), key.max(*high), *rows + 1);
-        code as u16
-    };
-    let codes = values.iter().map(code_of).collect();
+    let (mut codes, mut keys) = (vec![0; values.len()], [0; BLOCK]);
+    for (values, codes) in values.chunks(BLOCK).zip(codes.chunks_mut(BLOCK)) {
+        keys.iter_mut().zip(values).for_each(|(key, &value)| *key = order_key(value));
+        locator.find(&keys, codes);
+        codes
+            .iter_mut()
+            .zip(values)
+            .for_each(|(code, value)| *code = (*code + 1) * u16::from(!value.is_nan()));
+        for (&code, &key) in codes.iter().zip(&keys) {
+            let (low, high, rows) = &mut seen[usize::from(code)];
+            (*low, *high, *rows) = (key.min(*low), key.max(*high), *rows + 1);
+        }
+    }
     let bin =
         |&(low, high, rows)| Bin { low: from_order_key(low), high: from_order_key(high), rows };
     (codes, seen.iter().map(bin).collect())
@@ -69,14 +76,14 @@ struct Locator {
     least: u32,
     shift: u32,
     first_bin: Vec<u16>,
-    first_step: usize,
+    halvings: u32,
 }
 
 impl Locator {
     fn new(mut uppers: Vec<u32>, rows: usize) -> Self {
         let least = uppers.first().copied().unwrap_or(0);
         let span = uppers.last().map_or(0, |most| most - least);
-        let table_bits = (rows / 4).clamp(2, 1 << 16).ilog2();
+        let table_bits = (rows / 2).clamp(2, 1 << 16).ilog2();
         let shift = (u32::BITS - span.leading_zeros()).saturating_sub(table_bits);
         let mut first_bin = vec![0u16; (span >> shift) as usize + 1];
         uppers.iter().for_each(|upper| first_bin[((upper - least) >> shift) as usize] += 1);
@@ -86,19 +93,21 @@ impl Locator {
         let bins = uppers.len() + 1;
         let reach = (fullest + 1).next_power_of_two();
         uppers.resize(bins + reach, u32::MAX);
-        Self { bins, uppers, least, shift, first_bin, first_step: reach / 2 }
+        Self { bins, uppers, least, shift, first_bin, halvings: reach.ilog2() }
     }
 
-    #[inline]
-    fn find(&self, key: u32) -> usize {
-        let entry = (key.saturating_sub(self.least) >> self.shift) as usize;
-        let mut bin = usize::from(self.first_bin[entry.min(self.first_bin.len() - 1)]);
-        let mut step = self.first_step;
-        while step > 0 {
-            bin += std::hint::select_unpredictable(self.uppers[bin + step - 1] < key, step, 0);
-            step /= 2;
+    /// Each step is taken for a whole block of keys, so that no search waits on its own reads.
+    fn find(&self, keys: &[u32], bins: &mut [u16]) {
+        for (bin, key) in bins.iter_mut().zip(keys) {
+            let entry = (key.saturating_sub(self.least) >> self.shift) as usize;
+            *bin = self.first_bin[entry.min(self.first_bin.len() - 1)];
         }
-        bin
+        for step in (0..self.halvings).rev().map(|halving| 1u16 << halving) {
+            let uppers = &self.uppers[usize::from(step) - 1..];
+            for (bin, &key) in bins.iter_mut().zip(keys) {
+                *bin += step * u16::from(uppers[usize::from(*bin)] < key);
+            }
+        }
     }
 }
 

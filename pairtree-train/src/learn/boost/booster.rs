@@ -47,6 +47,8 @@ pub(super) struct Booster<'a> {
     min_curvature: f64,
     /// For each group, what the merit of each cell's upper edge is scaled by.
     novelty: Vec<Vec<f64>>,
+    /// Histograms to use again: a wide table's are megabytes each.
+    spare: Vec<Histogram>,
 }
 
 /// A leaf of the growing tree that can be split.
@@ -75,6 +77,7 @@ impl<'a> Booster<'a> {
             style,
             shards: goals.par_chunks(length).enumerate().map(shard).collect(),
             bias: log_odds(prior),
+            spare: Vec::new(),
             min_curvature: (style.min_leaf * prior * (1.0 - prior)).max(1e-9),
             novelty: cells.map(|cells| vec![style.novelty; cells]).collect(),
         }
@@ -102,14 +105,14 @@ impl<'a> Booster<'a> {
 
     /// The model that these trees make.
     pub fn assemble(&self, mut trees: Vec<Tree>) -> Ensemble {
-        let Ground { plan, examples, mean_gap, .. } = self.ground;
+        let Ground { plan, examples, mean_gaps, .. } = self.ground;
         if trees.is_empty() {
             let totals = examples.tally(&examples.positions()).totals;
             trees.push(Tree { nodes: vec![Node { split: None, score: 0, totals }] });
         }
         sum::assemble(plan, trees, self.bias, self.unit(), |unit| Scale::Odds {
             unit,
-            mean_gap: *mean_gap,
+            mean_gaps: *mean_gaps,
         })
     }
 
@@ -137,18 +140,16 @@ impl<'a> Booster<'a> {
     pub fn grow(&mut self, appeal: &[f64], leaves: usize) -> (Tree, f64) {
         let leaf = Node { split: None, score: 0, totals: Totals::default() };
         let (mut tree, mut merit) = (Tree { nodes: vec![leaf.clone()] }, 0.0);
-        let root = self.in_shards(|shard| {
-            shard.plant();
-            shard.histogram(0)
-        });
-        let mut buds = Vec::from_iter(self.bud(0, 0, total(root), appeal));
+        self.shards.iter_mut().for_each(Shard::plant);
+        let root = self.histogram(0);
+        let mut buds = Vec::from_iter(self.bud(0, 0, root, appeal));
         for splits in 0..leaves - 1 {
             let most = |a: &usize, b: &usize| buds[*a].best.merit.total_cmp(&buds[*b].best.merit);
             let Some(best) = (0..buds.len()).max_by(most) else { break };
-            let Bud { node, depth, histogram, best } = buds.swap_remove(best);
-            if best.merit * (splits as f64) < self.style.least_share * merit {
+            if buds[best].best.merit * (splits as f64) < self.style.least_share * merit {
                 break;
             }
+            let Bud { node, depth, histogram, best } = buds.swap_remove(best);
             merit += best.merit;
             let (test, left_is_larger) = self.divide(node, best);
             let left = tree.nodes.len();
@@ -158,12 +159,15 @@ impl<'a> Booster<'a> {
             if splits + 2 < leaves {
                 let [smaller, larger] =
                     if left_is_larger { [left + 1, left] } else { [left, left + 1] };
-                let part = total(self.in_shards(|shard| shard.histogram(smaller)));
+                let part = self.histogram(smaller);
                 let rest = combine(histogram, &part, -1.0);
                 buds.extend(self.bud(smaller, depth + 1, part, appeal));
                 buds.extend(self.bud(larger, depth + 1, rest, appeal));
+            } else {
+                self.spare.push(histogram);
             }
         }
+        self.spare.extend(buds.into_iter().map(|bud| bud.histogram));
         (tree, merit)
     }
 
@@ -186,8 +190,7 @@ impl<'a> Booster<'a> {
 
     /// Moves the leaves of the tree last grown or revisited by a Newton step.
     pub fn step(&mut self, tree: &mut Tree) {
-        let leaves: Vec<usize> =
-            (0..tree.nodes.len()).filter(|&at| tree.nodes[at].split.is_none()).collect();
+        let leaves: Vec<usize> = tree.leaves_in_order().collect();
         let mut sums = vec![[0.0; 2]; tree.nodes.len()];
         for own in
             self.in_shards(|shard| Vec::from_iter(leaves.iter().map(|&leaf| shard.sums(leaf))))
@@ -209,16 +212,29 @@ impl<'a> Booster<'a> {
 
     /// Records the training rows in each node of the tree last grown or revisited.
     pub fn count(&mut self, tree: &mut Tree, each_row: &[Totals]) {
+        let leaves: Vec<usize> = tree.leaves_in_order().collect();
         let own_totals = |shard: &mut Shard| {
-            let leaf = |(at, node): (usize, &Node)| {
-                node.split.is_none().then(|| shard.totals(at, each_row)).unwrap_or_default()
-            };
-            Vec::from_iter(tree.nodes.iter().enumerate().map(leaf))
+            Vec::from_iter(leaves.iter().map(|&leaf| shard.totals(leaf, each_row)))
         };
         for own in self.in_shards(own_totals) {
-            tree.nodes.iter_mut().zip(own).for_each(|(node, totals)| node.totals += totals);
+            leaves.iter().zip(own).for_each(|(&leaf, totals)| tree.nodes[leaf].totals += totals);
         }
         tree.sum_up();
+    }
+
+    fn histogram(&mut self, node: usize) -> Histogram {
+        let old: Vec<Histogram> =
+            self.shards.iter().map(|_| self.spare.pop().unwrap_or_default()).collect();
+        let mut parts: Vec<Histogram> = self
+            .shards
+            .par_iter()
+            .zip(old)
+            .map(|(shard, old)| shard.histogram(node, old))
+            .collect();
+        let first = parts.swap_remove(0);
+        let total = parts.iter().fold(first, |sum, part| combine(sum, part, 1.0));
+        self.spare.append(&mut parts);
+        total
     }
 
     /// Each node's new score, from each leaf's curvature and slope, within the monotone rules.
@@ -351,10 +367,6 @@ impl<'a> Booster<'a> {
     fn in_shards<T: Send>(&mut self, work: impl Fn(&mut Shard<'a>) -> T + Sync + Send) -> Vec<T> {
         self.shards.par_iter_mut().map(work).collect()
     }
-}
-
-fn total(parts: Vec<Histogram>) -> Histogram {
-    parts.into_iter().reduce(|sum, part| combine(sum, &part, 1.0)).unwrap_or_default()
 }
 
 fn combine(mut histogram: Histogram, other: &Histogram, sign: f64) -> Histogram {

@@ -24,7 +24,8 @@ pub(in crate::learn) struct Ground<'a> {
     pub(super) binned: Binned,
     /// The label or, for fixed decisions, the cheaper action weighted by the gap.
     pub(super) goals: Vec<Goal>,
-    pub(super) mean_gap: f64,
+    /// In money, for each class.
+    pub(super) mean_gaps: [f64; 2],
     pub(super) progress: &'a dyn Progress,
     dispersion: f64,
 }
@@ -46,9 +47,9 @@ impl<'a> Ground<'a> {
             },
         };
         let goals: Vec<Goal> = (0..rows.len as u32).map(goal).collect();
-        let (dispersion, mean_gap) =
-            (dispersion(&goals, &examples), mean_gap * examples.money_unit);
-        Ok(Self { plan, examples, binned, goals, mean_gap, progress, dispersion })
+        let (dispersion, mean_gaps) =
+            (dispersion(&goals, &examples), mean_gaps(&examples, mean_gap));
+        Ok(Self { plan, examples, binned, goals, mean_gaps, progress, dispersion })
     }
 
     /// Small, damped steps, for fitting the noisy goals themselves.
@@ -64,6 +65,16 @@ impl<'a> Ground<'a> {
             dispersion: self.dispersion,
         }
     }
+}
+
+/// Each class counts one more row of the overall mean gap, so that neither mean is 0.
+fn mean_gaps(examples: &Examples, overall: f64) -> [f64; 2] {
+    let mut sums = [[1.0, overall]; 2];
+    for (at, &saving) in (0..).zip(&examples.savings) {
+        let [size, gaps] = &mut sums[usize::from(saving > 0.0)];
+        (*size, *gaps) = (*size + examples.weight(at), *gaps + examples.weight(at) * saving.abs());
+    }
+    sums.map(|[size, gaps]| (gaps / size * examples.money_unit).max(f64::MIN_POSITIVE))
 }
 
 /// How many times noisier the slopes are than their curvature says, because gaps are uneven.

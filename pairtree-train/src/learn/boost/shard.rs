@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Ground;
-use crate::learn::bins::{Cell, Group};
+use crate::learn::bins::Cell;
 use crate::learn::partition;
 use crate::model::{Test, Totals};
 
@@ -91,24 +91,30 @@ impl<'a> Shard<'a> {
     }
 
     #[inline]
-    fn marks(&self, node: usize) -> impl Iterator<Item = (u32, usize, [f64; 2])> {
+    fn marks(&self, positions: &[u32]) -> impl Iterator<Item = [f64; 2]> {
         let (marks, first) = (&self.marks[..], self.first);
-        self.rows(node).iter().map(move |&at| (at, 0, marks[(at - first) as usize]))
+        positions.iter().map(move |&at| marks[(at - first) as usize])
     }
 
-    pub fn histogram(&self, node: usize) -> Histogram {
-        let of_group = |group: &Group| {
-            let resolution = group.finest();
-            let mut cells = vec![Cell::default(); resolution.bins.len()];
-            group.fill(resolution, self.marks(node), &mut cells);
-            cells
-        };
-        self.ground.binned.groups.par_iter().with_min_len(GROUPS_A_TASK).map(of_group).collect()
+    /// A node's histogram, in the memory of an old one.
+    pub fn histogram(&self, node: usize, mut histogram: Histogram) -> Histogram {
+        let (groups, positions) = (&self.ground.binned.groups, self.rows(node));
+        histogram.resize(groups.len(), Vec::new());
+        groups.par_iter().zip(&mut histogram).with_min_len(GROUPS_A_TASK).for_each(
+            |(group, cells)| {
+                cells.clear();
+                cells.resize(group.finest().bins.len(), Cell::default());
+                let marks = |rows: Range<usize>| self.marks(&positions[rows]).map(|mark| (0, mark));
+                group.fill(group.finest(), positions, marks, cells);
+            },
+        );
+        histogram
     }
 
     /// A node's summed curvature and slope.
     pub fn sums(&self, node: usize) -> [f64; 2] {
-        self.marks(node).fold([0.0; 2], |sums, (_, _, mark)| [sums[0] + mark[0], sums[1] + mark[1]])
+        self.marks(self.rows(node))
+            .fold([0.0; 2], |sums, mark| [sums[0] + mark[0], sums[1] + mark[1]])
     }
 
     /// A node's training rows, given each of the table's rows as totals of its own.

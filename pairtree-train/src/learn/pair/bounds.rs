@@ -135,13 +135,10 @@ impl Survey {
             edges.resize(cells, Edge::default());
         }
         for band in &bands.bands {
-            let (rows, ledger) = (band.rows.clone(), node.ledger);
-            let marks = node.positions[rows.clone()]
-                .iter()
-                .zip(&ledger.classes[rows.clone()])
-                .zip(&ledger.marks[rows]);
-            let marks = marks.map(|((&at, &class), &mark)| (at, class.into(), mark));
-            group.fill(resolution, marks, &mut self.histogram);
+            let first = band.rows.start;
+            let marks =
+                |rows: Range<usize>| node.ledger.marks_in(first + rows.start..first + rows.end);
+            group.fill(resolution, &node.positions[band.rows.clone()], marks, &mut self.histogram);
             for column in
                 resolution.columns.iter().filter(|column| node.appeal[column.feature] > 0.0)
             {
@@ -227,7 +224,7 @@ fn most(a: f64, b: f64) -> f64 {
 }
 
 /// Adds one band's histogram of a column to the sums at its edges.
-#[inline]
+#[inline(never)]
 fn absorb<const LOWER: usize>(band: &Band, histogram: &[Cell<2>], edges: &mut [Edge]) {
     let mut left = [[0.0; 2]; 2];
     let rates = band.stake_rates;

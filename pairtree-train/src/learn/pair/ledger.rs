@@ -110,6 +110,18 @@ impl Ledger {
         (self.stakes_squared, self.gaps_squared) = (stakes_squared, gaps_squared);
     }
 
+    /// The class and the mark of some of the rows.
+    #[inline]
+    pub fn marks_in(
+        &self,
+        rows: std::ops::Range<usize>,
+    ) -> impl Iterator<Item = (usize, [f64; 2])> {
+        self.classes[rows.clone()]
+            .iter()
+            .zip(&self.marks[rows])
+            .map(|(&class, &mark)| (class.into(), mark))
+    }
+
     pub fn node(&self) -> Sums {
         Sums::of(self.sums)
     }

@@ -30,8 +30,8 @@ fn model() -> Model {
     let training =
         Training { grids: vec![grid], importance: vec![3.0, 1.0], ..Training::default() };
     let rows = Rows { len: 2, features: vec![vec![20.0, 40.0], vec![0.0, 1.0]], ..Rows::default() };
-    let (recipe, left_out, notices, parse_time) = Default::default();
-    let data = Dataset { schema, rows, holdout: None, recipe, left_out, notices, parse_time };
+    let (recipe, notices, parse_time) = Default::default();
+    let data = Dataset { schema, rows, holdout: None, recipe, notices, parse_time };
     Model::new(&data, ensemble, Parts::default(), training).unwrap()
 }
 
