@@ -139,7 +139,7 @@ impl<'a> Reader<'a> {
                     blocks.into_par_iter().map(|block| map(&block?)).collect_into_vec(results);
                 });
                 earlier.into_iter().try_for_each(|result: Result<T>| sink(result?))?;
-                Ok::<_, Error>(rest.blocks(2 * rayon::current_num_threads()))
+                Ok::<_, Error>(rest.blocks(4 * rayon::current_num_threads()))
             })?;
         }
         Ok(rest.hash())
