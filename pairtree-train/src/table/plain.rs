@@ -20,9 +20,9 @@ pub(super) fn plain(cell: &str, mark: Option<u8>) -> Option<f64> {
 pub(super) fn plain_ending(text: &[u8], len: usize, mark: Option<u8>) -> Option<f64> {
     let cell = &text[text.len() - len..];
     if let &[digit @ b'0'..=b'9'] = cell {
- return Some((digit - b'0').into());
- }
- let negative = *cell.first()? == b'-';
+        return Some((digit - b'0').into());
+    }
+    let negative = *cell.first()? == b'-';
     let unsigned = &cell[usize::from(negative)..];
     let digits = match unsigned.len() {
         len @ 1..=8 => word(text, len, mark),

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::Node;
-use super::ledger::{ByClass, Ledger};
+use super::ledger::{Ledger, add};
 use crate::learn::bins::{Cell, Column, Group, Resolution};
 use crate::learn::candidate::{Contest, Sums};
 
@@ -86,36 +86,32 @@ impl Bands {
                     (end, self.exact) = (end + 1, false);
                 }
             }
-            let rows = starts[first] as usize..starts[end] as usize;
-            self.bands.push(Band::new(ledger, rows, end - first <= 2, &mut earlier));
+            self.bands.push(Band::new(ledger, first..end, &mut earlier));
             first = end;
         }
     }
 }
 
 impl Band {
-    fn new(ledger: &Ledger, rows: Range<usize>, in_order: bool, earlier: &mut Cell<2>) -> Self {
-        let mut own = ByClass::default();
-        let marks = ledger.classes[rows.clone()].iter().zip(&ledger.marks[rows.clone()]);
-        marks.for_each(|(&class, &mark)| own.add(class, mark));
-        let [[weight0, mass0], [weight1, mass1]] = own.0;
-        let lower = match in_order {
-            true => usize::from(ledger.classes[rows.start] == 0),
+    fn new(ledger: &Ledger, runs: Range<usize>, earlier: &mut Cell<2>) -> Self {
+        let rows = ledger.run_starts[runs.start] as usize..ledger.run_starts[runs.end] as usize;
+        let (first_class, mut own) = (usize::from(ledger.classes[rows.start]), [[0.0; 2]; 2]);
+        for (class, &sums) in (first_class..).zip(&ledger.run_sums[runs.clone()]) {
+            own[class % 2] = add(own[class % 2], sums);
+        }
+        let [[weight0, mass0], [weight1, mass1]] = own;
+        let lower = match runs.len() <= 2 {
+            true => 1 - first_class,
             false => usize::from(mass1 * weight0 < mass0 * weight1),
         };
         let mut stake_rates = [[0.0; 2]; 2];
         for class in [1 - lower, lower] {
             let [weight, mass] = earlier[1 - class];
             stake_rates[class] = [ledger.sums[1 - class][1] - mass, weight];
-            earlier[class] = add(earlier[class], own.0[class]);
+            earlier[class] = add(earlier[class], own[class]);
         }
         Self { rows, lower, stake_rates }
     }
-}
-
-#[inline(always)]
-fn add(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
-    [a[0] + b[0], a[1] + b[1]]
 }
 
 #[inline(always)]
@@ -188,23 +184,25 @@ impl Survey {
         let (first, mut before) = (self.bounds.len(), read(&edges[0]));
         let (mut highest, mut likely) = (0.0, 0.0);
         let bins = edges[1..].iter().zip(&resolution.bins[cells.start + 1..cells.end]);
-        self.bounds.extend(bins.map(|(edge, bin)| {
+        let per_row = 1.0 / node.examples.lightest;
+        self.bounds.resize(first + cells.len() - 1, 0.0);
+        for (bound, (edge, bin)) in self.bounds[first..].iter_mut().zip(bins) {
             let after @ (size, stakes, gain, expected) = read(edge);
             let (size_before, stakes_before, gain_before, expected_before) =
                 std::mem::replace(&mut before, after);
-            let rows = (size - size_before) / node.examples.lightest;
+            let rows = (size - size_before) * per_row;
             let at_edge = appeal * (gain - expected);
-            if exact && at_edge >= contest.floor() && rows > 0.5 {
+            if at_edge >= contest.floor() && exact && rows > 0.5 {
                 node.enter(contest, at_edge, feature, (bin.high, blank_left), Sums::of(edge.sums));
             }
             // A row moves the gain by at most its stake, and the expected gain is concave.
             let peak = (gain_before + gain + stakes - stakes_before) / 2.0;
             let inside = appeal * (peak - least(expected, expected_before));
-            let at_edge = at_edge * f64::from(!exact & (rows > 0.5));
-            let bound = most(at_edge, inside * f64::from(bin.has_interior() & (rows > 1.5)));
-            (highest, likely) = (most(highest, bound), most(likely, at_edge));
-            bound
-        }));
+            let at_edge = at_edge * [0.0, 1.0][usize::from(!exact & (rows > 0.5))];
+            *bound =
+                most(at_edge, inside * [0.0, 1.0][usize::from(bin.has_interior() & (rows > 1.5))]);
+            (highest, likely) = (most(highest, *bound), most(likely, at_edge));
+        }
         if highest >= contest.floor() {
             let bounds = first..self.bounds.len();
             self.outlooks.push(Outlook { lane, blank_left, bounds, highest, likely });

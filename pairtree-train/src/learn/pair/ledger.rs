@@ -1,20 +1,25 @@
 //! A node's pair sums, in two passes over its rows.
 
+use std::ops::Range;
+
 use crate::learn::candidate::Sums;
 use crate::learn::examples::Examples;
 
-/// What every pair criterion needs to know about a node, whose rows come by falling gap.
+/// What every pair criterion needs to know about a node. Its rows come by falling gap, so a pair
+/// is worth the gap of its later row.
 #[derive(Debug, Default)]
 pub(in crate::learn) struct Ledger {
     /// Each row's class.
     pub classes: Vec<u8>,
-    /// Each row's weight, and its weight times its gap. No pair is worth more than the other
-    /// class's largest gap, so gaps are capped there: an outlier then costs no precision.
+    /// Each row's weight, and its mass: the weight times the gap. No pair is worth more than the
+    /// other class's largest gap, so gaps are capped there, and an outlier costs no precision.
     pub marks: Vec<[f64; 2]>,
     /// Each row's weight times T, the worth of all the pairs that it is in.
     pub stakes: Vec<f64>,
     /// Where each run of one class starts, and then the number of rows.
     pub run_starts: Vec<u32>,
+    /// The sum of the marks in each run.
+    pub run_sums: Vec<[f64; 2]>,
     /// The sum of the marks, by class.
     pub sums: [[f64; 2]; 2],
     /// The worth of all pairs.
@@ -27,99 +32,80 @@ pub(in crate::learn) struct Ledger {
     pub gaps_squared: f64,
 }
 
-/// Running sums of marks by class, kept without branching on the class.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct ByClass(pub [[f64; 2]; 2]);
-
-impl ByClass {
-    #[inline(always)]
-    pub fn add(&mut self, class: u8, mark: [f64; 2]) {
-        let shares = SHARES[usize::from(class & 1)];
-        for (sums, share) in self.0.iter_mut().zip(shares) {
-            *sums = [sums[0] + share[0] * mark[0], sums[1] + share[1] * mark[1]];
-        }
-    }
-
-    #[inline(always)]
-    pub fn opposite(&self, class: u8) -> [f64; 2] {
-        let [is_0, is_1] = SHARES[usize::from(class & 1)];
-        let [sums0, sums1] = self.0;
-        [is_1[0] * sums0[0] + is_0[0] * sums1[0], is_1[1] * sums0[1] + is_0[1] * sums1[1]]
-    }
+#[inline(always)]
+pub(super) fn add(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0] + b[0], a[1] + b[1]]
 }
-
-/// For each class, how much of a mark goes to each class's sums.
-static SHARES: [[[f64; 2]; 2]; 2] = [[[1.0; 2], [0.0; 2]], [[0.0; 2], [1.0; 2]]];
 
 impl Ledger {
     /// Fills the ledger, and says whether the node has any pair of worth.
     pub fn open(&mut self, examples: &Examples, positions: &[u32]) -> bool {
-        let savings = |at: &u32| examples.savings[*at as usize];
+        let all_savings = &examples.savings[..];
+        let savings = |&at: &u32| all_savings[at as usize];
         let first = savings(&positions[0]) > 0.0;
         let cap = positions.iter().map(savings).find(|&saving| (saving > 0.0) != first);
         let cap = cap.map_or(0.0, f64::abs);
         if cap == 0.0 {
             return false;
         }
-        let gap = |saving: f64| if saving.abs() < cap { saving.abs() } else { cap };
 
         let count = positions.len();
         self.classes.resize(count, 0);
         self.marks.resize(count, [0.0; 2]);
         self.stakes.resize(count, 0.0);
         self.run_starts.resize(count + 1, 0);
-        let (mut sums, mut runs, mut last) = (ByClass::default(), 0, u8::MAX);
-        let starts = &mut self.run_starts[..];
+        let (starts, mut runs, mut last) = (&mut self.run_starts[..], 0, u8::MAX);
+        let mut sizes = [0.0; 2];
         let entries = self.classes.iter_mut().zip(&mut self.marks).zip(&mut self.stakes);
         for (index, (((class, mark), stake), at)) in entries.zip(positions).enumerate() {
             let (saving, weight) = (savings(at), examples.weight(*at));
-            let (own, gap) = (u8::from(saving > 0.0), gap(saving));
+            let own = u8::from(saving > 0.0);
+            let gap = if saving.abs() < cap { saving.abs() } else { cap };
             // The stake holds the gap until the second pass.
             (*class, *mark, *stake) = (own, [weight, weight * gap], gap);
-            sums.add(own, [weight, weight * gap]);
+            sizes = add(sizes, [weight * f64::from(1 - own), weight * f64::from(own)]);
             starts[runs] = index as u32;
             runs += usize::from(own != last);
             last = own;
         }
         starts[runs] = count as u32;
         self.run_starts.truncate(runs + 1);
-        self.sums = sums.0;
-        self.settle();
+        self.settle(sizes);
         self.total > 0.0
     }
 
-    /// A pair is worth its smaller gap: that of the row that comes later.
-    fn settle(&mut self) {
-        let mut earlier = ByClass::default();
+    /// Works back from the last run. All the rows of a run have the same partners on each side.
+    fn settle(&mut self, sizes: [f64; 2]) {
+        let mut later = [[0.0; 2]; 2];
         let [mut total, mut squares, mut stakes_squared, mut gaps_squared] = [0.0; 4];
-        for ((&class, &[weight, mass]), stake) in
-            self.classes.iter().zip(&self.marks).zip(&mut self.stakes)
-        {
-            let gap = *stake;
-            let [earlier_weight, earlier_mass] = earlier.opposite(class);
-            let later_mass = self.sums[usize::from(!class & 1)][1] - earlier_mass;
-            let worth = gap * earlier_weight + later_mass;
-            *stake = weight * worth;
+        self.run_sums.resize(self.run_starts.len() - 1, [0.0; 2]);
+        for (ends, run_sums) in self.run_starts.windows(2).zip(&mut self.run_sums).rev() {
+            let rows = ends[0] as usize..ends[1] as usize;
+            let class = usize::from(self.classes[rows.start] & 1);
+            let [later_weight, later_mass] = later[1 - class];
+            let earlier_weight = sizes[1 - class] - later_weight;
+            let (mut sums, mut moment) = ([0.0; 2], 0.0);
+            for (&mark, stake) in self.marks[rows.clone()].iter().zip(&mut self.stakes[rows]) {
+                (sums, moment) = (add(sums, mark), moment + mark[1] * *stake);
+                *stake = mark[1] * earlier_weight + mark[0] * later_mass;
+            }
+            let [weight, mass] = sums;
             total += mass * earlier_weight;
-            squares += mass * earlier_weight * gap;
-            stakes_squared += weight * worth * worth;
-            gaps_squared += mass * gap;
-            earlier.add(class, [weight, mass]);
+            squares += moment * earlier_weight;
+            stakes_squared += earlier_weight * (moment * earlier_weight + 2.0 * mass * later_mass)
+                + weight * later_mass * later_mass;
+            gaps_squared += moment;
+            (*run_sums, later[class]) = (sums, add(later[class], sums));
         }
-        (self.total, self.total_of_squares) = (total, squares);
+        (self.sums, self.total, self.total_of_squares) = (later, total, squares);
         (self.stakes_squared, self.gaps_squared) = (stakes_squared, gaps_squared);
     }
 
     /// The class and the mark of some of the rows.
     #[inline]
-    pub fn marks_in(
-        &self,
-        rows: std::ops::Range<usize>,
-    ) -> impl Iterator<Item = (usize, [f64; 2])> {
-        self.classes[rows.clone()]
-            .iter()
-            .zip(&self.marks[rows])
-            .map(|(&class, &mark)| (class.into(), mark))
+    pub fn marks_in(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, [f64; 2])> {
+        let rows = self.classes[rows.clone()].iter().zip(&self.marks[rows]);
+        rows.map(|(&class, &mark)| (class.into(), mark))
     }
 
     pub fn node(&self) -> Sums {

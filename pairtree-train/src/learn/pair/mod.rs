@@ -137,11 +137,14 @@ impl Node<'_> {
             let settled = !bins[first].has_interior();
             let moving = first + usize::from(settled)..last + 1;
             let left = usize::from(blank_left != Some(true))..moving.start;
-            let places = self.positions.iter().copied().map(lane.bin_at()).map(|bin| Place {
-                is_left: bin.wrapping_sub(left.start) < left.len(),
-                moves: bin.wrapping_sub(moving.start) < moving.len(),
+            let (bin_at, positions) = (lane.bin_at(), self.positions);
+            let (sums, gain) = scan.start(self.ledger, move |index| {
+                let bin = bin_at(positions[index]);
+                Place {
+                    is_left: bin.wrapping_sub(left.start) < left.len(),
+                    moves: bin.wrapping_sub(moving.start) < moving.len(),
+                }
             });
-            let (sums, gain) = scan.start(self.ledger, places);
 
             let mut consider = |key: u32, left: Sums, gain: f64| {
                 let merit = appeal * (gain - expected_gain(left.size));

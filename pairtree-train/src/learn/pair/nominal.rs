@@ -94,7 +94,7 @@ impl LevelMerits for Excess<'_> {
         let (ledger, positions) = (self.node.ledger, self.node.positions);
         let ranks: HashMap<usize, u32, foldhash::fast::FixedState> =
             ranked.iter().map(|level| level.bin).zip(0..).collect();
-        self.scan.start(ledger, std::iter::repeat(Place { is_left: false, moves: true }));
+        self.scan.start(ledger, |_| Place { is_left: false, moves: true });
         let (mut merits, expected_gain) = (Vec::new(), ledger.expected_gain());
         let bin_at = self.lane.bin_at();
         let rank_of = |index: usize| ranks[&bin_at(positions[index])];

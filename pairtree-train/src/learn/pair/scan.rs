@@ -1,6 +1,6 @@
 //! Exact gains, as rows move one by one to the left.
 
-use super::ledger::{ByClass, Ledger};
+use super::ledger::{Ledger, add};
 use crate::learn::candidate::Sums;
 
 /// Where a row is when a scan starts.
@@ -25,27 +25,34 @@ pub(super) struct Scan {
     movers: Vec<Mover>,
     queue: Vec<u64>,
     moved: MovedRows,
-    left: ByClass,
+    left: [[f64; 2]; 2],
     gain: f64,
 }
 
 impl Scan {
     /// Places the rows, by index in the node. Returns the sums on the left and that split's gain.
-    pub fn start(&mut self, ledger: &Ledger, places: impl Iterator<Item = Place>) -> (Sums, f64) {
-        let (mut left, mut gain) = (ByClass::default(), 0.0);
+    pub fn start(&mut self, ledger: &Ledger, place_of: impl Fn(usize) -> Place) -> (Sums, f64) {
+        let (mut left, mut gain) = ([[0.0; 2]; 2], 0.0);
         self.movers.clear();
-        let rows = ledger.classes.iter().zip(&ledger.marks).zip(&ledger.stakes);
-        for (index, (((&class, &[weight, mass]), &stake), place)) in rows.zip(places).enumerate() {
-            let earlier = left.opposite(class);
-            if place.moves {
-                self.movers.push(Mover { index: index as u32, run: 0, earlier });
+        for ends in ledger.run_starts.windows(2) {
+            let rows = ends[0] as usize..ends[1] as usize;
+            let class = usize::from(ledger.classes[rows.start] & 1);
+            let (earlier, mut sums, mut stakes) = (left[1 - class], [0.0; 2], 0.0);
+            let entries = ledger.marks[rows.clone()].iter().zip(&ledger.stakes[rows.clone()]);
+            for (index, (mark, stake)) in rows.zip(entries) {
+                let place = place_of(index);
+                if place.moves {
+                    self.movers.push(Mover { index: index as u32, run: 0, earlier });
+                }
+                let share = [0.0, 1.0][usize::from(place.is_left)];
+                (sums, stakes) =
+                    (add(sums, [share * mark[0], share * mark[1]]), stakes + share * stake);
             }
-            let share = [0.0, 1.0][usize::from(place.is_left)];
-            gain += share * (stake - 2.0 * mass * earlier[0]);
-            left.add(class, [share * weight, share * mass]);
+            gain += stakes - 2.0 * sums[1] * earlier[0];
+            left[class] = add(left[class], sums);
         }
         (self.left, self.gain) = (left, gain);
-        (Sums::of(left.0), gain)
+        (Sums::of(left), gain)
     }
 
     /// Moves the rows left by rising key. After the last row of each key, `visit` gets that key,
@@ -72,13 +79,13 @@ impl Scan {
             let Mover { index, run, earlier } = self.movers[entry as u32 as usize];
             let index = index as usize;
             let (class, mark) = (ledger.classes[index], ledger.marks[index]);
-            let later_mass = self.left.0[usize::from(!class & 1)][1] - earlier[1];
+            let later_mass = self.left[usize::from(!class & 1)][1] - earlier[1];
             let with_left = mark[1] * earlier[0] + mark[0] * later_mass;
             let joined = with_left + self.moved.join(run as usize, class, mark);
             gain += ledger.stakes[index] - 2.0 * joined;
-            left.add(class, mark);
+            left[usize::from(class & 1)] = add(left[usize::from(class & 1)], mark);
             if self.queue.get(at + 1).is_none_or(|next| next >> 32 != entry >> 32) {
-                visit((entry >> 32) as u32, Sums::of(left.0), gain);
+                visit((entry >> 32) as u32, Sums::of(left), gain);
             }
         }
     }
