@@ -88,6 +88,7 @@ fn run(
     model.record_earnings(importance, holdout);
 
     data.notices.extend(notices);
+    data.notices.extend(pinned.and_then(|old| not_repeated(old, &model)));
     Ok(Trained { model, notices: data.notices, read_time, fit_time: started.elapsed() - read_time })
 }
 
@@ -112,9 +113,31 @@ fn pin(options: &mut LearnOptions, old: &Model) -> Result<()> {
     if *options.max_bytes.get_or_insert(capacity) > capacity {
         return refuse(format!("has room for {capacity} bytes, less than --max-bytes"));
     }
-    if options.reasons && !before.reasons {
-        return refuse("has no --reasons".into());
+    options.reasons |= before.reasons;
+    if options.increasing.is_empty() && options.decreasing.is_empty() {
+        (options.increasing, options.decreasing) = (before.increasing, before.decreasing);
     }
-    options.reasons = before.reasons;
     Ok(())
+}
+
+/// Names the options that picked or weighed the old model's rows, and were not given again.
+fn not_repeated(old: &Model, new: &Model) -> Option<String> {
+    let given = |model: &Model| {
+        let recipe = model.recipe();
+        [
+            recipe.filter.is_some(),
+            recipe.weight.is_some(),
+            recipe.group.is_some(),
+            recipe.prices.is_some(),
+        ]
+    };
+    let flags = ["--where", "--weight", "--group", "--test-costs"]
+        .into_iter()
+        .zip(given(old))
+        .zip(given(new));
+    let dropped: Vec<&str> =
+        flags.filter(|&((_, before), now)| before && !now).map(|((flag, _), _)| flag).collect();
+    (!dropped.is_empty()).then(|| {
+        format!("the --schema model was trained with {}, and this one was not; `pairtree show --config` prints its options", dropped.join(" and "))
+    })
 }

@@ -258,3 +258,42 @@ fn a_bad_option_is_named_and_leaves_the_old_model() {
         assert!(sandbox.bytes("m") == before);
     }
 }
+
+#[test]
+fn a_stray_mark_or_a_second_currency_is_not_read_in_silence() {
+    let sandbox = sandbox!();
+    let amounts = [["\"1,200\",0", "900,1", "\"15,000\",0"].repeat(30), vec!["\"2,5\",1"]].concat();
+    table(&sandbox, "x,y", &amounts, 1);
+    assert_mentions(&sandbox.fails(&format!("train t.csv -o m {COSTS}"), 1), &["--decimal"]);
+    let mut amounts =
+        Vec::from_iter((0..60).map(|row| format!("USD {},{}", row * 7 % 50, row % 2)));
+    amounts.push("JPY 100,1".into());
+    table(&sandbox, "x,y", &amounts, 1);
+    assert_mentions(
+        &sandbox.fails(&format!("train t.csv -o m {COSTS}"), 1),
+        &["line 62", "one currency"],
+    );
+}
+
+#[test]
+fn new_costs_cannot_give_a_per_row_model_the_label() {
+    let sandbox = sandbox!();
+    table(&sandbox, "x,y", &["1,0", "1,1", "2,1", "2,0", "2,1"], 30);
+    sandbox.ok(&format!("train t.csv -o m {COSTS} --decide per-row"));
+    sandbox.ok("evaluate m t.csv --cost-fn 3");
+    assert_mentions(
+        &sandbox.fails("evaluate m t.csv --cost-fn '3 * y'", 1),
+        &["gives the label away"],
+    );
+}
+
+#[test]
+fn retraining_keeps_the_monotone_rules_and_names_what_it_does_not_keep() {
+    let sandbox = sandbox!();
+    table(&sandbox, "x,y", &["1,0", "2,1", "3,0", "3,0", "4,1"], 40);
+    sandbox
+        .ok(&format!("train t.csv -o old {COSTS} --increasing x --where 'x < 9' --max-bytes 60"));
+    assert_mentions(&sandbox.notices("train t.csv -o m --schema old"), &["trained with --where"]);
+    assert_mentions(&sandbox.ok("show m --config"), &["increasing", "max-bytes = 60"]);
+    assert!(!actions(&sandbox, "x", &["1", "2", "3", "4"]).contains("10"));
+}

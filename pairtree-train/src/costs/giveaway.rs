@@ -6,13 +6,59 @@
 
 use rayon::prelude::*;
 
+use super::{Amounts, Pricing};
 use crate::data::balanced_sample;
+use crate::schema::{Kind, Schema};
+use crate::table::Field;
+use crate::table::text::{fold, shell_word};
+use crate::{Error, Result};
 
 /// The rows of each class that are compared in pairs.
 const SAMPLE: usize = 2_000;
 
+impl Pricing {
+    /// A per-row model sees each row's costs, so through them it must not see the label.
+    /// `known` names the columns that the user vouches for.
+    pub(crate) fn refuse_giveaways(
+        &self,
+        amounts: &Amounts,
+        (label, labels): (&Field, &[u16]),
+        schema: &Schema,
+        features: &[Vec<f32>],
+        known: &[String],
+    ) -> Result<()> {
+        let numeric = schema
+            .features
+            .iter()
+            .zip(features)
+            .filter(|(feature, column)| feature.kind == Kind::Numeric && !column.is_empty());
+        let numeric: Vec<&[f32]> = numeric.map(|(_, column)| &column[..]).collect();
+        let is_known = |name: &str| known.iter().any(|known| fold(known) == fold(name));
+        for (formula, cost) in self.formulas.iter().zip(&amounts.0) {
+            let names = formula.fields.iter().map(|field| field.name.as_str());
+            let unvouched: Vec<&str> = names.filter(|name| !is_known(name)).collect();
+            let remedy = if formula.fields.iter().any(|field| field.index == label.index) {
+                "it reads the label itself".into()
+            } else if !unvouched.is_empty() && gives_label_away(cost, labels, &numeric) {
+                format!(
+                    "if it really is known in time, train with --known {}",
+                    shell_word(&unvouched.join(","))
+                )
+            } else {
+                continue;
+            };
+            return Err(Error::data(format!(
+                "{} gives the label away, so --decide per-row would fake the savings ({remedy}); give \
+                 what the mistake would cost on every row, whatever its outcome, or use --decide fixed",
+                formula.option
+            )));
+        }
+        Ok(())
+    }
+}
+
 /// Whether a cost gives the label away, alone or beside one of `others`, which are known in time.
-pub(crate) fn gives_label_away(cost: &[f64], labels: &[u16], others: &[&[f32]]) -> bool {
+fn gives_label_away(cost: &[f64], labels: &[u16], others: &[&[f32]]) -> bool {
     if cost.iter().all(|&value| value == cost[0]) {
         return false;
     }

@@ -9,7 +9,6 @@ mod rule;
 
 pub use options::{CaseOptions, CostOptions, Preset};
 
-pub(crate) use giveaway::gives_label_away;
 pub(crate) use prices::{PriceList, Prices};
 pub(crate) use pricing::{Amounts, Outside, Pricing};
 pub(crate) use rule::Costs;

@@ -19,6 +19,8 @@ pub(super) struct Binding<'a> {
     features: Vec<Option<Input>>,
     has_outcomes: bool,
     has_stakes: bool,
+    /// Whether the options give stakes other than those that training checked.
+    has_new_stakes: bool,
     label: Option<(Label, Field)>,
     pub pricing: Option<Pricing>,
     weight: Option<Formula>,
@@ -65,6 +67,7 @@ impl<'a> Binding<'a> {
             Outcomes::IfPresent => true,
         };
         let has_stakes = model.schema().decide == Decide::PerRow && !needs.scores_only;
+        let has_new_stakes = has_stakes && costs != recipe.costs;
         let is_matrix = costs.as_ref().is_none_or(Costs::is_matrix);
         let label = label.filter(|label| has_outcomes && (is_matrix || header.has(&label.column)));
         let costs = costs.filter(|_| has_outcomes || has_stakes);
@@ -79,6 +82,7 @@ impl<'a> Binding<'a> {
             features,
             has_outcomes,
             has_stakes,
+            has_new_stakes,
             label: label
                 .map(|label| columns.field(&label.column, "the label").map(|field| (label, field)))
                 .transpose()?,
@@ -118,6 +122,10 @@ impl<'a> Binding<'a> {
             batch.labelled = classes.iter().map(Option::is_some).collect();
             rows.labels = Some(classes.into_iter().map(Option::unwrap_or_default).collect());
         }
+        let read = |input: &Option<Input>| {
+            input.as_ref().map_or(Ok(Vec::new()), |input| input.read(block, picked))
+        };
+        rows.features = self.features.iter().map(read).collect::<Result<_>>()?;
         if let Some(pricing) = &self.pricing {
             let is_priced: Vec<bool> =
                 batch.labelled.iter().map(|&labelled| labelled || self.has_stakes).collect();
@@ -127,6 +135,19 @@ impl<'a> Binding<'a> {
                 return Ok(outside);
             }
             let amounts = pricing.amounts(block, &priced)?;
+            let is_checked =
+                self.has_new_stakes && batch.first_row == 0 && !batch.labelled.contains(&false);
+            if let (true, Some((_, field)), Some(labels)) = (is_checked, &self.label, &rows.labels)
+            {
+                let (schema, known) = (self.model.schema(), &self.model.recipe().known);
+                pricing.refuse_giveaways(
+                    &amounts,
+                    (field, labels),
+                    schema,
+                    &rows.features,
+                    known,
+                )?;
+            }
             rows.stakes = self
                 .has_stakes
                 .then(|| amounts.stakes(|at| block.place(priced[at])))
@@ -137,10 +158,6 @@ impl<'a> Binding<'a> {
                 rows.costs = Some(costs.map(|cost| spread(cost, &is_priced, &batch.labelled)));
             }
         }
-        let read = |input: &Option<Input>| {
-            input.as_ref().map_or(Ok(Vec::new()), |input| input.read(block, picked))
-        };
-        rows.features = self.features.iter().map(read).collect::<Result<_>>()?;
         rows.weights =
             self.weight.as_ref().map(|weight| weight.sizes(block, picked)).transpose()?;
         if let Some(prices) = &self.prices {

@@ -10,9 +10,9 @@ use super::plan::{Plan, expected_names};
 use super::rows::number_groups;
 use super::typing::{second_thoughts, settle};
 use super::{DataOptions, Dataset, Goal, Price, Rows, notices};
-use crate::costs::{Amounts, Costs, Prices, gives_label_away};
+use crate::costs::{Amounts, Costs, Prices};
 use crate::progress::Progress;
-use crate::schema::{Decide, Kind, Schema};
+use crate::schema::{Decide, Schema};
 use crate::table::text::{fold, listed, quoted, shell_word};
 use crate::table::{Reader, Replay, Source};
 use crate::words::counted;
@@ -218,41 +218,19 @@ impl Loaded {
         Ok(())
     }
 
-    /// A per-row model sees each row's costs, so through them it must not see the label.
     fn refuse_giveaways(&self, amounts: &Amounts, schema: &Schema, rows: &Rows) -> Result<()> {
         let (Some(pricing), Some(label), Some(labels)) =
             (&self.plan.pricing, &self.plan.label, &rows.labels)
         else {
             return Ok(());
         };
-        let numeric = schema
-            .features
-            .iter()
-            .zip(&rows.features)
-            .filter(|(feature, _)| feature.kind == Kind::Numeric);
-        let numeric: Vec<&[f32]> = numeric.map(|(_, column)| &column[..]).collect();
-        let is_known =
-            |name: &str| self.plan.recipe.known.iter().any(|known| fold(known) == fold(name));
-        for (formula, cost) in pricing.formulas.iter().zip(&amounts.0) {
-            let names = formula.fields.iter().map(|field| field.name.as_str());
-            let unvouched: Vec<&str> = names.filter(|name| !is_known(name)).collect();
-            let remedy = if formula.fields.iter().any(|field| field.index == label.index) {
-                "it reads the label itself".into()
-            } else if !unvouched.is_empty() && gives_label_away(cost, labels, &numeric) {
-                format!(
-                    "if it really is known in time, pass --known {}",
-                    shell_word(&unvouched.join(","))
-                )
-            } else {
-                continue;
-            };
-            return Err(Error::data(format!(
-                "{} gives the label away, so --decide per-row would fake the savings ({remedy}); give \
-                 what the mistake would cost on every row, whatever its outcome, or use --decide fixed",
-                formula.option
-            )));
-        }
-        Ok(())
+        pricing.refuse_giveaways(
+            amounts,
+            (label, labels),
+            schema,
+            &rows.features,
+            &self.plan.recipe.known,
+        )
     }
 
     fn add_prices(&mut self, schema: &Schema, rows: &mut Rows, goal: Goal<'_>) {

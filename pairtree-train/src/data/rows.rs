@@ -58,21 +58,26 @@ impl Rows {
     /// The rows for which `keep` is true.
     #[must_use]
     pub fn select(&self, keep: &[bool]) -> Self {
+        self.pick(&Vec::from_iter((0..self.len).filter(|&row| keep[row])))
+    }
+
+    /// These rows, in this order.
+    pub fn pick(&self, rows: &[usize]) -> Self {
         let price = |price: &Price| match price {
             Price::Flat(_) => price.clone(),
-            Price::PerRow(prices) => Price::PerRow(select(prices, keep)),
+            Price::PerRow(prices) => Price::PerRow(pick(prices, rows)),
         };
         Self {
-            len: keep.iter().filter(|&&kept| kept).count(),
-            features: self.features.iter().map(|column| select(column, keep)).collect(),
-            labels: self.labels.as_ref().map(|labels| select(labels, keep)),
-            costs: self.costs.as_ref().map(|costs| costs.each_ref().map(|cost| select(cost, keep))),
+            len: rows.len(),
+            features: self.features.iter().map(|column| pick(column, rows)).collect(),
+            labels: self.labels.as_ref().map(|labels| pick(labels, rows)),
+            costs: self.costs.as_ref().map(|costs| costs.each_ref().map(|cost| pick(cost, rows))),
             stakes: self.stakes.as_ref().map(|stakes| Stakes {
-                false_positive: select(&stakes.false_positive, keep),
-                false_negative: select(&stakes.false_negative, keep),
+                false_positive: pick(&stakes.false_positive, rows),
+                false_negative: pick(&stakes.false_negative, rows),
             }),
-            weights: self.weights.as_ref().map(|weights| select(weights, keep)),
-            groups: self.groups.as_ref().map(|groups| number_groups(&select(groups, keep))),
+            weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
+            groups: self.groups.as_ref().map(|groups| number_groups(&pick(groups, rows))),
             prices: self.prices.as_ref().map(|prices| prices.iter().map(price).collect()),
         }
     }
@@ -101,4 +106,8 @@ impl Price {
             Self::PerRow(prices) => prices[row],
         }
     }
+}
+
+fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row]).collect()
 }

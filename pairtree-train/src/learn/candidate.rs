@@ -53,6 +53,11 @@ impl Sums {
         self.pull[1] - self.pull[0]
     }
 
+    /// The variance of a row's pull, given the weighted sum of its squares.
+    pub fn variance(&self, squares: f64) -> f64 {
+        squares / self.size - (self.net_pull() / self.size).powi(2)
+    }
+
     /// The sums in a histogram cell of weights and amounts by class.
     #[inline]
     pub fn of([class0, class1]: [[f64; 2]; 2]) -> Self {

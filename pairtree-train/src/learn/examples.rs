@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::weights::Weighting;
 use crate::data::{Rows, Stakes};
 use crate::model::Totals;
 use crate::{Error, Result};
@@ -25,6 +26,9 @@ pub(super) struct Examples<'a> {
     pub lightest: f64,
     /// The sum of the weights.
     pub size: f64,
+    /// The weight that holds as much evidence as one row. A row sampled to stand for a hundred is
+    /// still one observation, so defaults that guard against noise are scaled by this.
+    pub inflation: f64,
 }
 
 /// Sums over a set of examples.
@@ -37,7 +41,7 @@ pub(super) struct Tally {
 
 impl<'a> Examples<'a> {
     /// The rows in their own order.
-    pub fn new(rows: &'a Rows) -> Result<Self> {
+    pub fn new(rows: &'a Rows, weighting: Weighting) -> Result<Self> {
         let Some([cost0, cost1]) = &rows.costs else {
             return Err(Error::usage("training needs costs: give --cost-fp and --cost-fn"));
         };
@@ -56,8 +60,16 @@ impl<'a> Examples<'a> {
         let weights: Option<Vec<f64>> =
             rows.weights.as_ref().map(|all| all.iter().map(|w| w / weight_unit).collect());
         let lightest = weights.iter().flatten().copied().reduce(f64::min).unwrap_or(1.0);
+        let size = total_weight / weight_unit;
+        let inflation = match (&weights, weighting) {
+            (Some(weights), Weighting::Sampling) => {
+                weights.iter().map(|weight| weight * (weight / size)).sum()
+            }
+            _ => 1.0,
+        };
         Ok(Self {
             rows,
+            inflation,
             costs: [cost0, cost1],
             order: (0..rows.len as u32).collect(),
             savings,
@@ -65,7 +77,7 @@ impl<'a> Examples<'a> {
             weights,
             weight_unit,
             lightest,
-            size: total_weight / weight_unit,
+            size,
         })
     }
 
@@ -83,6 +95,11 @@ impl<'a> Examples<'a> {
         let reorder = |old: Vec<f64>| self.order.iter().map(|&row| old[row as usize]).collect();
         self.weights = self.weights.map(reorder);
         self
+    }
+
+    /// The number of unweighted rows that would hold as much evidence.
+    pub fn evidence(&self) -> f64 {
+        self.size / self.inflation
     }
 
     pub fn len(&self) -> usize {

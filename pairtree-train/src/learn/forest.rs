@@ -29,7 +29,8 @@ struct Stand<'a> {
 pub(super) fn learn(nursery: &Nursery, allowed: &[f64]) -> Result<Fitted> {
     let Nursery { plan, examples, progress, .. } = nursery;
     let entrant = |&criterion: &Criterion| {
-        let rules = Rules::new(criterion, plan, examples.size).thinned(RULES_TRIED);
+        let rules = Rules::new(criterion, plan, examples.evidence(), examples.inflation)
+            .thinned(RULES_TRIED);
         Entrant { criterion, thrift: 0.0, rules }
     };
     let entrants: Vec<Entrant> = plan.criteria.iter().map(entrant).collect();

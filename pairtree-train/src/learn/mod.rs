@@ -26,6 +26,7 @@ mod tests;
 mod threshold;
 mod tree;
 mod tuning;
+mod weights;
 
 pub(crate) use importance::importance;
 pub use options::{Criterion, LearnOptions, Learner, Splits};
@@ -40,6 +41,7 @@ use crate::schema::Schema;
 use crate::{Error, Result};
 use plan::Plan;
 use tree::Nursery;
+use weights::Weighting;
 
 /// Folds for an ensemble, each of which costs far more than a tree's.
 const ENSEMBLE_FOLDS: usize = 5;
@@ -57,29 +59,44 @@ pub(crate) fn fit(
     options: &LearnOptions,
     progress: &dyn Progress,
 ) -> Result<Fitted> {
-    let plan = Plan::new(options, schema)?;
+    let mut plan = Plan::new(options, schema)?;
     refuse_if_nothing_fits(&plan)?;
-    progress.begin("Binning", None);
-    let learner = options.learner.unwrap_or_default();
-    let mut fitted = match learner {
-        Learner::Tree => tree::learn(&Nursery::new(rows, &plan, progress)?)?,
-        Learner::Forest => {
-            let nursery = Nursery::new(rows, &plan, progress)?;
-            prices::choose_features(rows, |allowed| forest::learn(&nursery, allowed))?
-        }
-        Learner::Boost => {
-            let ground = boost::Ground::new(rows, &plan, progress)?;
-            prices::choose_features(rows, |allowed| boost::learn(&ground, allowed))?
-        }
-    };
+    let copies = plan.tunes().then(|| weights::split_counts(rows)).flatten();
+    if plan.tunes() && copies.is_none() {
+        plan.weighting = Weighting::Sampling;
+    }
+    let mut fitted = learn(copies.as_ref().unwrap_or(rows), &plan, progress)?;
+    let lost_money = fitted.training.tuned.is_some_and(|tuned| tuned.money.saved() < 0.0);
+    if lost_money && fitted.ensemble.split_count() > 0 {
+        let options = &LearnOptions { max_depth: Some(0), ..options.clone() };
+        let plan = Plan { weighting: plan.weighting, ..Plan::new(options, schema)? };
+        fitted = learn(copies.as_ref().unwrap_or(rows), &plan, progress)?;
+        fitted.notices.clear();
+    }
     if fitted.ensemble.split_count() == 0 {
         fitted.notices.push(format!(
             "the model has no splits, because {}",
             why_no_splits(&fitted, rows, &plan)
         ));
     }
-    (fitted.training.learner, fitted.training.rows) = (learner.to_string(), rows.len as u64);
+    fitted.training.learner = options.learner.unwrap_or_default().to_string();
+    fitted.training.rows = rows.len as u64;
     Ok(fitted)
+}
+
+fn learn(rows: &Rows, plan: &Plan, progress: &dyn Progress) -> Result<Fitted> {
+    progress.begin("Binning", None);
+    match plan.options.learner.unwrap_or_default() {
+        Learner::Tree => tree::learn(&Nursery::new(rows, plan, progress)?),
+        Learner::Forest => {
+            let nursery = Nursery::new(rows, plan, progress)?;
+            prices::choose_features(rows, |allowed| forest::learn(&nursery, allowed))
+        }
+        Learner::Boost => {
+            let ground = boost::Ground::new(rows, plan, progress)?;
+            prices::choose_features(rows, |allowed| boost::learn(&ground, allowed))
+        }
+    }
 }
 
 fn why_no_splits(fitted: &Fitted, rows: &Rows, plan: &Plan) -> String {

@@ -1,6 +1,8 @@
 //! Options once they have been checked. The learners see only these.
 
 use super::options::{Criterion, LearnOptions, Learner, Splits};
+use super::tree::Rules;
+use super::weights::Weighting;
 use crate::model::{Blob, Ensemble, Parts};
 use crate::schema::{Decide, Kind, Schema};
 use crate::{Error, Result, table};
@@ -18,6 +20,7 @@ pub(super) struct Plan<'a> {
     /// For each feature, 1 if the score must rise with it, -1 if it must fall, and else 0.
     pub directions: Vec<i8>,
     pub seed: u64,
+    pub weighting: Weighting,
 }
 
 impl LearnOptions {
@@ -150,7 +153,16 @@ impl<'a> Plan<'a> {
             }
         }
         let (criteria, seed) = (options.criteria(), options.seed.unwrap_or(0));
-        Ok(Self { options, schema, criteria, directions, seed })
+        Ok(Self { options, schema, criteria, directions, seed, weighting: Weighting::Counts })
+    }
+
+    /// Whether cross-validation has anything to choose.
+    pub fn tunes(&self) -> bool {
+        match (self.options.learner.unwrap_or_default(), &self.criteria[..]) {
+            (Learner::Boost, _) => self.options.trees.is_none(),
+            (_, &[criterion]) => Rules::new(criterion, self, 1e4, 1.0).cells().count() > 1,
+            _ => true,
+        }
     }
 
     pub fn is_per_row(&self) -> bool {

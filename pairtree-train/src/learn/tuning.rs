@@ -41,8 +41,8 @@ pub(super) fn choose<'a>(
     cell_costs: impl Fn(&Entrant, &Folds, usize) -> Result<Vec<f64>> + Sync,
 ) -> Result<Choice<'a>> {
     let Nursery { plan, examples, progress, .. } = nursery;
-    let is_settled = plan.criteria.len() == 1 && entrants[0].rules.cells().count() == 1;
-    let folds = (!is_settled)
+    let folds = plan
+        .tunes()
         .then(|| Folds::deal(examples, plan.options.folds.unwrap_or(default_folds), plan.seed));
     let mut outcomes = Vec::new();
     if let Some(folds) = folds.filter(|folds| folds.count() > 1) {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::block::{Block, Cell, Store};
 use super::memory::Cells;
-use super::number::{Notation, Numeral, is_padded};
+use super::number::{Notation, Numeral, currency_of, is_padded};
 use super::plain::{plain, plain_ending};
 use super::text::{BLANKS, fold, is_number_blank, quoted, shell_word, trim};
 use crate::Error;
@@ -25,6 +25,8 @@ pub(crate) struct Field {
     pub index: usize,
     pub name: String,
     notation: Notation,
+    /// The currency of the column's first amounts. One in another cannot be compared with them.
+    pub(super) currency: Option<&'static str>,
     /// The `--missing` codes, folded.
     blank_texts: Vec<String>,
     /// Those of them that are numbers.
@@ -44,7 +46,7 @@ impl Field {
         let blank_texts = missing.iter().map(|code| fold(code).into()).collect();
         let blank_numbers =
             missing.iter().filter_map(|code| Notation::LikelyPoint.read(code)).collect();
-        Self { index, name: name.into(), notation, blank_texts, blank_numbers }
+        Self { index, currency: None, name: name.into(), notation, blank_texts, blank_numbers }
     }
 
     /// Whether folded text is a blank, even among words.
@@ -55,7 +57,8 @@ impl Field {
     /// A text as a number: NaN for a blank, else perhaps [`UNREADABLE`].
     pub fn number(&self, text: &str) -> f64 {
         let text = trim(text);
-        let value = plain(text, self.notation.plain_mark()).or_else(|| self.notation.read(text));
+        let value = plain(text, self.notation.plain_mark())
+            .or_else(|| self.notation.read(text).filter(|_| self.other_currency(text).is_none()));
         if let Some(value) = value.filter(|_| self.blank_texts.is_empty()) {
             return self.screen(value);
         }
@@ -188,11 +191,19 @@ impl Field {
         Error::data(format!("{}, column {}: {problem}", block.place(row), quoted(&self.name)))
     }
 
+    /// The column's currency, if the text names another.
+    fn other_currency(&self, text: &str) -> Option<&'static str> {
+        self.currency.filter(|&usual| currency_of(text).is_some_and(|own| own != usual))
+    }
+
     /// Why a cell could not be read as a number. `remedy` continues the list of what to do.
     pub fn not_a_number(&self, block: &Block<'_>, row: u32, remedy: &str) -> Error {
         let text = self.text(block, row);
         let (text, shown) = (trim(&text), quoted(trim(&text)));
         let problem = match Numeral::of(text) {
+            Some(_) if let Some(usual) = self.other_currency(text) => format!(
+                "{shown} is not in {usual} like the amounts above it; convert the column to one currency"
+            ),
             Some(_) if self.notation.read(text).is_some() => {
                 format!(
                     "{shown} is too large for a feature, whose limit is 3.4e38; rescale the column"

@@ -66,9 +66,9 @@ impl Numeral {
             return None;
         }
         let text: String = trim(text).chars().map(to_ascii).collect();
-        let (negative, percent, digits) = undress(&text)?;
+        let (negative, unit, digits) = undress(&text)?;
         let [point, comma] = [Decimal::Point, Decimal::Comma].map(|decimal| {
-            let size = unsigned(digits, decimal, percent)?;
+            let size = unsigned(digits, decimal, unit == Some("%"))?;
             Some(if negative { -size } else { size })
         });
         point.or(comma).map(|_| Self { point, comma })
@@ -89,6 +89,11 @@ impl Numeral {
     }
 }
 
+/// The currency sign or code beside a number.
+pub(super) fn currency_of(text: &str) -> Option<&'static str> {
+    undress(trim(text))?.1.filter(|&unit| unit != "%")
+}
+
 /// Whether a text is digits behind a needless zero, as codes such as `01234` are.
 pub(crate) fn is_padded(text: &str) -> bool {
     let text = trim(text);
@@ -106,8 +111,8 @@ fn to_ascii(c: char) -> char {
     }
 }
 
-/// Whether a text is negative, whether it is a percentage, and the digits that are left.
-fn undress(mut text: &str) -> Option<(bool, bool, &str)> {
+/// Whether a text is negative, its currency or percent sign, and the digits that are left.
+fn undress(mut text: &str) -> Option<(bool, Option<&'static str>, &str)> {
     let (mut negative, mut unit) = (None, None);
     loop {
         let bracketed = text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
@@ -127,7 +132,7 @@ fn undress(mut text: &str) -> Option<(bool, bool, &str)> {
             unit = Some(name);
             rest.trim()
         } else {
-            return Some((negative == Some(true), unit == Some("%"), text));
+            return Some((negative == Some(true), unit, text));
         };
     }
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::block::{Block, Cell};
 use super::delimited::Delimited;
-use super::number::{Notation, Numeral};
+use super::number::{Notation, Numeral, currency_of};
 use super::plain::plain;
 use super::text::{fold, is_number_blank, shell_word};
 use super::{Decimal, Delimiter, Field, Header, ReadOptions, Source, Table};
@@ -22,6 +22,7 @@ pub(crate) struct Reader<'a> {
     /// What the user should know about the reading.
     pub notices: Vec<String>,
     notations: Vec<Notation>,
+    currencies: Vec<Option<&'static str>>,
     first: Block<'a>,
     rest: Rest<'a>,
 }
@@ -38,6 +39,7 @@ pub(crate) type Missing = (Option<String>, String);
 pub(crate) struct Columns<'a> {
     pub header: &'a Header,
     notations: &'a [Notation],
+    currencies: &'a [Option<&'static str>],
     missing: &'a [Missing],
 }
 
@@ -67,7 +69,8 @@ impl<'a> Reader<'a> {
             Some(decimal) => vec![Notation::Known(decimal); names.len()],
             None => find_notations(&first, names.len(), commas),
         };
-        Ok(Self { header: Header::new(names), notices, notations, first, rest })
+        let currencies = (0..names.len()).map(|column| first_currency(&first, column)).collect();
+        Ok(Self { header: Header::new(names), notices, notations, currencies, first, rest })
     }
 
     /// The codes that `--missing` gives, each with its column as the table spells it.
@@ -91,7 +94,12 @@ impl<'a> Reader<'a> {
     }
 
     pub fn columns<'r>(&'r self, missing: &'r [Missing]) -> Columns<'r> {
-        Columns { header: &self.header, notations: &self.notations, missing }
+        Columns {
+            header: &self.header,
+            notations: &self.notations,
+            currencies: &self.currencies,
+            missing,
+        }
     }
 
     /// Spares the work of hashing the rest of a file.
@@ -190,7 +198,9 @@ impl Columns<'_> {
         };
         let codes = self.missing.iter().filter(|(column, _)| applies(column));
         let codes: Vec<&str> = codes.map(|(_, code)| code.as_str()).collect();
-        Field::new(index, &self.header.names[index], self.notations[index], &codes)
+        let mut field = Field::new(index, &self.header.names[index], self.notations[index], &codes);
+        field.currency = self.currencies[index];
+        field
     }
 }
 
@@ -211,10 +221,18 @@ fn find_notations(block: &Block<'_>, columns: usize, commas: bool) -> Vec<Notati
     shown.into_iter().map(|decimal| decimal.map_or(otherwise, Notation::Known)).collect()
 }
 
+/// The first currency named in a column's first cells.
+fn first_currency(block: &Block<'_>, column: usize) -> Option<&'static str> {
+    (0..block.len.min(16) as u32).find_map(|row| match block.cell(column, row) {
+        Cell::Text(text) => currency_of(text),
+        _ => None,
+    })
+}
+
 /// The mark that most of a column's first telling cells show, if it is a column of numbers.
 fn mark_shown(block: &Block<'_>, column: usize) -> Option<Decimal> {
     const ENOUGH: usize = 9;
-    let (mut points, mut commas, mut words, mut seen) = (0, 0, 0, 0);
+    let (mut points, mut commas, mut words, mut unclear, mut seen) = (0, 0, 0, 0, 0);
     while seen < block.len && points + commas + words < ENOUGH {
         let Cell::Text(text) = block.cell(column, seen as u32) else { return None };
         seen += 1;
@@ -224,10 +242,12 @@ fn mark_shown(block: &Block<'_>, column: usize) -> Option<Decimal> {
         match Numeral::of(text).map(Numeral::shows) {
             Some(Some(Decimal::Point)) => points += 1,
             Some(Some(Decimal::Comma)) => commas += 1,
-            Some(None) => {}
+            Some(None) => unclear += 1,
             None => words += usize::from(!is_number_blank(&fold(text))),
         }
     }
     let mark = if points >= commas { Decimal::Point } else { Decimal::Comma };
-    (points + commas > 0 && 2 * words < seen).then_some(mark)
+    // A stray cell or two must not rescale by a thousand all those that could go either way.
+    let is_stray = points + commas <= 2 && unclear > 10 * (points + commas);
+    (points + commas > 0 && !is_stray && 2 * words < seen).then_some(mark)
 }

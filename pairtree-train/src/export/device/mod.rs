@@ -14,6 +14,7 @@ pub use options::{DeviceOptions, Language};
 use self::constants::Constants;
 use self::options::Flag;
 use self::vectors::Vectors;
+use crate::learn::LearnOptions;
 use crate::model::{Blob, Parts};
 use crate::{Model, Result};
 
@@ -69,12 +70,11 @@ pub fn capacity(model: &Model) -> usize {
 
 fn capacity_for(model: &Model, blob: &Blob) -> usize {
     let len = blob.bytes().len();
-    let options: serde_json::Value =
-        serde_json::from_str(&model.training().options).unwrap_or_default();
-    match options["max-bytes"].as_u64() {
-        Some(limit) => len.max(limit as usize),
-        None => (len + len / 2).next_multiple_of(256),
-    }
+    max_bytes(model).unwrap_or((len + len / 2).next_multiple_of(256)).max(len)
+}
+
+fn max_bytes(model: &Model) -> Option<usize> {
+    serde_json::from_str::<LearnOptions>(&model.training().options).ok()?.max_bytes
 }
 
 /// The model's own blob, or one with the parts that the options ask for.
@@ -83,5 +83,12 @@ fn exported(model: &Model, options: &DeviceOptions) -> Result<Blob> {
         return Ok(model.blob().clone());
     }
     let parts = Parts { reasons: options.reasons, actions_only: options.actions_only };
-    Blob::encode(model.schema(), model.ensemble(), parts)
+    let blob = Blob::encode(model.schema(), model.ensemble(), parts)?;
+    match max_bytes(model).filter(|&limit| blob.bytes().len() > limit) {
+        Some(limit) => Err(crate::Error::usage(format!(
+            "with reasons the blob takes {} bytes, over the model's --max-bytes {limit}; train with --reasons, so that they are counted",
+            blob.bytes().len()
+        ))),
+        None => Ok(blob),
+    }
 }

@@ -100,7 +100,7 @@ impl<'a> AdditiveFinder<'a> {
         worth: f64,
         histograms: &mut Vec<Histogram>,
     ) -> Option<Found> {
-        let variance = squares / sums.size - (sums.net_pull() / sums.size).powi(2);
+        let variance = self.examples.inflation * sums.variance(squares);
         let tolerance =
             TIE * if self.criterion == Criterion::SignedPair { worth } else { -purity(sums) };
         let search = Search { limits: &self.limits, node: sums, purity, variance, tolerance };

@@ -32,7 +32,7 @@ pub(in crate::learn) struct Ground<'a> {
 
 impl<'a> Ground<'a> {
     pub fn new(rows: &'a Rows, plan: &'a Plan, progress: &'a dyn Progress) -> Result<Self> {
-        let examples = Examples::new(rows)?;
+        let examples = Examples::new(rows, plan.weighting)?;
         let binned = bins::bin_features(&examples, plan.schema, BINS, BINS);
         let gap = |at: u32| examples.weight(at) * examples.savings[at as usize].abs();
         let mean_gap =
@@ -48,18 +48,20 @@ impl<'a> Ground<'a> {
         };
         let goals: Vec<Goal> = (0..rows.len as u32).map(goal).collect();
         let (dispersion, mean_gaps) =
-            (dispersion(&goals, &examples), mean_gaps(&examples, mean_gap));
+            (dispersion(&goals, &examples) * examples.inflation, mean_gaps(&examples, mean_gap));
         Ok(Self { plan, examples, binned, goals, mean_gaps, progress, dispersion })
     }
 
     /// Small, damped steps, for fitting the noisy goals themselves.
     pub(super) fn slow_style(&self) -> Style {
         let options = self.plan.options;
-        let share = (self.examples.size / FULL_SIZE).min(1.0);
+        let share = (self.examples.evidence() / FULL_SIZE).min(1.0);
         Style {
             rate: options.learning_rate.unwrap_or(RATE),
             damping: DAMPING * self.dispersion * share,
-            min_leaf: options.min_leaf.map_or(MIN_LEAF * share.sqrt(), |rows| rows as f64),
+            min_leaf: options
+                .min_leaf
+                .map_or(MIN_LEAF * share.sqrt() * self.examples.inflation, |rows| rows as f64),
             novelty: 1.0,
             least_share: 0.0,
             dispersion: self.dispersion,

@@ -29,7 +29,7 @@ pub(super) fn learn(ground: &Ground, allowed: &[f64]) -> Result<Fitted> {
     let deal =
         || Folds::deal(&ground.examples, options.folds.unwrap_or(ENSEMBLE_FOLDS), ground.plan.seed);
     let mut training = Training { criterion: "log-loss".into(), ..Training::default() };
-    let ensemble = match options.trees.is_none().then(deal).filter(|folds| folds.count() > 1) {
+    let ensemble = match ground.plan.tunes().then(deal).filter(|folds| folds.count() > 1) {
         Some(folds) => distil(ground, allowed, &folds, &mut training)?,
         None => boost(ground, allowed, options.trees.unwrap_or(1))?,
     };

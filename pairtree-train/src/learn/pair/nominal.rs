@@ -43,7 +43,7 @@ impl LevelTable {
         }
 
         let sums = ledger.node();
-        let variance = ledger.gaps_squared / sums.size - (sums.net_pull() / sums.size).powi(2);
+        let variance = node.examples.inflation * sums.variance(ledger.gaps_squared);
         for (lane, column) in resolution.columns.iter().enumerate() {
             let (lane, cells) =
                 (Lane::new(group, resolution, lane), &mut cells[column.cells.clone()]);

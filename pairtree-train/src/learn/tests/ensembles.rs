@@ -151,3 +151,32 @@ fn awkward_tables_give_models_whose_totals_add_up() {
         }
     }
 }
+
+#[test]
+fn heavy_sampling_weights_are_not_taken_for_evidence() {
+    for (learner, decide) in every_kind() {
+        let [known, new] =
+            [(5, 1500), (6, 20_000)].map(|(seed, len)| Table::labelled(seed, len, 0.7, decide));
+        let mut heavy = known.clone();
+        heavy.rows.weights = Some(vec![128.0; 1500]);
+        let [plain, heavy] = [known, heavy]
+            .map(|table| new.cost_of(&table.fit(json!({"learner": learner, "folds": 3})).ensemble));
+        assert!(heavy < 1.02 * plain, "{learner} {decide:?}: {heavy} against {plain}");
+    }
+}
+
+#[test]
+fn a_table_of_counts_is_learned_like_the_rows_that_it_counts() {
+    let mut table = Table::new(
+        vec![(0, vec![0.0, 0.0, 1.0, 1.0])],
+        [vec![0.0, 1.0, 0.0, 1.0], vec![1.0, 0.0, 1.0, 0.0]],
+    );
+    table.rows.weights = Some(vec![500.0, 10.0, 100.0, 300.0]);
+    for learner in ["tree", "forest", "boost"] {
+        assert_eq!(
+            table.cost_of(&table.fit(json!({"learner": learner})).ensemble),
+            110.0,
+            "{learner}"
+        );
+    }
+}

@@ -7,6 +7,7 @@ use super::tables::Table;
 use crate::data::Price;
 use crate::learn::examples::Examples;
 use crate::learn::prices;
+use crate::learn::weights::Weighting;
 use crate::model::{Ensemble, Tree};
 use crate::schema::Decide;
 
@@ -50,7 +51,7 @@ fn priced(seed: u64, len: usize, price: f64) -> Table {
 }
 
 fn total_cost(table: &Table, ensemble: &Ensemble) -> f64 {
-    let examples = Examples::new(&table.rows).unwrap();
+    let examples = Examples::new(&table.rows, Weighting::Counts).unwrap();
     table.cost_of(ensemble) + prices::bill(&examples, &ensemble.trees, &examples.positions())
 }
 

@@ -102,18 +102,7 @@ impl Table {
 
     /// The table of just these rows, in this order.
     pub fn pick(&self, rows: &[usize]) -> Self {
-        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
-            rows.iter().map(|&row| values[row]).collect()
-        }
-        let all = &self.rows;
-        let rows = Rows {
-            len: rows.len(),
-            features: all.features.iter().map(|column| pick(column, rows)).collect(),
-            costs: all.costs.as_ref().map(|costs| costs.each_ref().map(|cost| pick(cost, rows))),
-            weights: all.weights.as_ref().map(|weights| pick(weights, rows)),
-            ..Rows::default()
-        };
-        Self { schema: self.schema.clone(), rows }
+        Self { schema: self.schema.clone(), rows: self.rows.pick(rows) }
     }
 
     pub fn cost(&self, row: usize, action: usize) -> f64 {

@@ -7,6 +7,7 @@ use super::tables::Table;
 use crate::learn::Criterion;
 use crate::learn::examples::Examples;
 use crate::learn::pair::Ledger;
+use crate::learn::weights::Weighting;
 
 fn unit_costs(classes: &[bool]) -> [Vec<f64>; 2] {
     [true, false].map(|wrong| classes.iter().map(|&class| f64::from(class == wrong)).collect())
@@ -38,7 +39,7 @@ fn section_3_1_a_split_that_changes_no_action_still_gains() {
         vec![(0, (0..1000).map(|row| f32::from(row >= 250)).collect())],
         unit_costs(&classes),
     );
-    let examples = Examples::new(&table.rows).unwrap().sorted_by_gap();
+    let examples = Examples::new(&table.rows, Weighting::Counts).unwrap().sorted_by_gap();
     let mut ledger = Ledger::default();
     assert!(ledger.open(&examples, &examples.positions()));
     assert_eq!((gain(&table, 0), ledger.total), (75_000.0, 90_000.0));

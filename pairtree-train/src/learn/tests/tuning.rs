@@ -6,12 +6,13 @@ use serde_json::json;
 use super::tables::Table;
 use crate::learn::examples::Examples;
 use crate::learn::folds::Folds;
+use crate::learn::weights::Weighting;
 
 #[test]
 fn each_cell_costs_what_trees_grown_with_its_settings_do() {
     for seed in 0..6 {
         let table = Table::awkward(&mut Rng::with_seed(seed), 121 + seed as usize);
-        let examples = Examples::new(&table.rows).unwrap().sorted_by_gap();
+        let examples = Examples::new(&table.rows, Weighting::Counts).unwrap().sorted_by_gap();
         let folds = Folds::deal(&examples, 3, seed);
         let pick = |positions: Vec<u32>| {
             let mut rows = Vec::from_iter(positions.into_iter().map(|at| examples.row(at)));
@@ -23,7 +24,7 @@ fn each_cell_costs_what_trees_grown_with_its_settings_do() {
             .map(|fold| (pick(fold.training), pick(fold.validation)));
 
         let tuned =
-            table.fit(json!({"criterion": ["all"], "folds": 3, "seed": seed, "min-leaf": 2}));
+            table.fit(json!({"criterion": ["all"], "folds": 3, "seed": seed, "min-leaf": 2, "splits": "one-vs-rest"}));
         assert_eq!(tuned.training.grids.len(), 6);
         for grid in &tuned.training.grids {
             let cells = grid
@@ -32,7 +33,7 @@ fn each_cell_costs_what_trees_grown_with_its_settings_do() {
                 .iter()
                 .flat_map(|down| grid.across.values.iter().map(move |across| (down, across)));
             for ((down, across), expected) in cells.zip(&grid.costs) {
-                let options = json!({"criterion": [grid.criterion], &grid.down.name: down, &grid.across.name: across.to_string().parse::<serde_json::Value>().unwrap(), "min-leaf": 2});
+                let options = json!({"criterion": [grid.criterion], &grid.down.name: down, &grid.across.name: across.to_string().parse::<serde_json::Value>().unwrap(), "min-leaf": 2, "splits": "one-vs-rest"});
                 let cost: f64 = halves
                     .iter()
                     .map(|(known, new)| new.cost_of(&known.fit(options.clone()).ensemble))
@@ -50,7 +51,7 @@ fn each_cell_costs_what_trees_grown_with_its_settings_do() {
 fn a_group_stays_in_one_fold_and_classes_spread_evenly() {
     let mut table = Table::awkward(&mut Rng::with_seed(1), 503);
     let validation_rows = |table: &Table| {
-        let examples = Examples::new(&table.rows).unwrap().sorted_by_gap();
+        let examples = Examples::new(&table.rows, Weighting::Counts).unwrap().sorted_by_gap();
         let folds = Folds::deal(&examples, 5, 0);
         let rows = |index| {
             Vec::from_iter(folds.fold(index).validation.into_iter().map(|at| examples.row(at)))

@@ -25,25 +25,28 @@ pub(in crate::learn) struct Rules {
 }
 
 impl Rules {
-    /// A rule that the options give has just that value. `size` is the weighted number of rows.
-    pub fn new(criterion: Criterion, plan: &Plan, size: f64) -> Self {
+    /// A rule that the options give has just that value. The grids suit `size` rows that
+    /// each weigh `inflation`.
+    pub fn new(criterion: Criterion, plan: &Plan, size: f64, inflation: f64) -> Self {
         let options = plan.options;
         let reach = if size < TINY { 0.1 } else { 1.0 };
         let shares = |ratio: f64| geometric(3.0 * reach / size, (1000.0 / size).min(1.0), ratio);
-        let axis = |name: &str, given: Option<f64>, tried: Vec<f64>| Axis {
-            name: name.into(),
-            values: given.map_or(tried, |value| vec![value]),
+        let axis = |name: &str, given: Option<f64>, mut tried: Vec<f64>| {
+            tried.dedup();
+            Axis { name: name.into(), values: given.map_or(tried, |value| vec![value]) }
         };
         let down = match criterion {
             Criterion::Pair => axis(
                 "max-prob",
                 options.max_prob,
-                (1..=20).map(|step| f64::from(step) / 20.0).collect(),
+                (1..=20)
+                    .map(|step| brief(libm::pow(f64::from(step) / 20.0, inflation).max(1e-300)))
+                    .collect(),
             ),
             Criterion::SignedPair => axis(
                 "min-z2",
                 options.min_z2,
-                geometric(2.0 * reach, (size / 2000.0).max(120.0), 1.24),
+                geometric(2.0 * reach * inflation, (size / 2000.0).max(120.0) * inflation, 1.24),
             ),
             Criterion::Bahnsen => axis("min-gain", options.min_gain, geometric(1e-4, 0.2, 1.5)),
             Criterion::Aodha => axis("min-gain", options.min_gain, vec![0.0]),
@@ -59,7 +62,11 @@ impl Rules {
                 axis(MIN_SAVING, options.min_saving, [vec![0.0], shares(1.7)].concat())
             }
             Criterion::SignedPair => axis(MIN_SAMPLES, min_samples, vec![2.0]),
-            _ => axis(MIN_SAMPLES, min_samples, node_sizes(size)),
+            _ => axis(
+                MIN_SAMPLES,
+                min_samples,
+                node_sizes(size).iter().map(|rows| (rows * inflation).round()).collect(),
+            ),
         };
         let others = Stop {
             strength: 0.0,
@@ -138,12 +145,17 @@ fn node_sizes(size: f64) -> Vec<f64> {
     [2.0, 5.0].into_iter().chain(ladder).filter(|rows| (least..=most).contains(rows)).collect()
 }
 
-/// Steps of about `ratio` from `first` to `last`, each cut to three digits so that it prints exactly.
+/// Steps of about `ratio` from `first` to `last`.
 fn geometric(first: f64, last: f64, ratio: f64) -> Vec<f64> {
     let steps = libm::log(last / first) / libm::log(ratio);
     let steps = steps.round().max(1.0);
     let value = |step: i32| first * libm::pow(last / first, f64::from(step) / steps);
-    (0..=steps as i32).filter_map(|step| format!("{:.2e}", value(step)).parse().ok()).collect()
+    (0..=steps as i32).map(value).map(brief).collect()
+}
+
+/// Cut to three digits, so that it prints exactly.
+fn brief(value: f64) -> f64 {
+    format!("{value:.2e}").parse().unwrap_or(value)
 }
 
 #[cfg(test)]

@@ -39,7 +39,7 @@ pub(super) fn learn(nursery: &Nursery) -> Result<Fitted> {
     let Nursery { plan, examples, progress, .. } = nursery;
     let thrifts = if prices::any_priced(examples.rows) { &prices::THRIFTS[..] } else { &[0.0] };
     let entrants = plan.criteria.iter().flat_map(|&criterion| {
-        let rules = Rules::new(criterion, plan, examples.size);
+        let rules = Rules::new(criterion, plan, examples.evidence(), examples.inflation);
         thrifts.iter().map(move |&thrift| Entrant { criterion, thrift, rules: rules.clone() })
     });
     let entrants: Vec<Entrant> = entrants.collect();

@@ -32,7 +32,7 @@ pub(in crate::learn) struct Nursery<'a> {
 
 impl<'a> Nursery<'a> {
     pub fn new(rows: &'a Rows, plan: &'a Plan, progress: &'a dyn Progress) -> Result<Self> {
-        let examples = Examples::new(rows)?.sorted_by_gap();
+        let examples = Examples::new(rows, plan.weighting)?.sorted_by_gap();
         progress.check()?;
         let (mut finest, mut coarsest) = (additive::BINS, additive::BINS);
         if plan.criteria.contains(&Criterion::Pair) {
@@ -80,8 +80,18 @@ impl<'a> Nursery<'a> {
     ) -> Vec<(String, String)> {
         let min_leaf = Some(("min-leaf", self.min_leaf(criterion))).filter(|&(_, rows)| rows > 1.0);
         let numbers = rules.settings(cell).into_iter().chain(min_leaf);
-        let mut settings: Vec<_> =
-            numbers.map(|(name, value)| (name.into(), value.to_string())).collect();
+        let mut settings: Vec<_> = numbers
+            .map(|(name, value)| {
+                (
+                    name.into(),
+                    if value > 0.0 && value < 1e-6 {
+                        format!("{value:e}")
+                    } else {
+                        value.to_string()
+                    },
+                )
+            })
+            .collect();
         if self.binned.groups.iter().any(|group| group.nominal) {
             settings.push(("splits".into(), self.splits(criterion).to_string()));
         }
@@ -99,11 +109,13 @@ impl<'a> Nursery<'a> {
 
     /// The published criteria have no least leaf; the others need one, since they favour extremes.
     fn min_leaf(&self, criterion: Criterion) -> f64 {
-        let size = self.examples.size;
+        let (size, inflation) = (self.examples.evidence(), self.examples.inflation);
         match (self.plan.options.min_leaf, criterion) {
             (Some(rows), _) => rows as f64,
             (None, Criterion::Pair | Criterion::Bahnsen | Criterion::Aodha) => 0.0,
-            (None, _) => (size / 50.0).min(size.sqrt() / 2.0).min(self.rare_size / 4.0).ceil(),
+            (None, _) => {
+                ((size / 50.0).min(size.sqrt() / 2.0) * inflation).min(self.rare_size / 4.0).ceil()
+            }
         }
     }
 }

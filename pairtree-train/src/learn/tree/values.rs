@@ -22,10 +22,10 @@ pub(in crate::learn) fn node_values(grown: &Grown, examples: &Examples, plan: &P
     let root = &grown.nodes[0].tally;
     let most_doubt =
         if plan.options.learner == Some(Learner::Forest) { FOREST_DOUBT } else { DOUBT };
-    let doubt = (examples.size_in(root) / 25.0).min(most_doubt);
+    let doubt = (examples.size_in(root) / 25.0).min(most_doubt * examples.inflation);
     let mut values = vec![0.0; grown.nodes.len()];
     values[0] = if plan.is_per_row() {
-        rate(examples, root, 0.5)
+        (root.totals.positives / root.totals.rows).clamp(SUREST, 1.0 - SUREST)
     } else {
         mean_saving(examples, root, 0.0)
     };
@@ -62,7 +62,8 @@ fn mean_saving(examples: &Examples, Tally { totals, gaps }: &Tally, parent: f64)
 /// The share of label 1, with one more row at `prior` so that it is never 0 or 1.
 fn rate(examples: &Examples, tally: &Tally, prior: f64) -> f64 {
     let size = examples.size_in(tally);
-    (size * tally.totals.positives / tally.totals.rows + prior) / (size + 1.0)
+    (size * tally.totals.positives / tally.totals.rows + prior * examples.inflation)
+        / (size + examples.inflation)
 }
 
 /// Moves from the parent's value towards the node's own rate, by as much as the difference

@@ -1,0 +1,49 @@
+//! Tells weights that count rows from weights that only say how much a row matters.
+
+use foldhash::HashMap;
+
+use crate::data::Rows;
+
+/// The most copies that a counted row is split into.
+const MOST_COPIES: f64 = 32.0;
+
+/// How much evidence a heavy row holds. Its money counts the same either way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Weighting {
+    /// As much as that many rows.
+    Counts,
+    /// As much as one row, as in a sample.
+    Sampling,
+}
+
+/// The rows of a table of counts, each split into copies; `None` for any other table.
+///
+/// Holding out a whole counted row would take every case like it out of training, and leave
+/// cross-validation blind. A table is one of counts if its weights are whole, no two rows have the
+/// same features and class, and most of the weight has features that occur with both classes.
+pub(super) fn split_counts(rows: &Rows) -> Option<Rows> {
+    let (weights, [cost0, cost1]) = (rows.weights.as_ref()?, rows.costs.as_ref()?);
+    if weights.iter().any(|weight| weight.fract() != 0.0) || weights.len() > 1 << 17 {
+        return None;
+    }
+    let mut alike: HashMap<Vec<u32>, [f64; 2]> = HashMap::default();
+    for (row, &weight) in weights.iter().enumerate() {
+        let features = rows.features.iter().map(|column| column[row].to_bits()).collect();
+        let class =
+            rows.labels.as_ref().map_or((cost0[row] > cost1[row]).into(), |labels| labels[row]);
+        if std::mem::replace(&mut alike.entry(features).or_default()[usize::from(class)], weight)
+            > 0.0
+        {
+            return None;
+        }
+    }
+    let mixed = alike.values().filter(|classes| classes.iter().all(|&weight| weight > 0.0));
+    if 2.0 * mixed.flatten().sum::<f64>() < weights.iter().sum() {
+        return None;
+    }
+    let copies = |row: usize| weights[row].min(MOST_COPIES);
+    let picks: Vec<usize> =
+        (0..rows.len).flat_map(|row| std::iter::repeat_n(row, copies(row) as usize)).collect();
+    let weights = picks.iter().map(|&row| weights[row] / copies(row)).collect();
+    Some(Rows { weights: Some(weights), ..rows.pick(&picks) })
+}
