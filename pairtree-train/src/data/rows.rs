@@ -63,13 +63,15 @@ impl Rows {
 
     /// These rows, in this order.
     pub fn pick(&self, rows: &[usize]) -> Self {
+        let feature =
+            |column: &Vec<f32>| if column.is_empty() { Vec::new() } else { pick(column, rows) };
         let price = |price: &Price| match price {
             Price::Flat(_) => price.clone(),
             Price::PerRow(prices) => Price::PerRow(pick(prices, rows)),
         };
         Self {
             len: rows.len(),
-            features: self.features.iter().map(|column| pick(column, rows)).collect(),
+            features: self.features.iter().map(feature).collect(),
             labels: self.labels.as_ref().map(|labels| pick(labels, rows)),
             costs: self.costs.as_ref().map(|costs| costs.each_ref().map(|cost| pick(cost, rows))),
             stakes: self.stakes.as_ref().map(|stakes| Stakes {
