@@ -77,8 +77,9 @@ fn run(
         Dataset::load(source, &options.data, Purpose { decide, seed, pinned }, progress)?;
     let read_time = data.parse_time;
 
-    let Fitted { ensemble, mut training, notices } =
-        learn::fit(&data.schema, &data.rows, &options.learn, progress)?;
+    // On a thread of the pool, each of the learner's many parallel steps starts without a wake-up.
+    let fitted = rayon::scope(|_| learn::fit(&data.schema, &data.rows, &options.learn, progress));
+    let Fitted { ensemble, mut training, notices } = fitted?;
     training.options = serde_json::to_string(options)
         .map_err(|cause| Error::usage(format!("cannot store the options: {cause}")))?;
     let mut model = Model::new(&data, ensemble, options.learn.parts(), training)?;

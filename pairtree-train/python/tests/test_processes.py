@@ -31,6 +31,8 @@ def test_threads_can_work_at_once(numbers):
 def test_ctrl_c_stops_a_fit_that_would_take_hours(numbers, learner):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(400_000, 20)), rng.integers(0, 2, 400_000)
+    # A job started in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread can send the signal only if the fit lets go of the GIL.
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     model = PairTreeClassifier(learner=learner, trees=10_000)
