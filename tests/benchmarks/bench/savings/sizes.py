@@ -11,7 +11,7 @@ from bench.request import Request
 from bench.savings import BOOST, EMPULSE_BOOST, LIGHTGBM, PER_ROW, SKLEARN_TREE
 from bench.savings.held_out import Ours, is_wanted, mean_percent, measure
 
-LIMITS = (128, 256, 512, 1_024, 2_048, 4_096)
+LIMITS = (128, 256, 1_024, 4_096)
 MODELS = (
     Ours("boost, per-row", BOOST | PER_ROW),
     Ours("boost, fixed", BOOST),
