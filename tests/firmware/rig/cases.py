@@ -15,7 +15,7 @@ TRAINED: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "tree-actions": (("--splits", "subset"), ("--actions-only",)),
     "tree-per-row": (PER_ROW, ("--reasons",)),
     "forest": (("--learner", "forest", "--max-bytes", "16384", *PER_ROW), ()),
-    "boost": (("--learner", "boost", "--max-bytes", "4096"), ("--reasons",)),
+    "boost": (("--learner", "boost", "--max-bytes", "4096", "--reasons"), ()),
     "boost-per-row": (("--learner", "boost", "--max-bytes", "1024", *PER_ROW), ()),
 }
 
