@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The value of a nominal feature whose level is not in the schema.
-pub const UNSEEN_LEVEL: f32 = -1.0;
+pub const UNSEEN_LEVEL: f32 = pairtree_infer::UNSEEN;
 
 /// The features and actions that a model and its caller agree on.
 ///

@@ -1,5 +1,6 @@
 //! What a leaf decides, and what that is worth on the training rows.
 
+use crate::learn::chance;
 use crate::model::{Ensemble, Node, Scale};
 use crate::rules::printable;
 use crate::schema::Schema;
@@ -23,7 +24,7 @@ impl Verdict {
             Scale::Action => Self::Action(leaf.score as usize),
             Scale::Gain { .. } | Scale::Odds { .. } => Self::Action(usize::from(leaf.score > 0)),
             Scale::Probability { unit } => {
-                Self::Probability(1.0 / (1.0 + libm::exp(-f64::from(leaf.score) * f64::from(unit))))
+                Self::Probability(chance(f64::from(leaf.score) * f64::from(unit)))
             }
         }
     }

@@ -186,6 +186,7 @@ fn log_odds(chance: f64) -> f64 {
     libm::log(chance / (1.0 - chance))
 }
 
-fn chance(log_odds: f64) -> f64 {
+/// The inverse of [`log_odds`].
+pub(crate) fn chance(log_odds: f64) -> f64 {
     1.0 / (1.0 + libm::exp(-log_odds))
 }
