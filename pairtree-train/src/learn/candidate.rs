@@ -89,10 +89,19 @@ impl Limits<'_> {
     /// Whether `left` may be split from the rest of `node`.
     #[inline]
     pub fn allow(&self, feature: usize, left: Sums, node: Sums) -> bool {
-        let right = node - left;
+        self.allow_sides(self.direction(feature), left, node - left)
+    }
+
+    #[inline(always)]
+    pub fn direction(&self, feature: usize) -> f64 {
+        self.directions[feature].into()
+    }
+
+    /// The same with no branch, for loops that vectorise.
+    #[inline(always)]
+    pub fn allow_sides(&self, direction: f64, left: Sums, right: Sums) -> bool {
         let rise = right.net_pull() * left.size - left.net_pull() * right.size;
-        left.size.min(right.size) >= self.min_leaf
-            && f64::from(self.directions[feature]) * rise >= 0.0
+        (left.size >= self.min_leaf) & (right.size >= self.min_leaf) & (direction * rise >= 0.0)
     }
 }
 

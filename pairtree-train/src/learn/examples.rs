@@ -177,15 +177,20 @@ impl<'a> Examples<'a> {
             .map_or(value > 0.0, |stakes| acts(stakes, self.row(position), value))
     }
 
+    /// One position's part in any totals.
+    #[inline]
+    pub fn totals(&self, position: u32) -> Totals {
+        let rows = self.rows.weight(self.row(position));
+        let positives = rows * f64::from(self.is_positive(position));
+        Totals { rows, positives, cost: self.costs(position) }
+    }
+
     pub fn tally(&self, positions: &[u32]) -> Tally {
         let mut tally = Tally::default();
         for &position in positions {
-            let rows = self.rows.weight(self.row(position));
-            let positives = rows * f64::from(self.is_positive(position));
-            let cost = self.costs(position);
             let saving = self.weight(position) * self.savings[position as usize];
             let gaps = [(-saving).max(0.0), saving.max(0.0)];
-            tally += Tally { totals: Totals { rows, positives, cost }, gaps };
+            tally += Tally { totals: self.totals(position), gaps };
         }
         tally
     }

@@ -20,7 +20,7 @@ pub(super) const FINEST: usize = 4096;
 
 /// The most columns in a group: enough to hide the latency of adding twice to one cell, and few
 /// enough that their cells stay in the cache.
-const GROUP_WIDTH: usize = 10;
+pub(super) const GROUP_WIDTH: usize = 10;
 
 /// A range of one column's values. A level's bin has its code at both ends, and the blanks' NaN.
 #[derive(Debug, Clone, Copy)]
@@ -94,25 +94,20 @@ pub(super) fn bin_features(
         let all = schema.features.iter().enumerate();
         let most_codes = |kind: &Kind| match kind {
             Kind::Nominal(levels) => nominal.then_some(levels.len() + 2),
-            Kind::Numeric => (!nominal).then_some(finest * 3 / 2),
+            Kind::Numeric => (!nominal).then_some(finest),
         };
         into_groups(
             all.filter_map(|(at, feature)| Some((at, most_codes(&feature.kind)?))).collect(),
         )
     };
     let numeric = features_of(false).into_par_iter().map(|features| {
-        let binned = features.par_iter().map(|&feature| {
-            let (mut codes, fine) = quantiles::bin_column(&examples.rows.features[feature], finest);
-            let (bins, moved_to) = quantiles::merge(&fine, finest);
-            codes.iter_mut().for_each(|code| *code = moved_to[usize::from(*code)]);
-            (codes, bins)
-        });
+        let binned = features.par_iter().map(|&at| of_numbers(&examples.rows.features[at], finest));
         let mut group = Group::new(examples, &features, binned.collect(), finest);
         group.coarsen_to(coarsest);
         group
     });
     let nominal = features_of(true).into_par_iter().map(|features| {
-        let binned = features.iter().map(|&feature| bin_levels(&examples.rows.features[feature]));
+        let binned = features.iter().map(|&feature| of_levels(&examples.rows.features[feature]));
         Group { nominal: true, ..Group::new(examples, &features, binned.collect(), 0) }
     });
     let groups: Vec<Group> = numeric.chain(nominal).collect();
@@ -125,9 +120,29 @@ pub(super) fn bin_features(
     Binned { groups, places }
 }
 
+/// The width that deals so many columns evenly into the fewest groups.
+pub(super) fn group_width(columns: usize) -> usize {
+    columns.div_ceil(columns.div_ceil(GROUP_WIDTH).max(1)).max(1)
+}
+
+/// Each number's bin, and at most `most` bins, of which the first is the blanks'.
+pub(super) fn of_numbers(values: &[f32], most: usize) -> (Vec<u16>, Vec<Bin>) {
+    let (mut codes, fine) = quantiles::bin_column(values, most);
+    let mut wanted = most - 1;
+    loop {
+        // Common values part their neighbours, and so give more bins than were asked for.
+        let (bins, moved_to) = quantiles::merge(&fine, wanted);
+        if bins.len() <= most {
+            codes.iter_mut().for_each(|code| *code = moved_to[usize::from(*code)]);
+            return (codes, bins);
+        }
+        wanted -= wanted.div_ceil(16);
+    }
+}
+
 /// Deals features, each with a bound on its codes, into groups of about equal width.
 fn into_groups(features: Vec<(usize, usize)>) -> Vec<Vec<usize>> {
-    let width = features.len().div_ceil(features.len().div_ceil(GROUP_WIDTH).max(1));
+    let width = group_width(features.len());
     let (mut groups, mut codes): (Vec<Vec<usize>>, usize) = (Vec::new(), 0);
     for (feature, most_codes) in features {
         codes += most_codes;
@@ -143,7 +158,7 @@ fn into_groups(features: Vec<(usize, usize)>) -> Vec<Vec<usize>> {
 }
 
 /// One bin for the blanks, one for each level up to the last present, and one for unseen levels.
-fn bin_levels(values: &[f32]) -> (Vec<u16>, Vec<Bin>) {
+pub(super) fn of_levels(values: &[f32]) -> (Vec<u16>, Vec<Bin>) {
     let levels = values.iter().map(|&level| (level + 1.0) as u16).max().unwrap_or(0);
     // With every code taken by a level, the search counts unseen levels among the blanks.
     let unseen = levels.wrapping_add(1);

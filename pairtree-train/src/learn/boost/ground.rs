@@ -1,11 +1,10 @@
 //! What every boosted fold and tree shares.
 
-use super::booster::Style;
-use super::shard::Goal;
+use super::booster::{Booster, Style};
+use super::marks::Goal;
+use super::tiles::Tiles;
 use crate::Result;
 use crate::data::Rows;
-use crate::learn::additive::BINS;
-use crate::learn::bins::{self, Binned};
 use crate::learn::examples::Examples;
 use crate::learn::plan::Plan;
 use crate::progress::Progress;
@@ -21,7 +20,7 @@ pub(in crate::learn) struct Ground<'a> {
     pub(super) plan: &'a Plan<'a>,
     /// In row order, so a position is a row.
     pub(super) examples: Examples<'a>,
-    pub(super) binned: Binned,
+    pub(super) tiles: Tiles,
     /// The label or, for fixed decisions, the cheaper action weighted by the gap.
     pub(super) goals: Vec<Goal>,
     /// In money, for each class.
@@ -33,7 +32,7 @@ pub(in crate::learn) struct Ground<'a> {
 impl<'a> Ground<'a> {
     pub fn new(rows: &'a Rows, plan: &'a Plan, progress: &'a dyn Progress) -> Result<Self> {
         let examples = Examples::new(rows, plan.weighting)?;
-        let binned = bins::bin_features(&examples, plan.schema, BINS, BINS);
+        let tiles = Tiles::new(rows, plan.schema);
         let gap = |at: u32| examples.weight(at) * examples.savings[at as usize].abs();
         let mean_gap =
             ((0..rows.len as u32).map(gap).sum::<f64>() / examples.size).max(f64::MIN_POSITIVE);
@@ -49,7 +48,13 @@ impl<'a> Ground<'a> {
         let goals: Vec<Goal> = (0..rows.len as u32).map(goal).collect();
         let (dispersion, mean_gaps) =
             (dispersion(&goals, &examples) * examples.inflation, mean_gaps(&examples, mean_gap));
-        Ok(Self { plan, examples, binned, goals, mean_gaps, progress, dispersion })
+        Ok(Self { plan, examples, tiles, goals, mean_gaps, progress, dispersion })
+    }
+
+    /// Boosts every row in the slow style.
+    pub(super) fn slow_booster(&self, goals: &[Goal]) -> Booster<'_> {
+        let sizes = self.examples.rows.weights.as_deref();
+        Booster::new(self, &self.tiles, sizes, goals, self.slow_style())
     }
 
     /// Small, damped steps, for fitting the noisy goals themselves.

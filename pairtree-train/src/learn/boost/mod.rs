@@ -6,9 +6,14 @@
 
 mod booster;
 mod ground;
-mod shard;
+mod marks;
+mod search;
+mod shards;
+mod slots;
 mod student;
 mod teacher;
+mod tiles;
+mod totals;
 
 pub(super) use ground::Ground;
 
@@ -17,7 +22,7 @@ use super::judge::Judge;
 use super::{ENSEMBLE_FOLDS, Fitted, map_sparingly};
 use crate::Result;
 use crate::model::{Axis, Ensemble, Grid, Training};
-use booster::Booster;
+
 use student::Student;
 use teacher::Lesson;
 
@@ -42,20 +47,17 @@ pub(super) fn learn(ground: &Ground, allowed: &[f64]) -> Result<Fitted> {
 /// Plain boosting, which ends early if no split helps or the blob is full.
 fn boost(ground: &Ground, allowed: &[f64], count: usize) -> Result<Ensemble> {
     ground.progress.begin("Boosting", Some(count as u64));
-    let mut booster = Booster::new(ground, &ground.goals, ground.slow_style(), true);
+    let mut booster = ground.slow_booster(&ground.goals);
     let (mut trees, leaves) = (Vec::new(), ground.plan.options.leaves.unwrap_or(LEAVES));
-    let each_row = Vec::from_iter(
-        (0..ground.examples.len() as u32).map(|at| ground.examples.tally(&[at]).totals),
-    );
     while trees.len() < count {
         ground.progress.check()?;
         let Some((mut tree, _)) = booster.grow_to_fit(&trees, allowed, leaves) else { break };
         booster.step(&mut tree);
-        booster.count(&mut tree, &each_row);
+
         trees.push(tree);
         ground.progress.advance(1);
     }
-    Ok(booster.assemble(trees))
+    Ok(booster.finish(trees))
 }
 
 /// Teachers on each fold, then a student of them all. Each teacher also has a student of its

@@ -1,12 +1,11 @@
 //! Fits a teacher's log-odds in as few bytes as it can.
 
-use rayon::prelude::*;
-
 use super::Ground;
 use super::booster::{Booster, Style};
-use super::shard::Goal;
+use super::marks::Goal;
+use super::tiles::Tiles;
 use crate::Result;
-use crate::learn::{chance, sum};
+use crate::learn::chance;
 use crate::model::{Ensemble, Tree};
 
 const LEAVES: usize = 8;
@@ -21,6 +20,9 @@ const LEAST_MERIT: f64 = 2e-4;
 
 pub(super) struct Student<'a> {
     ground: &'a Ground<'a>,
+    /// The rows that it learns from, with their weights and goals.
+    tiles: Tiles,
+    sizes: Option<Vec<f64>>,
     goals: Vec<Goal>,
 }
 
@@ -37,13 +39,18 @@ impl<'a> Student<'a> {
     pub fn new(ground: &'a Ground, log_odds: &[f32], held_out: &[u32]) -> Self {
         let (mut random, share) =
             (fastrand::Rng::with_seed(ground.plan.seed), MOST_ROWS / log_odds.len() as f64);
-        let goal = |(at, &log_odds): (u32, &f32)| Goal {
-            chance: chance(log_odds.into()) as f32,
-            weight: if random.f64() < share { ground.examples.weight(at) as f32 } else { 0.0 },
+        let mut taken = Vec::from_iter(log_odds.iter().map(|_| random.f64() < share));
+        held_out.iter().for_each(|&row| taken[row as usize] = false);
+        let rows = Vec::from_iter((0..log_odds.len() as u32).filter(|&row| taken[row as usize]));
+        let weight = |&row: &u32| ground.examples.weight(row);
+        let goal = |row: &u32| Goal {
+            chance: chance(log_odds[*row as usize].into()) as f32,
+            weight: weight(row) as f32,
         };
-        let mut goals: Vec<Goal> = (0..).zip(log_odds).map(goal).collect();
-        held_out.iter().for_each(|&at| goals[at as usize].weight = 0.0);
-        Self { ground, goals }
+        let sizes =
+            ground.examples.rows.weights.as_ref().map(|_| rows.iter().map(weight).collect());
+        let (tiles, goals) = (ground.tiles.pick(&rows), rows.iter().map(goal).collect());
+        Self { ground, tiles, sizes, goals }
     }
 
     /// `at_stage` sees the model at each of the [`stages`] that it reaches.
@@ -52,7 +59,7 @@ impl<'a> Student<'a> {
         allowed: &[f64],
         mut at_stage: impl FnMut(&Ensemble) -> Result<()>,
     ) -> Result<Ensemble> {
-        let Ground { examples, progress, plan, .. } = self.ground;
+        let Ground { progress, plan, .. } = self.ground;
         let size: f64 = self.goals.iter().map(|goal| f64::from(goal.weight)).sum();
         let style = Style {
             rate: 1.0,
@@ -63,7 +70,8 @@ impl<'a> Student<'a> {
             least_share: 0.7,
             dispersion: 0.02,
         };
-        let mut booster = Booster::new(self.ground, &self.goals, style, false);
+        let mut booster =
+            Booster::new(self.ground, &self.tiles, self.sizes.as_deref(), &self.goals, style);
         let (mut trees, mut stages) = (Vec::new(), stages().peekable());
         while let Some((mut tree, merit)) =
             booster.grow_to_fit(&trees, allowed, leaves(self.ground))
@@ -82,8 +90,7 @@ impl<'a> Student<'a> {
             }
         }
         (0..FINAL_REFITS).for_each(|_| refit(&mut booster, &mut trees));
-        trees.par_iter_mut().for_each(|tree| sum::count_all_rows(tree, examples));
-        Ok(booster.assemble(trees))
+        Ok(booster.finish(trees))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Slow boosting on one fold, until the rows held out stop improving.
 
 use super::Ground;
-use super::booster::Booster;
+
 use crate::Result;
 use crate::learn::bar_at_random;
 
@@ -34,20 +34,20 @@ pub(super) fn teach(
 ) -> Result<Lesson> {
     let mut goals = ground.goals.clone();
     held_out.iter().for_each(|&at| goals[at as usize].weight = 0.0);
-    let mut booster = Booster::new(ground, &goals, ground.slow_style(), true);
+    let mut booster = ground.slow_booster(&goals);
     let mut random = fastrand::Rng::with_seed(ground.plan.seed.wrapping_add(fold as u64));
     let leaves = ground.plan.options.leaves.unwrap_or(LEAVES[fold % LEAVES.len()]);
 
-    let (mut best_odds, mut least_loss, mut best_look) = (booster.odds(), f64::INFINITY, 0);
+    let (mut best_odds, mut least_loss, mut best_look) = (vec![1.0; goals.len()], f64::INFINITY, 0);
     for look in 0..=MOST_LOOKS {
-        let odds = booster.odds();
         let loss = |&at: &u32| {
-            let (goal, odds) = (ground.goals[at as usize], odds[at as usize]);
+            let (goal, odds) = (ground.goals[at as usize], f64::from(booster.odds(at as usize)));
             f64::from(goal.weight) * libm::log1p(if goal.chance > 0.5 { 1.0 / odds } else { odds })
         };
         let loss: f64 = held_out.iter().map(loss).sum();
         if loss < least_loss {
-            (best_odds, least_loss, best_look) = (odds, loss, look);
+            (least_loss, best_look) = (loss, look);
+            best_odds.iter_mut().enumerate().for_each(|(row, odds)| *odds = booster.odds(row));
         } else if look >= best_look + PATIENCE {
             break;
         }
@@ -60,6 +60,6 @@ pub(super) fn teach(
             booster.step(&mut tree);
         }
     }
-    let log_odds = best_odds.into_iter().map(|odds| libm::log(odds) as f32).collect();
+    let log_odds = best_odds.into_iter().map(libm::logf).collect();
     Ok(Lesson { log_odds, rounds: best_look * ROUND })
 }
