@@ -1,6 +1,7 @@
 //! The training rows as the learners see them.
 
 use rayon::prelude::*;
+use wide::f64x2;
 
 use super::weights::Weighting;
 use crate::data::{Rows, Stakes};
@@ -11,7 +12,10 @@ use crate::{Error, Result};
 /// a *position*; an index into [`Rows`] is a *row*.
 pub(super) struct Examples<'a> {
     pub rows: &'a Rows,
-    costs: [&'a [f64]; 2],
+    /// What each action costs at each position, weighted, in money.
+    costs: Vec<[f64; 2]>,
+    /// Whether the label is 1 or, without labels, action 1 is the cheaper.
+    positive: Vec<bool>,
     /// The row at each position.
     pub order: Vec<u32>,
     /// What action 1 saves at each position, in units of `money_unit`; above 0 in class 1.
@@ -67,10 +71,18 @@ impl<'a> Examples<'a> {
             }
             _ => 1.0,
         };
+        let costs =
+            (0..rows.len).map(|row| [cost0[row], cost1[row]].map(|it| it * rows.weight(row)));
+        let costs = costs.collect();
+        let positive = match &rows.labels {
+            Some(labels) => labels.iter().map(|&label| label == 1).collect(),
+            None => savings.iter().map(|&saving| saving > 0.0).collect(),
+        };
         Ok(Self {
             rows,
             inflation,
-            costs: [cost0, cost1],
+            costs,
+            positive,
             order: (0..rows.len as u32).collect(),
             savings,
             money_unit,
@@ -92,8 +104,12 @@ impl<'a> Examples<'a> {
         {
             (*saving, *row) = (-f64::from_bits((!key).rotate_right(1)), from);
         }
-        let reorder = |old: Vec<f64>| self.order.iter().map(|&row| old[row as usize]).collect();
-        self.weights = self.weights.map(reorder);
+        fn reorder<T: Copy + Send + Sync>(old: &[T], order: &[u32]) -> Vec<T> {
+            order.par_iter().with_min_len(1 << 12).map(|&row| old[row as usize]).collect()
+        }
+        self.weights = self.weights.map(|old| reorder(&old, &self.order));
+        self.costs = reorder(&self.costs, &self.order);
+        self.positive = reorder(&self.positive, &self.order);
         self
     }
 
@@ -118,6 +134,11 @@ impl<'a> Examples<'a> {
     #[inline]
     pub fn weight(&self, position: u32) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[position as usize])
+    }
+
+    /// The weight at each position, unless all are 1.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
     }
 
     /// The summed weight of some positions.
@@ -153,18 +174,13 @@ impl<'a> Examples<'a> {
     /// Whether the label is 1 or, without labels, action 1 is the cheaper.
     #[inline]
     pub fn is_positive(&self, position: u32) -> bool {
-        match &self.rows.labels {
-            Some(labels) => labels[self.row(position)] == 1,
-            None => self.savings[position as usize] > 0.0,
-        }
+        self.positive[position as usize]
     }
 
     /// What each action costs at a position, weighted, in money.
     #[inline]
     pub fn costs(&self, position: u32) -> [f64; 2] {
-        let row = self.row(position);
-        let weight = self.rows.weight(row);
-        [weight * self.costs[0][row], weight * self.costs[1][row]]
+        self.costs[position as usize]
     }
 
     /// Whether a position takes action 1, given what that saves or, in a per-row model, the
@@ -180,19 +196,19 @@ impl<'a> Examples<'a> {
     /// One position's part in any totals.
     #[inline]
     pub fn totals(&self, position: u32) -> Totals {
-        let rows = self.rows.weight(self.row(position));
+        let rows = self.rows.weights.as_ref().map_or(1.0, |all| all[self.row(position)]);
         let positives = rows * f64::from(self.is_positive(position));
         Totals { rows, positives, cost: self.costs(position) }
     }
 
     pub fn tally(&self, positions: &[u32]) -> Tally {
-        let mut tally = Tally::default();
+        let (mut totals, mut gaps) = (Totals::default(), f64x2::ZERO);
         for &position in positions {
             let saving = self.weight(position) * self.savings[position as usize];
-            let gaps = [(-saving).max(0.0), saving.max(0.0)];
-            tally += Tally { totals: self.totals(position), gaps };
+            totals += self.totals(position);
+            gaps += f64x2::new([-saving, saving]).fast_max(f64x2::ZERO);
         }
-        tally
+        Tally { totals, gaps: gaps.into() }
     }
 }
 

@@ -18,15 +18,23 @@ pub(super) struct Found {
     pub cut: Cut,
     /// What the criterion's stopping rule is held against; more is better.
     pub strength: f64,
+    /// How finely its children are best binned, against the usual. It changes only the time taken.
+    pub fineness: f64,
 }
 
 pub(super) trait Finder: Sync {
     /// Memory kept from node to node.
-    type Scratch: Default;
+    type Scratch: Default + Send;
 
     /// The best split of a node. Each feature's merits are scaled by its `appeal`; 0 bars it.
-    fn find(&self, positions: &[u32], appeal: &[f64], scratch: &mut Self::Scratch)
-    -> Option<Found>;
+    /// `fineness` is what was [`Found`] for its parent.
+    fn find(
+        &self,
+        positions: &[u32],
+        appeal: &[f64],
+        fineness: f64,
+        scratch: &mut Self::Scratch,
+    ) -> Option<Found>;
 }
 
 /// Runs `search` on every group with that group's own memory, in parallel if the node is large.

@@ -3,7 +3,7 @@
 mod purity;
 mod search;
 
-use super::bins::{Binned, Cell, Lane, order_key};
+use super::bins::{Binned, Cell, Lane, Marked, order_key};
 use super::candidate::{Candidate, Contest, Cut, Limits, Sums};
 use super::examples::Examples;
 use super::finder::{Finder, Found, TIE, search_groups};
@@ -25,7 +25,7 @@ pub(super) struct AdditiveFinder<'a> {
 }
 
 /// A group's cells, which are all zero between searches, and room to list those in use.
-type Histogram = (Vec<Cell<2>>, Vec<usize>);
+type Histogram = (Vec<Cell>, Vec<usize>);
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -36,8 +36,7 @@ pub(super) struct Scratch {
 
 /// A node's rows, each with a class, a weight and an amount that pulls towards that class.
 struct Node<'a> {
-    positions: &'a [u32],
-    ledger: &'a Ledger,
+    rows: Marked<'a>,
     appeal: &'a [f64],
 }
 
@@ -67,11 +66,10 @@ impl<'a> AdditiveFinder<'a> {
         let examples = self.examples;
         if self.criterion == Criterion::SignedPair {
             ledger.open(examples, positions).then_some(())?;
-            ledger.marks.iter_mut().zip(&ledger.stakes).for_each(|(mark, &stake)| mark[1] = stake);
-            return Some((
-                Sums { size: ledger.node().size, pull: [ledger.total; 2] },
-                ledger.stakes_squared,
-            ));
+            let rows = ledger.marks[..positions.len()].iter_mut().zip(&ledger.stakes);
+            rows.for_each(|(mark, &stake)| mark[1] = stake);
+            let sums = Sums { size: ledger.node().size, pull: [ledger.total; 2] };
+            return Some((sums, ledger.stakes_squared));
         }
         ledger.classes.clear();
         ledger.marks.clear();
@@ -107,22 +105,17 @@ impl<'a> AdditiveFinder<'a> {
         let mut contest = Contest::new(tolerance);
         search_groups(
             &self.binned.groups,
-            node.positions.len(),
+            node.rows.positions.len(),
             histograms,
             &mut contest,
             |group, memory, contest| {
                 let (resolution, (histogram, reached)) = (group.at(BINS), memory);
                 histogram.resize(resolution.bins.len(), Cell::default());
-                group.fill(
-                    resolution,
-                    node.positions,
-                    |rows| node.ledger.marks_in(rows),
-                    histogram,
-                );
+                group.fill(resolution, node.rows, histogram);
                 for (lane, column) in resolution.columns.iter().enumerate() {
                     let (lane, cells) =
                         (Lane::new(group, resolution, lane), &histogram[column.cells.clone()]);
-                    lane.bins_reached(node.positions, reached);
+                    lane.bins_reached(node.rows.positions, reached);
                     let (feature, appeal, bins) =
                         (column.feature, node.appeal[column.feature], lane.bins());
                     if appeal > 0.0 && group.nominal {
@@ -150,10 +143,10 @@ impl<'a> AdditiveFinder<'a> {
             .winner()
             .map(|winner| self.polish(node, &search, histograms, &winner).unwrap_or(winner));
         for (group, (histogram, _)) in self.binned.groups.iter().zip(histograms) {
-            group.erase(group.at(BINS), node.positions, histogram);
+            group.erase(group.at(BINS), node.rows.positions, histogram);
         }
         let Candidate { merit, feature, cut } = winner?;
-        Some(Found { feature, cut, strength: merit / node.appeal[feature] / worth })
+        Some(Found { feature, cut, strength: merit / node.appeal[feature] / worth, fineness: 1.0 })
     }
 
     /// Tries every value in the two bins that meet at the winning edge.
@@ -168,22 +161,23 @@ impl<'a> AdditiveFinder<'a> {
         let lane = self.binned.lane(feature, BINS);
         let (bins, edge) = (lane.bins(), lane.bin_of(high));
         let cells = &histograms[self.binned.group_of(feature)].0[lane.column().cells.clone()];
-        let sums_in = |cells: &[Cell<2>]| {
+        let sums_in = |cells: &[Cell]| {
             cells.iter().fold(Sums::default(), |sums, &cell| sums + Sums::of(cell))
         };
         let mut open = (edge..bins.len().min(edge + 2)).filter(|&bin| bins[bin].has_interior());
         let first = open.next()?;
         let more = open.count();
 
-        let (bin_at, value_at) = (lane.bin_at(), self.examples.values(feature));
-        let mut inside = Vec::new();
-        let rows = node.positions.iter().zip(node.ledger.marks_in(0..node.positions.len()));
-        for (&at, (class, mark)) in rows.filter(|&(&at, _)| bin_at(at).wrapping_sub(first) <= more)
-        {
+        let (code_at, value_at) = (lane.finest_bin_at(), self.examples.values(feature));
+        let [low, high] = [first, first + more + 1].map(|bin| lane.code_of(bin));
+        let Marked { positions, classes, marks } = node.rows;
+        let is_inside = |&index: &usize| code_at(positions[index]).wrapping_sub(low) < high - low;
+        let row = |index: usize| {
             let mut own = Cell::default();
-            own[class] = mark;
-            inside.push((value_at(at), Sums::of(own)));
-        }
+            own[usize::from(classes[index])] = marks[index];
+            (value_at(positions[index]), Sums::of(own))
+        };
+        let mut inside: Vec<_> = (0..positions.len()).filter(is_inside).map(row).collect();
         inside.sort_by_key(|&(value, _)| order_key(value));
         let values = inside.chunk_by(|a, b| a.0 == b.0).map(|equal| {
             (equal[0].0, equal.iter().fold(Sums::default(), |sums, row| sums + row.1))
@@ -200,10 +194,16 @@ impl<'a> AdditiveFinder<'a> {
 impl Finder for AdditiveFinder<'_> {
     type Scratch = Scratch;
 
-    fn find(&self, positions: &[u32], appeal: &[f64], scratch: &mut Scratch) -> Option<Found> {
+    fn find(
+        &self,
+        positions: &[u32],
+        appeal: &[f64],
+        _: f64,
+        scratch: &mut Scratch,
+    ) -> Option<Found> {
         let Scratch { ledger, histograms } = scratch;
         let marked @ (sums, squares) = self.mark(positions, ledger)?;
-        let node = &Node { positions, ledger, appeal };
+        let node = &Node { rows: ledger.marked(positions, 0..positions.len()), appeal };
         let root = self.root_impurity;
         match self.criterion {
             Criterion::SignedPair => {

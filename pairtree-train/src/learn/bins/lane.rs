@@ -28,6 +28,13 @@ impl<'a> Lane<'a> {
         1 + self.bins()[1..].partition_point(|bin| bin.high < value)
     }
 
+    /// The finest bin that a bin starts with; after the last bin, their number.
+    pub fn code_of(self, bin: usize) -> usize {
+        let codes = self.group.finest().columns[self.lane].cells.clone();
+        let cell = self.column().cells.start + bin;
+        self.resolution.cell_of_code[codes].partition_point(|&other| usize::from(other) < cell)
+    }
+
     /// The bin at each position.
     #[inline]
     pub fn bin_at(self) -> impl Fn(u32) -> usize + Copy {
@@ -38,11 +45,11 @@ impl<'a> Lane<'a> {
         }
     }
 
-    /// The same, faster, for a lane at its group's finest resolution.
+    /// The same, faster, at the group's finest resolution.
     #[inline]
     pub fn finest_bin_at(self) -> impl Fn(u32) -> usize + Copy {
         let (codes, width) = (&self.group.codes[self.lane..], self.group.width());
-        let first = self.column().cells.start;
+        let first = self.group.finest().columns[self.lane].cells.start;
         move |position| usize::from(codes[position as usize * width]) - first
     }
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::examples::Examples;
 use crate::schema::{Kind, Schema, UNSEEN_LEVEL};
-pub(super) use histogram::Cell;
+pub(super) use histogram::{Cell, Marked};
 pub(super) use lane::Lane;
 pub(super) use quantiles::{from_order_key, order_key};
 
@@ -20,7 +20,29 @@ pub(super) const FINEST: usize = 4096;
 
 /// The most columns in a group: enough to hide the latency of adding twice to one cell, and few
 /// enough that their cells stay in the cache.
-pub(super) const GROUP_WIDTH: usize = 10;
+const GROUP_WIDTH: usize = 10;
+
+/// The instance of a function for a group's width, in which the loop over columns is unrolled.
+macro_rules! by_width {
+    ($function:ident, $width:expr) => {
+        by_width!($function, $width, 1 2 3 4 5 6 7 8 9 10)
+    };
+    ($function:ident, $width:expr, $($each:literal)+) => {
+        [$($function::<$each>),+][$width - 1]
+    };
+}
+pub(super) use by_width;
+
+/// How many rows ahead a loop asks for memory that it cannot read in order.
+const AHEAD: usize = 24;
+
+/// Starts to bring an item into the cache. It may lie across two lines.
+#[inline(always)]
+fn prefetch<T>(items: &[T], index: usize) {
+    let start = items.as_ptr().wrapping_add(index).cast::<u8>();
+    branches::prefetch_read_data::<u8, 0>(start);
+    branches::prefetch_read_data::<u8, 0>(start.wrapping_add(size_of::<T>() - 1));
+}
 
 /// A range of one column's values. A level's bin has its code at both ends, and the blanks' NaN.
 #[derive(Debug, Clone, Copy)]
@@ -41,6 +63,8 @@ impl Bin {
 /// Columns of one kind, stored row by row so that one pass fills all their histograms.
 pub(super) struct Group {
     pub nominal: bool,
+    /// The largest share of the rows in which one of its columns is not blank.
+    pub filled: f64,
     /// The codes by position, then by column. No two columns share a code.
     codes: Vec<u16>,
     /// From the finest, whose cells are the codes themselves, each half as fine as the last.
@@ -48,10 +72,13 @@ pub(super) struct Group {
 }
 
 /// One way to gather a group's codes into histogram cells.
+#[derive(Default)]
 pub(super) struct Resolution {
     bins_wanted: usize,
     cell_of_code: Vec<u16>,
     pub bins: Vec<Bin>,
+    /// [`Bin::has_interior`] of each, for loops that vectorise.
+    pub has_interior: Vec<bool>,
     pub columns: Vec<Column>,
 }
 
@@ -176,36 +203,17 @@ impl Group {
         binned: Vec<(Vec<u16>, Vec<Bin>)>,
         bins_wanted: usize,
     ) -> Self {
-        const BLOCK: usize = 256;
         let mut finest = Resolution::empty(bins_wanted);
         for (&feature, (_, bins)) in features.iter().zip(&binned) {
             let first = finest.push_column(feature, bins);
             finest.cell_of_code.extend((first..first + bins.len()).map(|cell| cell as u16));
         }
-        let width = features.len();
-        let mut codes = vec![0; examples.len() * width];
-        codes.par_chunks_mut(BLOCK * width).enumerate().for_each(|(index, block)| {
-            for (lane, (column, (own, _))) in finest.columns.iter().zip(&binned).enumerate() {
-                for (codes, code) in block.chunks_exact_mut(width).zip(&own[index * BLOCK..]) {
-                    codes[lane] = column.cells.start as u16 + code;
-                }
-            }
-        });
-        drop(binned);
-        // Moving whole rows costs one cache miss a row, where moving columns costs one a code.
-        if !examples.order.is_sorted() {
-            let by_row = std::mem::replace(&mut codes, vec![0; examples.len() * width]);
-            codes.par_chunks_mut(BLOCK * width).zip(examples.order.par_chunks(BLOCK)).for_each(
-                |(block, rows)| {
-                    for lane in 0..width {
-                        for (codes, &row) in block.chunks_exact_mut(width).zip(rows) {
-                            codes[lane] = by_row[row as usize * width + lane];
-                        }
-                    }
-                },
-            );
-        }
-        Self { nominal: false, codes, resolutions: vec![finest] }
+        let starts = finest.columns.iter().map(|column| column.cells.start as u16);
+        let columns = starts.zip(binned.into_iter().map(|(codes, _)| codes)).collect();
+        let codes = by_width!(interleave, features.len())(columns, &examples.order);
+        let blanks = finest.columns.iter().map(|column| finest.bins[column.cells.start].rows).min();
+        let filled = 1.0 - f64::from(blanks.unwrap_or(0)) / examples.len() as f64;
+        Self { nominal: false, filled, codes, resolutions: vec![finest] }
     }
 
     fn coarsen_to(&mut self, coarsest: usize) {
@@ -238,6 +246,11 @@ impl Group {
         enough.unwrap_or(&self.resolutions[0])
     }
 
+    /// The codes at each position, given the group's width.
+    pub fn rows<const WIDTH: usize>(&self) -> &[[u16; WIDTH]] {
+        self.codes.as_chunks().0
+    }
+
     /// The codes of every column at a position.
     #[inline]
     pub fn codes<'a>(&'a self) -> impl Fn(u32) -> &'a [u16] {
@@ -246,15 +259,37 @@ impl Group {
     }
 }
 
+/// Lays columns out by position. Each comes with the first code that is its own.
+fn interleave<const WIDTH: usize>(columns: Vec<(u16, Vec<u16>)>, order: &[u32]) -> Vec<u16> {
+    const TASK: usize = 1 << 12;
+    let rows = order.len();
+    let lanes: [_; WIDTH] = std::array::from_fn(|lane| (columns[lane].0, &columns[lane].1[..rows]));
+    let row = |row: usize| std::array::from_fn(|lane| lanes[lane].0 + lanes[lane].1[row]);
+    let by_row: Vec<[u16; WIDTH]> = (0..rows).into_par_iter().with_min_len(TASK).map(row).collect();
+    drop(columns);
+    // Moving whole rows costs one cache miss a row, where moving columns costs one a code.
+    let moved = order.par_iter().enumerate().with_min_len(TASK).map(|(position, &row)| {
+        prefetch(&by_row, order.get(position + AHEAD).map_or(0, |&later| later as usize));
+        by_row[row as usize]
+    });
+    moved.collect::<Vec<_>>().into_flattened()
+}
+
 impl Resolution {
     fn empty(bins_wanted: usize) -> Self {
-        Self { bins_wanted, cell_of_code: Vec::new(), bins: Vec::new(), columns: Vec::new() }
+        Self { bins_wanted, ..Self::default() }
+    }
+
+    /// The sides that blanks can take in a split: two, if any column has them.
+    pub fn sides(&self) -> usize {
+        1 + usize::from(self.columns.iter().any(|column| column.has_blanks))
     }
 
     /// Returns the column's first cell.
     fn push_column(&mut self, feature: usize, bins: &[Bin]) -> usize {
         let first = self.bins.len();
         self.bins.extend(bins);
+        self.has_interior.extend(bins.iter().map(Bin::has_interior));
         let has_blanks = bins[0].rows > 0;
         self.columns.push(Column { feature, cells: first..self.bins.len(), has_blanks });
         first

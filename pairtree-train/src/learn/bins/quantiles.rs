@@ -1,11 +1,17 @@
 //! Cuts a numeric column into bins of about equal size, without sorting it.
 
+use multiversion::multiversion;
+use wide::u32x4;
+
 use super::Bin;
 
 /// Sampled values for each bin wanted.
 const SAMPLE_PER_BIN: usize = 8;
 
 const BLOCK: usize = 512;
+
+/// The bins that one comparison of vectors chooses among.
+const WINDOW: usize = 16;
 
 /// An integer that orders as the number does, with both zeros equal.
 #[inline]
@@ -21,6 +27,7 @@ pub(in crate::learn) fn from_order_key(key: u32) -> f32 {
 
 /// Each row's bin, and the bins. Bin 0 holds the blanks. There are at most `4 * wanted + 3`,
 /// many of them empty where values repeat.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
 pub(super) fn bin_column(values: &[f32], wanted: usize) -> (Vec<u16>, Vec<Bin>) {
     let locator = Locator::new(upper_keys(values, wanted), values.len());
     let mut seen = vec![(u32::MAX, 0u32, 0u32); locator.bins + 1];
@@ -68,7 +75,7 @@ fn upper_keys(values: &[f32], wanted: usize) -> Vec<u32> {
     uppers
 }
 
-/// Finds a key's bin: a table narrows the search, and a fixed number of halvings ends it.
+/// Finds a key's bin: a table and a fixed number of halvings narrow the search to a window.
 struct Locator {
     bins: usize,
     /// The bins' upper keys, padded so that no probe leaves the array.
@@ -91,22 +98,30 @@ impl Locator {
         first_bin.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
 
         let bins = uppers.len() + 1;
-        let reach = (fullest + 1).next_power_of_two();
+        let reach = (fullest + 1).next_power_of_two().max(WINDOW);
         uppers.resize(bins + reach, u32::MAX);
         Self { bins, uppers, least, shift, first_bin, halvings: reach.ilog2() }
     }
 
     /// Each step is taken for a whole block of keys, so that no search waits on its own reads.
+    #[inline(always)]
     fn find(&self, keys: &[u32], bins: &mut [u16]) {
         for (bin, key) in bins.iter_mut().zip(keys) {
             let entry = (key.saturating_sub(self.least) >> self.shift) as usize;
             *bin = self.first_bin[entry.min(self.first_bin.len() - 1)];
         }
-        for step in (0..self.halvings).rev().map(|halving| 1u16 << halving) {
+        for step in (WINDOW.ilog2()..self.halvings).rev().map(|halving| 1u16 << halving) {
             let uppers = &self.uppers[usize::from(step) - 1..];
             for (bin, &key) in bins.iter_mut().zip(keys) {
                 *bin += step * u16::from(uppers[usize::from(*bin)] < key);
             }
+        }
+        for (bin, &key) in bins.iter_mut().zip(keys) {
+            let window = &self.uppers[usize::from(*bin)..][..WINDOW];
+            let below = |&four: &[u32; 4]| u32x4::new(four).simd_lt(u32x4::splat(key));
+            let count =
+                window.as_chunks().0.iter().fold(u32x4::ZERO, |count, it| count - below(it));
+            *bin += count.reduce_add() as u16;
         }
     }
 }

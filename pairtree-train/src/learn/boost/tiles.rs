@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::marks::Mark;
 use crate::data::Rows;
-use crate::learn::bins::{self, Bin, GROUP_WIDTH};
+use crate::learn::bins::{self, Bin, by_width};
 use crate::schema::{Kind, Schema};
 
 /// The rows in a tile, and the bins in a column of bytes. A byte indexes either without a check.
@@ -146,13 +146,9 @@ impl Group {
     /// Adds the marks of some of a tile's rows to their cells.
     #[inline]
     pub fn fill(&self, tile: usize, rows: &[u8], marks: &[Mark; TILE], histogram: &mut [Mark]) {
-        const FILLS: [Fill; GROUP_WIDTH] = [
-            fill::<1>, fill::<2>, fill::<3>, fill::<4>, fill::<5>, fill::<6>, fill::<7>, fill::<8>,
-            fill::<9>, fill::<10>,
-        ];
         match (&self.codes, self.lanes.len()) {
             (Codes::Bytes(all), width) => {
-                FILLS[width - 1](&all[tile * width..], rows, marks, histogram);
+                by_width!(fill, width)(&all[tile * width..], rows, marks, histogram);
             }
             (Codes::Words(all), _) => {
                 for row in rows.iter().copied().map(usize::from) {
@@ -162,8 +158,6 @@ impl Group {
         }
     }
 }
-
-type Fill = fn(&[[u8; TILE]], &[u8], &[Mark; TILE], &mut [Mark]);
 
 /// With the width known, each cell takes one load and one addition to memory.
 fn fill<const WIDTH: usize>(

@@ -1,12 +1,15 @@
-//! A node's pair sums, in two passes over its rows.
+//! A node's pair sums, and each row's part in them.
 
 use std::ops::Range;
 
+use wide::f64x2;
+
+use crate::learn::bins::{Cell, Marked};
 use crate::learn::candidate::Sums;
 use crate::learn::examples::Examples;
 
 /// What every pair criterion needs to know about a node. Its rows come by falling gap, so a pair
-/// is worth the gap of its later row.
+/// is worth the gap of its later row. The lists keep the length of the largest node so far.
 #[derive(Debug, Default)]
 pub(in crate::learn) struct Ledger {
     /// Each row's class.
@@ -17,9 +20,9 @@ pub(in crate::learn) struct Ledger {
     /// Each row's weight times T, the worth of all the pairs that it is in.
     pub stakes: Vec<f64>,
     /// Where each run of one class starts, and then the number of rows.
-    pub run_starts: Vec<u32>,
-    /// The sum of the marks in each run.
-    pub run_sums: Vec<[f64; 2]>,
+    run_starts: Vec<u32>,
+    /// The summed marks of the other class before each run, and before one more.
+    earlier: Vec<[f64; 2]>,
     /// The sum of the marks, by class.
     pub sums: [[f64; 2]; 2],
     /// The worth of all pairs.
@@ -32,9 +35,19 @@ pub(in crate::learn) struct Ledger {
     pub gaps_squared: f64,
 }
 
-#[inline(always)]
-pub(super) fn add(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
-    [a[0] + b[0], a[1] + b[1]]
+/// The gain that a random split of a node expects.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct ExpectedGain {
+    size: f64,
+    scale: f64,
+}
+
+impl ExpectedGain {
+    /// With this size on the left.
+    #[inline(always)]
+    pub fn at(self, left: f64) -> f64 {
+        self.scale * left * (self.size - left)
+    }
 }
 
 impl Ledger {
@@ -50,74 +63,108 @@ impl Ledger {
         }
 
         let count = positions.len();
-        self.classes.resize(count, 0);
-        self.marks.resize(count, [0.0; 2]);
-        self.stakes.resize(count, 0.0);
-        self.run_starts.resize(count + 1, 0);
+        if self.run_starts.len() <= count {
+            self.classes.resize(count, 0);
+            self.marks.resize(count, [0.0; 2]);
+            self.stakes.resize(count, 0.0);
+            self.run_starts.resize(count + 1, 0);
+        }
+        match examples.weights() {
+            Some(weights) => self.enter(positions, all_savings, cap, |at| weights[at]),
+            None => self.enter(positions, all_savings, cap, |_| 1.0),
+        }
+        self.total > 0.0
+    }
+
+    #[inline(never)]
+    fn enter(
+        &mut self,
+        positions: &[u32],
+        savings: &[f64],
+        cap: f64,
+        weight: impl Fn(usize) -> f64,
+    ) {
         let (starts, mut runs, mut last) = (&mut self.run_starts[..], 0, u8::MAX);
-        let mut sizes = [0.0; 2];
-        let entries = self.classes.iter_mut().zip(&mut self.marks).zip(&mut self.stakes);
-        for (index, (((class, mark), stake), at)) in entries.zip(positions).enumerate() {
-            let (saving, weight) = (savings(at), examples.weight(*at));
+        // By class; a mask spares a branch that no processor could predict.
+        let mut masses = f64x2::ZERO;
+        let entries = self.classes.iter_mut().zip(&mut self.marks);
+        for (index, ((class, mark), &at)) in entries.zip(positions).enumerate() {
+            let (saving, weight) = (savings[at as usize], weight(at as usize));
             let own = u8::from(saving > 0.0);
-            let gap = if saving.abs() < cap { saving.abs() } else { cap };
-            // The stake holds the gap until the second pass.
-            (*class, *mark, *stake) = (own, [weight, weight * gap], gap);
-            sizes = add(sizes, [weight * f64::from(1 - own), weight * f64::from(own)]);
+            let mass = weight * if saving.abs() < cap { saving.abs() } else { cap };
+            (*class, *mark) = (own, [weight, mass]);
+            masses += f64x2::splat(mass)
+                & (f64x2::splat(saving) * f64x2::new([-1.0, 1.0])).simd_gt(f64x2::ZERO);
             starts[runs] = index as u32;
             runs += usize::from(own != last);
             last = own;
         }
-        starts[runs] = count as u32;
-        self.run_starts.truncate(runs + 1);
-        self.settle(sizes);
-        self.total > 0.0
-    }
+        starts[runs] = positions.len() as u32;
 
-    /// Works back from the last run. All the rows of a run have the same partners on each side.
-    fn settle(&mut self, sizes: [f64; 2]) {
-        let mut later = [[0.0; 2]; 2];
+        // All the rows of a run have the same partners on each side.
+        let mut masses = masses.to_array();
+        if self.classes[0] == 1 {
+            masses.reverse();
+        }
+        let ([mut own_mass, mut other_mass], mut own, mut other) = (masses, [0.0; 2], [0.0; 2]);
         let [mut total, mut squares, mut stakes_squared, mut gaps_squared] = [0.0; 4];
-        self.run_sums.resize(self.run_starts.len() - 1, [0.0; 2]);
-        for (ends, run_sums) in self.run_starts.windows(2).zip(&mut self.run_sums).rev() {
+        self.earlier.clear();
+        for ends in starts[..=runs].windows(2) {
             let rows = ends[0] as usize..ends[1] as usize;
-            let class = usize::from(self.classes[rows.start] & 1);
-            let [later_weight, later_mass] = later[1 - class];
-            let earlier_weight = sizes[1 - class] - later_weight;
-            let (mut sums, mut moment) = ([0.0; 2], 0.0);
-            for (&mark, stake) in self.marks[rows.clone()].iter().zip(&mut self.stakes[rows]) {
-                (sums, moment) = (add(sums, mark), moment + mark[1] * *stake);
-                *stake = mark[1] * earlier_weight + mark[0] * later_mass;
+            let (earlier_weight, later_mass) = (other[0], other_mass - other[1]);
+            let [mut size, mut mass, mut moment] = [0.0; 3];
+            let entries = self.marks[rows.clone()].iter().zip(&mut self.stakes[rows.clone()]);
+            for ((mark, stake), &at) in entries.zip(&positions[rows]) {
+                let weight = weight(at as usize);
+                (size, mass, moment) =
+                    (size + weight, mass + mark[1], moment + mark[1] * (mark[1] / weight));
+                *stake = mark[1] * earlier_weight + weight * later_mass;
             }
-            let [weight, mass] = sums;
             total += mass * earlier_weight;
             squares += moment * earlier_weight;
             stakes_squared += earlier_weight * (moment * earlier_weight + 2.0 * mass * later_mass)
-                + weight * later_mass * later_mass;
+                + size * later_mass * later_mass;
             gaps_squared += moment;
-            (*run_sums, later[class]) = (sums, add(later[class], sums));
+            self.earlier.push(other);
+            (own, other) = (other, [own[0] + size, own[1] + mass]);
+            (own_mass, other_mass) = (other_mass, own_mass);
         }
-        (self.sums, self.total, self.total_of_squares) = (later, total, squares);
+        self.earlier.push(other);
+        (self.sums, self.total, self.total_of_squares) = (self.sums_before(runs), total, squares);
         (self.stakes_squared, self.gaps_squared) = (stakes_squared, gaps_squared);
     }
 
-    /// The class and the mark of some of the rows.
+    pub(super) fn runs(&self) -> usize {
+        self.earlier.len() - 1
+    }
+
+    /// The first row of a run; after the last run, the number of rows.
     #[inline]
-    pub fn marks_in(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, [f64; 2])> {
-        let rows = self.classes[rows.clone()].iter().zip(&self.marks[rows]);
-        rows.map(|(&class, &mark)| (class.into(), mark))
+    pub(super) fn run_start(&self, run: usize) -> usize {
+        self.run_starts[run] as usize
+    }
+
+    /// The summed marks, by class, of the rows before a run.
+    pub(super) fn sums_before(&self, run: usize) -> Cell {
+        let [own, other] = [self.earlier[run.saturating_sub(1)], self.earlier[run]];
+        if usize::from(self.classes[0]) == run % 2 { [own, other] } else { [other, own] }
+    }
+
+    /// Some of the node's rows, given all its positions.
+    #[inline]
+    pub fn marked<'a>(&'a self, positions: &'a [u32], rows: Range<usize>) -> Marked<'a> {
+        let (classes, marks) = (&self.classes[rows.clone()], &self.marks[rows.clone()]);
+        Marked { positions: &positions[rows], classes, marks }
     }
 
     pub fn node(&self) -> Sums {
         Sums::of(self.sums)
     }
 
-    /// The gain that a random split expects, as a function of the size of its left side.
     #[inline]
-    pub(super) fn expected_gain(&self) -> impl Fn(f64) -> f64 + Copy {
+    pub(super) fn expected_gain(&self) -> ExpectedGain {
         let size = self.node().size;
-        let scale = 2.0 * self.total / (size * size);
-        move |left| scale * left * (size - left)
+        ExpectedGain { size, scale: 2.0 * self.total / (size * size) }
     }
 
     /// Minus the logarithm of the bound on the chance that a random split exceeds by this much.

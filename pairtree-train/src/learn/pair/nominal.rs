@@ -2,24 +2,23 @@
 
 use std::collections::HashMap;
 
+use wide::f64x2;
+
 use super::Node;
-use super::scan::{Place, Scan};
-use crate::learn::bins::{Group, Lane};
+use super::scan::Scan;
+use crate::learn::Splits;
+use crate::learn::bins::{Cell, Group, Lane, Marked, by_width};
 use crate::learn::candidate::{Candidate, Contest, Sums};
 use crate::learn::levels::{Level, LevelMerits, LevelSearch};
-
-#[derive(Debug, Clone, Copy, Default)]
-struct LevelSums {
-    by_class: [[f64; 2]; 2],
-    /// The worth of the pairs that have just one row in this level.
-    gain: f64,
-}
 
 /// The memory in which a group of nominal columns is searched.
 #[derive(Debug, Default)]
 pub(super) struct LevelTable {
-    /// All zero between searches.
-    cells: Vec<LevelSums>,
+    /// Each level's weight, and its part in the worth of the pairs that have just one row in the
+    /// level. Like the next, it is all zero between searches.
+    gains: Vec<Cell>,
+    /// Each level's marks, which only the ranking of levels needs.
+    marks: Vec<Cell>,
     reached: Vec<usize>,
     levels: Vec<Level>,
     scan: Scan,
@@ -28,25 +27,21 @@ pub(super) struct LevelTable {
 impl LevelTable {
     pub fn run(&mut self, node: &Node, group: &Group, contest: &mut Contest) {
         let (resolution, ledger) = (group.finest(), node.ledger);
-        self.cells.resize(resolution.bins.len(), LevelSums::default());
-        let (cells, codes) = (&mut self.cells[..], group.codes());
-        let rows =
-            node.positions.iter().zip(&ledger.classes).zip(&ledger.marks).zip(&ledger.stakes);
-        for (((&at, &class), &[weight, mass]), &stake) in rows {
-            let class = usize::from(class & 1);
-            for &code in codes(at) {
-                let cell = &mut cells[usize::from(code)];
-                cell.gain += stake - 2.0 * mass * cell.by_class[1 - class][0];
-                let own = &mut cell.by_class[class];
-                *own = [own[0] + weight, own[1] + mass];
-            }
+        let rows = ledger.marked(node.positions, 0..node.positions.len());
+        self.gains.resize(resolution.bins.len(), Cell::default());
+        self.marks.resize(resolution.bins.len(), Cell::default());
+        by_width!(sum_gains, group.width())(group, rows, &ledger.stakes, &mut self.gains);
+        let ranks_levels = node.limits.splits == Splits::Subset;
+        if ranks_levels {
+            group.fill(resolution, rows, &mut self.marks);
         }
 
         let sums = ledger.node();
         let variance = node.examples.inflation * sums.variance(ledger.gaps_squared);
         for (lane, column) in resolution.columns.iter().enumerate() {
             let (lane, cells) =
-                (Lane::new(group, resolution, lane), &mut cells[column.cells.clone()]);
+                (Lane::new(group, resolution, lane), &mut self.gains[column.cells.clone()]);
+            let marks = &mut self.marks[column.cells.clone()];
             lane.bins_reached(node.positions, &mut self.reached);
             let (feature, appeal) = (column.feature, node.appeal[column.feature]);
             if appeal > 0.0 {
@@ -54,7 +49,7 @@ impl LevelTable {
                 let level = |&bin: &usize| Level {
                     value: bins[bin].low,
                     bin,
-                    sums: Sums::of(cells[bin].by_class),
+                    sums: Sums { size: Sums::of(cells[bin]).size, ..Sums::of(marks[bin]) },
                 };
                 self.levels.clear();
                 self.levels
@@ -68,21 +63,35 @@ impl LevelTable {
                     contest.enter(Candidate { merit: excess * appeal, feature, cut });
                 }
             }
-            self.reached.iter().for_each(|&bin| cells[bin] = LevelSums::default());
+            self.reached.iter().for_each(|&bin| (cells[bin], marks[bin]) = Default::default());
+        }
+    }
+}
+
+fn sum_gains<const WIDTH: usize>(group: &Group, rows: Marked, stakes: &[f64], cells: &mut [Cell]) {
+    let (codes, marks) = (group.rows::<WIDTH>(), rows.classes.iter().zip(rows.marks).zip(stakes));
+    for (&at, ((&class, &[weight, mass]), &stake)) in rows.positions.iter().zip(marks) {
+        let class = usize::from(class & 1);
+        let (alone, for_each_met) = (f64x2::new([weight, stake]), f64x2::new([0.0, 2.0 * mass]));
+        for &code in &codes[at as usize] {
+            let cell = &mut cells[usize::from(code)];
+            let own = alone - for_each_met * f64x2::splat(cell[1 - class][0]);
+            cell[class] = (f64x2::new(cell[class]) + own).into();
         }
     }
 }
 
 struct Excess<'a> {
     node: &'a Node<'a>,
-    cells: &'a [LevelSums],
+    cells: &'a [Cell],
     lane: Lane<'a>,
     scan: &'a mut Scan,
 }
 
 impl LevelMerits for Excess<'_> {
     fn alone(&self, level: &Level) -> f64 {
-        self.cells[level.bin].gain - self.node.ledger.expected_gain()(level.sums.size)
+        let [[_, gain0], [_, gain1]] = self.cells[level.bin];
+        gain0 + gain1 - self.node.ledger.expected_gain().at(level.sums.size)
     }
 
     fn all_apart(&self, levels: &[Level]) -> f64 {
@@ -94,12 +103,13 @@ impl LevelMerits for Excess<'_> {
         let (ledger, positions) = (self.node.ledger, self.node.positions);
         let ranks: HashMap<usize, u32, foldhash::fast::FixedState> =
             ranked.iter().map(|level| level.bin).zip(0..).collect();
-        self.scan.start(ledger, |_| Place { is_left: false, moves: true });
+        self.scan.start(ledger, positions.iter().map(|_| 0), [0, 1]);
         let (mut merits, expected_gain) = (Vec::new(), ledger.expected_gain());
         let bin_at = self.lane.bin_at();
-        let rank_of = |index: usize| ranks[&bin_at(positions[index])];
-        self.scan
-            .sweep(ledger, rank_of, |_, left, gain| merits.push(gain - expected_gain(left.size)));
+        let keys = |rows: &mut [u32]| {
+            rows.iter_mut().for_each(|row| *row = ranks[&bin_at(positions[*row as usize])]);
+        };
+        self.scan.sweep(keys, |_, left, gain| merits.push(gain - expected_gain.at(left.size)));
         merits.pop();
         merits
     }

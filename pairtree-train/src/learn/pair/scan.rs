@@ -1,93 +1,140 @@
 //! Exact gains, as rows move one by one to the left.
 
-use super::ledger::{Ledger, add};
+use wide::{f64x2, u64x2};
+
+use super::ledger::Ledger;
+use crate::learn::bins::Cell;
 use crate::learn::candidate::Sums;
 
-/// Where a row is when a scan starts.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Place {
-    pub is_left: bool,
-    pub moves: bool,
-}
+/// Moving a row takes about as long as placing this many.
+const MOVE_WORK: usize = 12;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Mover {
-    index: u32,
-    /// Its run of one class, counting only rows that move.
+    mark: [f64; 2],
+    /// What it adds to the gain, but for its pairs with the other movers.
+    gain: f64,
+    /// Its run of one class, counting only rows that move. Its class is the lowest bit.
     run: u32,
-    /// The earlier rows of the other class that start on the left.
-    earlier: [f64; 2],
 }
 
 /// The memory that a scan works in.
 #[derive(Debug, Default)]
 pub(super) struct Scan {
+    /// The rows on the left and those that move, each as its index and, in the lowest bit, which.
+    placed: Vec<u32>,
     movers: Vec<Mover>,
+    /// Each mover's index in the node, and then its key.
+    keys: Vec<u32>,
     queue: Vec<u64>,
+    in_order: Vec<Mover>,
+    /// The work done, in rows placed, for the caller to read and reset.
+    pub work: usize,
     moved: MovedRows,
-    left: [[f64; 2]; 2],
+    left: ByClass,
     gain: f64,
 }
 
 impl Scan {
-    /// Places the rows, by index in the node. Returns the sums on the left and that split's gain.
-    pub fn start(&mut self, ledger: &Ledger, place_of: impl Fn(usize) -> Place) -> (Sums, f64) {
-        let (mut left, mut gain) = ([[0.0; 2]; 2], 0.0);
-        self.movers.clear();
-        for ends in ledger.run_starts.windows(2) {
-            let rows = ends[0] as usize..ends[1] as usize;
-            let class = usize::from(ledger.classes[rows.start] & 1);
-            let (earlier, mut sums, mut stakes) = (left[1 - class], [0.0; 2], 0.0);
-            let entries = ledger.marks[rows.clone()].iter().zip(&ledger.stakes[rows.clone()]);
-            for (index, (mark, stake)) in rows.zip(entries) {
-                let place = place_of(index);
-                if place.moves {
-                    self.movers.push(Mover { index: index as u32, run: 0, earlier });
-                }
-                let share = [0.0, 1.0][usize::from(place.is_left)];
-                (sums, stakes) =
-                    (add(sums, [share * mark[0], share * mark[1]]), stakes + share * stake);
-            }
-            gain += stakes - 2.0 * sums[1] * earlier[0];
-            left[class] = add(left[class], sums);
-        }
-        (self.left, self.gain) = (left, gain);
-        (Sums::of(left), gain)
-    }
-
-    /// Moves the rows left by rising key. After the last row of each key, `visit` gets that key,
-    /// the sums on the left and the gain.
-    pub fn sweep(
+    /// Places the rows by their ranks: the lowest `left` ranks start on the left, and the next
+    /// `moving` will move there. Returns the sums on the left and that split's gain.
+    #[inline(never)]
+    pub fn start(
         &mut self,
         ledger: &Ledger,
-        key_of: impl Fn(usize) -> u32,
-        mut visit: impl FnMut(u32, Sums, f64),
-    ) {
-        self.queue.clear();
-        let (mut run, mut last_class) = (0, None);
-        for (mover, number) in self.movers.iter_mut().zip(0u64..) {
-            let class = ledger.classes[mover.index as usize];
-            run += u32::from(last_class.replace(class) == Some(class ^ 1));
-            mover.run = run;
-            self.queue.push(u64::from(key_of(mover.index as usize)) << 32 | number);
+        ranks: impl ExactSizeIterator<Item = usize>,
+        [left, moving]: [usize; 2],
+    ) -> (Sums, f64) {
+        self.work += ranks.len();
+        self.placed.resize(self.placed.len().max(ranks.len()), 0);
+        let (placed, mut count) = (&mut self.placed[..], 0);
+        for (index, rank) in (0..).step_by(2).zip(ranks) {
+            placed[count] = index + u32::from(rank >= left);
+            count += usize::from(rank < left + moving);
         }
-        self.queue.sort_unstable();
-        self.moved.reset(run as usize + 1);
-
-        let (mut left, mut gain) = (self.left, self.gain);
-        for (at, &entry) in self.queue.iter().enumerate() {
-            let Mover { index, run, earlier } = self.movers[entry as u32 as usize];
-            let index = index as usize;
-            let (class, mark) = (ledger.classes[index], ledger.marks[index]);
-            let later_mass = self.left[usize::from(!class & 1)][1] - earlier[1];
-            let with_left = mark[1] * earlier[0] + mark[0] * later_mass;
-            let joined = with_left + self.moved.join(run as usize, class, mark);
-            gain += ledger.stakes[index] - 2.0 * joined;
-            left[usize::from(class & 1)] = add(left[usize::from(class & 1)], mark);
-            if self.queue.get(at + 1).is_none_or(|next| next >> 32 != entry >> 32) {
-                visit((entry >> 32) as u32, Sums::of(left), gain);
+        self.movers.clear();
+        self.keys.clear();
+        let (mut left, mut gain, mut run) = (ByClass::default(), 0.0, 0);
+        let (classes, marks) = (&ledger.classes[..], &ledger.marks[..]);
+        for &entry in &placed[..count] {
+            let index = entry as usize / 2;
+            let (class, mark) = (classes[index], marks[index]);
+            let earlier = left.facing(class);
+            let own = ledger.stakes[index] - 2.0 * mark[1] * earlier[0];
+            if entry % 2 == 1 {
+                run += (run ^ u32::from(class)) & 1;
+                self.movers.push(Mover { mark, gain: own + 2.0 * mark[0] * earlier[1], run });
+                self.keys.push(index as u32);
+            } else {
+                gain += own;
+                left.add(class, mark);
             }
         }
+        for mover in &mut self.movers {
+            mover.gain -= 2.0 * mover.mark[0] * left.facing(mover.run as u8)[1];
+        }
+        (self.left, self.gain) = (left, gain);
+        (Sums::of(left.sums()), gain)
+    }
+
+    /// Moves the rows left by rising key; `to_keys` turns their indices into those. After the last
+    /// row of each key, `visit` gets that key, the sums on the left and the gain.
+    #[inline(never)]
+    pub fn sweep(
+        &mut self,
+        to_keys: impl FnOnce(&mut [u32]),
+        mut visit: impl FnMut(u32, Sums, f64),
+    ) {
+        to_keys(&mut self.keys);
+        self.queue.clear();
+        self.queue.extend(self.keys.iter().zip(0..).map(|(&key, at)| u64::from(key) << 32 | at));
+
+        self.queue.sort_unstable();
+        self.in_order.clear();
+        self.in_order.extend(self.queue.iter().map(|&entry| self.movers[entry as u32 as usize]));
+        self.moved.reset(self.movers.last().map_or(0, |last| last.run as usize) + 1);
+        self.work += MOVE_WORK * self.movers.len();
+
+        let (mut left, mut gain) = (self.left, self.gain);
+        for (at, (&entry, mover)) in self.queue.iter().zip(&self.in_order).enumerate() {
+            gain += mover.gain - 2.0 * self.moved.join(mover.run as usize, mover.mark);
+            left.add(mover.run as u8, mover.mark);
+            if self.queue.get(at + 1).is_none_or(|next| next >> 32 != entry >> 32) {
+                visit((entry >> 32) as u32, Sums::of(left.sums()), gain);
+            }
+        }
+    }
+}
+
+/// Summed marks by class. The classes may alternate at random, so nothing here branches on one.
+#[derive(Debug, Clone, Copy, Default)]
+struct ByClass([f64x2; 2]);
+
+impl ByClass {
+    /// For each class, masks that pick its own sums.
+    const MASKS: &[[u64x2; 2]; 2] = &[[u64x2::MAX, u64x2::ZERO], [u64x2::ZERO, u64x2::MAX]];
+
+    #[inline(always)]
+    fn masks(class: u8) -> [f64x2; 2] {
+        Self::MASKS[usize::from(class & 1)].map(f64x2::from_bits)
+    }
+
+    /// The sums of the other class.
+    #[inline(always)]
+    fn facing(self, class: u8) -> [f64; 2] {
+        let masks = Self::masks(class);
+        (self.0[0] & masks[1] | self.0[1] & masks[0]).into()
+    }
+
+    #[inline(always)]
+    fn add(&mut self, class: u8, mark: [f64; 2]) {
+        let (masks, mark) = (Self::masks(class), f64x2::new(mark));
+        self.0 = [self.0[0] + (mark & masks[0]), self.0[1] + (mark & masks[1])];
+    }
+
+    #[inline(always)]
+    fn sums(self) -> Cell {
+        self.0.map(f64x2::to_array)
     }
 }
 
@@ -107,8 +154,8 @@ impl MovedRows {
 
     /// Adds a row, and returns the worth of its pairs with those added before.
     #[inline]
-    fn join(&mut self, run: usize, class: u8, mark: [f64; 2]) -> f64 {
-        let class = usize::from(class & 1);
+    fn join(&mut self, run: usize, mark: [f64; 2]) -> f64 {
+        let class = run % 2;
         let (mut node, mut worth) = (self.0.len() / 2 + run, 0.0);
         while node > 1 {
             let amount = mark[node & 1];

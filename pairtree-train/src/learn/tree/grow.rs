@@ -34,7 +34,7 @@ pub(in crate::learn) struct Growth<'a> {
     pub sampling: Option<u64>,
 }
 
-struct Grower<'a, F> {
+struct Grower<'a, F: Finder> {
     finder: &'a F,
     examples: &'a Examples<'a>,
     binned: &'a Binned,
@@ -42,6 +42,8 @@ struct Grower<'a, F> {
     progress: &'a dyn Progress,
     /// Each node with its first position and its size, from which the preorder follows.
     finished: Mutex<Vec<(usize, usize, GrownNode)>>,
+    /// What finished subtrees leave to later ones.
+    spare: Mutex<Vec<Memory<F::Scratch>>>,
 }
 
 /// A node that is yet to be split. It owns its stretch of the tree's positions.
@@ -52,6 +54,8 @@ struct Pending<'p> {
     /// The priced features read on the way here.
     paid: Vec<usize>,
     multiway: Option<Multiway>,
+    /// See [`Found::fineness`].
+    fineness: f64,
 }
 
 /// What is left of a multiway split: two levels or more, the default one last.
@@ -82,9 +86,16 @@ pub(super) fn grow(
         growth,
         progress: *progress,
         finished: Mutex::default(),
+        spare: Mutex::default(),
     };
-    let root =
-        Pending { start: 0, positions: &mut positions, depth: 0, paid: Vec::new(), multiway: None };
+    let root = Pending {
+        start: 0,
+        positions: &mut positions,
+        depth: 0,
+        paid: Vec::new(),
+        multiway: None,
+        fineness: 1.0,
+    };
     rayon::scope(|scope| grower.subtree(root, scope));
     progress.check()?;
     let mut nodes = grower.finished.into_inner().expect("no task panicked");
@@ -94,7 +105,8 @@ pub(super) fn grow(
 
 impl<F: Finder> Grower<'_, F> {
     fn subtree<'s>(&'s self, root: Pending<'s>, scope: &rayon::Scope<'s>) {
-        let (mut stack, mut finished, mut memory) = (vec![root], Vec::new(), Memory::default());
+        let (mut stack, mut finished) = (vec![root], Vec::new());
+        let mut memory = self.spare.lock().expect("no task panicked").pop().unwrap_or_default();
         while let Some(mut node) = stack.pop().filter(|_| !self.progress.cancelled()) {
             let (start, rows) = (node.start, node.positions.len());
             let Some((fork, left_rows, multiway)) = self.split(&mut node, &mut memory) else {
@@ -103,20 +115,28 @@ impl<F: Finder> Grower<'_, F> {
                 self.progress.advance(rows as u64);
                 continue;
             };
-            let (depth, mut paid) = (node.depth + usize::from(!fork.continues), node.paid);
+            let Pending { mut paid, fineness, .. } = node;
+            let depth = node.depth + usize::from(!fork.continues);
             paid.extend(fork.pays.then_some(usize::from(fork.test.feature)));
             finished.push((start, rows, GrownNode { fork: Some(fork), ..GrownNode::default() }));
 
             let ((left, right), [on_left, on_right]) =
                 (node.positions.split_at_mut(left_rows), multiway);
-            let left =
-                Pending { start, positions: left, depth, paid: paid.clone(), multiway: on_left };
+            let left = Pending {
+                start,
+                positions: left,
+                depth,
+                paid: paid.clone(),
+                multiway: on_left,
+                fineness,
+            };
             let right = Pending {
                 start: start + left_rows,
                 positions: right,
                 depth,
                 paid,
                 multiway: on_right,
+                fineness,
             };
             let (smaller, larger) =
                 if 2 * left_rows < rows { (left, right) } else { (right, left) };
@@ -127,6 +147,7 @@ impl<F: Finder> Grower<'_, F> {
             }
         }
         self.finished.lock().expect("no task panicked").append(&mut finished);
+        self.spare.lock().expect("no task panicked").push(memory);
     }
 
     /// Partitions a node. Returns its fork, the rows on the left, and what each child has left
@@ -141,6 +162,7 @@ impl<F: Finder> Grower<'_, F> {
             Some(multiway) => self.split_levels(multiway, node.positions, &mut memory.spare),
             None => {
                 let (found, meets) = self.search(node, memory)?;
+                node.fineness = found.fineness;
                 self.apply(found, meets, node.positions, &mut memory.spare)
             }
         };
@@ -163,7 +185,7 @@ impl<F: Finder> Grower<'_, F> {
             crate::learn::bar_at_random(appeal, 0.5, &mut fastrand::Rng::with_seed(seed ^ place));
         }
         prices::discount(self.examples, node.positions, &node.paid, thrift, appeal);
-        let found = self.finder.find(node.positions, appeal, &mut memory.scratch)?;
+        let found = self.finder.find(node.positions, appeal, node.fineness, &mut memory.scratch)?;
         let meets = Stop { strength: found.strength, size, saving: 0.0 };
         stop.allows(meets).then_some((found, meets))
     }

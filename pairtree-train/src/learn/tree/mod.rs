@@ -47,7 +47,7 @@ pub(super) fn learn(nursery: &Nursery) -> Result<Fitted> {
         let fold = folds.fold(index);
         let growth = Growth { thrift: entrant.thrift, ..nursery.growth(entrant.rules.loosest()) };
         let stock = Stock::grow(nursery, entrant.criterion, growth, fold.training)?;
-        Ok(stock.cell_costs(&entrant.rules, &fold.validation))
+        Ok(stock.cell_costs(&entrant.rules, fold.validation))
     };
     let Choice { entrant, stop, training } =
         tuning::choose(nursery, &entrants, FOLDS, examples.len() as f64, cell_costs)?;
@@ -86,14 +86,14 @@ impl<'a> Stock<'a> {
         let grown = nursery.grow(criterion, growth, positions)?;
         let values = node_values(&grown, examples, plan);
         let earnings = match own_rows {
-            Some(positions) => Some(Earnings::of(&grown, &values, examples, &positions)),
+            Some(positions) => Some(Earnings::of(&grown, &values, examples, positions)),
             None => (!plan.is_per_row()).then(|| Earnings::from_totals(&grown, &values)),
         };
         Ok(Self { grown, values, earnings, nursery })
     }
 
     /// What the tree of each cell costs on other rows.
-    fn cell_costs(&self, rules: &Rules, validation: &[u32]) -> Vec<f64> {
+    fn cell_costs(&self, rules: &Rules, validation: Vec<u32>) -> Vec<f64> {
         let earnings = Earnings::of(&self.grown, &self.values, &self.nursery.examples, validation);
         rules.cells().map(|stop| earnings.cost(&self.forks(stop))).collect()
     }

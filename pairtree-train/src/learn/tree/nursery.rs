@@ -36,7 +36,7 @@ impl<'a> Nursery<'a> {
         progress.check()?;
         let (mut finest, mut coarsest) = (additive::BINS, additive::BINS);
         if plan.criteria.contains(&Criterion::Pair) {
-            (finest, coarsest) = (finest.max(pair::bins_for(rows.len)), bins::COARSEST);
+            (finest, coarsest) = (finest.max(pair::bins_for(rows.len, 1.0)), bins::COARSEST);
         }
         let binned = bins::bin_features(&examples, plan.schema, finest, coarsest);
         let in_class1 =

@@ -2,7 +2,7 @@
 
 use super::grown::Grown;
 use crate::learn::examples::Examples;
-use crate::learn::prices;
+use crate::learn::{partition, prices};
 
 /// What a tree costs on some rows, in a form that gives the cost of any pruning of it.
 pub(in crate::learn) struct Earnings {
@@ -12,22 +12,34 @@ pub(in crate::learn) struct Earnings {
 }
 
 impl Earnings {
-    pub fn of(grown: &Grown, values: &[f64], examples: &Examples, positions: &[u32]) -> Self {
-        let (mut root_cost, mut gains) = (0.0, vec![0.0; grown.nodes.len()]);
-        for &position in positions {
-            let row = examples.row(position);
-            let costs = examples.costs(position);
-            let cost_at = |node: usize| costs[usize::from(examples.acts(position, values[node]))];
-            let (mut at, mut cost) = (0, cost_at(0));
-            root_cost += cost;
-            while let Some(fork) = &grown.nodes[at].fork {
-                let feature = usize::from(fork.test.feature);
-                let passes = fork.test.passes(examples.rows.features[feature][row]);
-                let child = grown.children(at)[usize::from(!passes)];
-                let price =
-                    if fork.pays { prices::price(examples, feature, position) } else { 0.0 };
-                gains[at] += cost - cost_at(child) - price;
-                (at, cost) = (child, cost_at(child));
+    pub fn of(grown: &Grown, values: &[f64], examples: &Examples, mut positions: Vec<u32>) -> Self {
+        let cost_in = |node: usize, positions: &[u32]| -> f64 {
+            let cost = |&at: &u32| examples.costs(at)[usize::from(examples.acts(at, values[node]))];
+            positions.iter().map(cost).sum()
+        };
+        // A child that keeps its parent's action gains exactly nothing.
+        let gain_in = |child: usize, at: usize, positions: &[u32]| {
+            let keeps =
+                examples.rows.stakes.is_none() && (values[child] > 0.0) == (values[at] > 0.0);
+            if keeps { 0.0 } else { cost_in(at, positions) - cost_in(child, positions) }
+        };
+        let (root_cost, mut gains) = (cost_in(0, &positions), vec![0.0; grown.nodes.len()]);
+        let (mut waiting, mut spare) = (vec![(0, &mut positions[..])], Vec::new());
+        while let Some((at, positions)) = waiting.pop() {
+            let Some(fork) = grown.nodes[at].fork.as_ref().filter(|_| !positions.is_empty()) else {
+                continue;
+            };
+            let feature = usize::from(fork.test.feature);
+            if fork.pays {
+                gains[at] -=
+                    positions.iter().map(|&at| prices::price(examples, feature, at)).sum::<f64>();
+            }
+            let passed =
+                partition::by_test(&fork.test, examples.values(feature), positions, &mut spare);
+            let sides: [_; 2] = positions.split_at_mut(passed).into();
+            for (child, positions) in grown.children(at).into_iter().zip(sides) {
+                gains[at] += gain_in(child, at, positions);
+                waiting.push((child, positions));
             }
         }
         Self { root_cost, gains }
