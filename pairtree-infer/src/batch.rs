@@ -123,7 +123,10 @@ fn advance(
     holds: impl Fn(f32) -> bool,
 ) {
     for (place, &value) in places.iter_mut().zip(values) {
-        *place = select(*place == at, select(holds(value), if_true, if_false), *place);
+        // No row stands before `at`. Keeping a row's place by a select would compile to a masked
+        // store, which is several times slower on some processors.
+        let child = select(*place == at, select(holds(value), if_true, if_false), at);
+        *place = (*place as u32).max(child as u32) as i32;
     }
 }
 

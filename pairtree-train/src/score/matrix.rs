@@ -1,9 +1,11 @@
 //! The short way for rows that are already plain numbers: no table, no names and no notices.
 
+use multiversion::multiversion;
 use pairtree_infer::Features;
 use rayon::prelude::*;
 
 use super::decide;
+use super::lockstep::Lockstep;
 use crate::data::Rows;
 use crate::progress::Progress;
 use crate::schema::Kind;
@@ -38,24 +40,27 @@ pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Copy + Send>(
     }
     let had_blanks = &model.profile().had_blanks[..];
     let is_wide = width > CELLS_PER_WALK * model.ensemble().trees.len();
+    let lockstep = (answers.len() >= FEW_ROWS).then(|| Lockstep::new(model.ensemble())).flatten();
     let task = |(values, answers): (&[T], &mut [A])| {
         progress.check()?;
-        if !is_wide && !are_ordinary(had_blanks, values) {
-            return Ok(false);
-        }
-        if is_wide || answers.len() < FEW_ROWS {
-            for (slot, row) in answers.iter_mut().zip(values.chunks(width)) {
-                let Ok(score) = model.blob().device().score(Numbers { row, had_blanks }) else {
-                    return Ok(false);
-                };
-                *slot = answer(score);
+        let scores = &mut [0; MATRIX_TASK][..answers.len()];
+        let mut ordinary = is_wide || are_ordinary(had_blanks, values);
+        match &lockstep {
+            Some(tree) if is_wide => tree.score(values, scores, |row, feature| {
+                ordinary &= is_ordinary(single(row[feature]), had_blanks[feature]);
+                single(row[feature])
+            }),
+            Some(tree) => tree.score(values, scores, |row, feature| single(row[feature])),
+            None if is_wide || scores.len() < FEW_ROWS => {
+                for (score, row) in scores.iter_mut().zip(values.chunks(width)) {
+                    let walked = model.blob().device().score(Numbers { row, had_blanks });
+                    ordinary &= walked.map(|walked| *score = walked).is_ok();
+                }
             }
-        } else {
-            let scores = &mut [0; MATRIX_TASK][..answers.len()];
-            model.blob().score_rows(values, scores);
-            answer_each(scores, answers, &answer);
+            None => model.blob().score_rows(values, scores),
         }
-        Ok(true)
+        answer_each(scores, answers, &answer);
+        Ok(ordinary)
     };
     if answers.len() <= MATRIX_TASK {
         return task((values, answers));
@@ -73,6 +78,9 @@ pub fn estimate(model: &Model, score: i32) -> f64 {
 
 /// A tree has few scores and an answer may take an exponential, so recent answers are kept.
 fn answer_each<A: Copy>(scores: &[i32], answers: &mut [A], answer: impl Fn(i32) -> A) {
+    if scores.len() < FEW_ROWS {
+        return answers.iter_mut().zip(scores).for_each(|(slot, &score)| *slot = answer(score));
+    }
     let mut recent = [(0, answer(0)); 256];
     for (slot, &score) in answers.iter_mut().zip(scores) {
         let known = &mut recent[usize::from(score as u8)];
@@ -91,14 +99,19 @@ fn reads_plain_numbers(model: &Model) -> bool {
         })
 }
 
+#[multiversion(targets("x86_64+avx2"))]
 fn are_ordinary<T: Copy + Into<f64>>(had_blanks: &[bool], values: &[T]) -> bool {
-    // Folds that never stop early, so that they vectorise.
-    let row_is_ordinary = |row: &[T]| {
-        let cells = row.iter().zip(had_blanks);
+    // The bits of a float's size order as the sizes do, with blanks above infinity. These folds
+    // never stop early, and take many rows at a time, so that they vectorise.
+    let size = |&value: &T| single(value).abs().to_bits();
+    if values.iter().map(size).fold(0, u32::max) < f32::INFINITY.to_bits() {
+        return true;
+    }
+    let had_blanks = had_blanks.repeat(32);
+    values.chunks(had_blanks.len()).all(|rows| {
+        let cells = rows.iter().zip(&had_blanks);
         cells.fold(true, |all, (&value, &had_blanks)| all & is_ordinary(single(value), had_blanks))
-    };
-    values.iter().fold(true, |all, &value| all & single(value).is_finite())
-        || values.chunks(had_blanks.len()).all(row_is_ordinary)
+    })
 }
 
 /// Whether a value is finite, or a blank in a feature that had blanks in training.
