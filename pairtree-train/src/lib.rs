@@ -26,7 +26,6 @@
 //! [`Model::save`] writes the model file, and [`Model::blob`] holds the bytes that a device loads
 //! with [`pairtree_infer`]. The default feature, `cli`, adds only the command.
 
-mod bits;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod costs;

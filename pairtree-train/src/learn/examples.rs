@@ -206,7 +206,7 @@ impl<'a> Examples<'a> {
         for &position in positions {
             let saving = self.weight(position) * self.savings[position as usize];
             totals += self.totals(position);
-            gaps += f64x2::new([-saving, saving]).fast_max(f64x2::ZERO);
+            gaps += f64x2::from_array([-saving, saving]).fast_max(f64x2::ZERO);
         }
         Tally { totals, gaps: gaps.into() }
     }

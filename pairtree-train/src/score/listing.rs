@@ -27,6 +27,20 @@ impl Listing {
         listing.into_bytes()
     }
 
+    /// A line for each of `chosen`, with that one of `texts`. Each text is escaped only once.
+    pub(super) fn of_choices(texts: &[String], chosen: &[u16]) -> Vec<u8> {
+        let (mut lines, mut bytes) = (vec![None; texts.len()], Vec::new());
+        for at in chosen.iter().copied().map(usize::from) {
+            bytes.extend_from_slice(lines[at].get_or_insert_with(|| {
+                let mut listing = Self::new();
+                listing.text(&texts[at]);
+                listing.end_line();
+                listing.into_bytes()
+            }));
+        }
+        bytes
+    }
+
     /// Copies the first `count` text columns of a batch's covered row.
     pub(super) fn kept(&mut self, batch: &Batch, count: usize, position: usize) {
         (0..count).for_each(|column| self.text(&batch.text(column, position)));

@@ -185,8 +185,11 @@ impl<'a> Predictor<'a> {
     }
 
     fn lines(&self, scored: &Scored, kept: usize) -> Vec<u8> {
-        let (batch, predictions) = (&scored.batch, self.predict(scored));
-        let width = self.columns().len();
+        let (batch, width) = (&scored.batch, self.columns().len());
+        if kept + width == 1 && batch.picked.len() == batch.covered {
+            return Listing::of_choices(&self.model.schema().actions, &scored.actions);
+        }
+        let predictions = self.predict(scored);
         let mut listing = Listing::new();
         let mut picked = batch.picked.iter().enumerate().peekable();
         for position in 0..batch.covered {

@@ -3,13 +3,14 @@
 use std::io::Read;
 
 use foldhash::HashSet;
-use rayon::prelude::*;
+
 use sha2::{Digest, Sha256};
 
 use super::block::{Block, Store};
 use super::grid::{Fault, Grid};
 use super::layout::{Shape, find_header};
 use super::limits::ROW_BYTES;
+use super::relay::Turn;
 use super::text::trim;
 use super::{Delimiter, ReadOptions, Source};
 use crate::{Error, Result};
@@ -23,12 +24,25 @@ const CHUNK_BYTES_A_COLUMN: usize = 512;
 pub(super) struct Delimited<'a> {
     chunks: Chunks<'a>,
     pub delimiter: Delimiter,
+    first_bytes: usize,
+}
+
+/// What each chunk of a file must know of those before it.
+#[derive(Default)]
+pub(super) struct Sequence {
     shape: Shape,
     /// The start of a record that the last chunk ended in.
     unfinished: String,
-    first_bytes: usize,
     next_line: u64,
     next_row: u64,
+}
+
+/// Whole lines of a file, not yet split.
+pub(super) struct Chunk {
+    bytes: Result<Vec<u8>, Failure>,
+    delimiter: Delimiter,
+    decoded: bool,
+    is_last: bool,
 }
 
 /// What the top of a file holds.
@@ -37,6 +51,7 @@ pub(super) struct Head {
     /// The header's line, if any text stands above it.
     pub line_below_titles: Option<u64>,
     pub block: Block<'static>,
+    pub sequence: Sequence,
 }
 
 /// Cuts text at line ends.
@@ -75,16 +90,7 @@ impl<'a> Delimited<'a> {
         let text = chunks.first_text().map_err(|failure| locate(failure, 1))?;
         let given = input.from_workbook.then_some(Delimiter::Comma).or(options.delimiter);
         let delimiter = given.unwrap_or_else(|| Delimiter::of(&text, wanted));
-        let (shape, unfinished) = Default::default();
-        let mut file = Self {
-            chunks,
-            delimiter,
-            shape,
-            unfinished,
-            first_bytes: text.len().max(1),
-            next_line: 1,
-            next_row: 0,
-        };
+        let mut file = Self { chunks, delimiter, first_bytes: text.len().max(1) };
         let head =
             file.take_head(Grid::split(text, delimiter.byte()), options.header_line, wanted)?;
         Ok((file, head))
@@ -111,36 +117,64 @@ impl<'a> Delimited<'a> {
         let mut names: Vec<String> = grid.cells(header).map(|name| trim(name).into()).collect();
         grid.records.drain(..=index);
         grid.empty.retain(|record| record.line > header.line);
-        self.shape = Shape::new(&names, grid.records.first())?;
-        names.truncate(self.shape.named as usize);
+        let shape = Shape::new(&names, grid.records.first())?;
+        names.truncate(shape.named as usize);
         self.chunks.size = CHUNK_BYTES.max(CHUNK_BYTES_A_COLUMN * names.len());
         let line_below_titles = (index > 0 && line.is_none()).then_some(u64::from(header.line) + 1);
-        Ok(Head { names, line_below_titles, block: self.block(grid, self.chunks.ended)? })
+        let mut sequence = Sequence { shape, next_line: 1, ..Sequence::default() };
+        let block = sequence.block(grid, self.delimiter, self.chunks.ended)?;
+        Ok(Head { names, line_below_titles, block, sequence })
     }
 
-    /// Up to `count` more blocks, split in parallel.
-    pub fn blocks(&mut self, count: usize) -> Vec<Result<Block<'a>>> {
-        let chunks: Vec<_> = std::iter::from_fn(|| self.chunks.next()).take(count).collect();
-        let (delimiter, decoded, last) = (self.delimiter.byte(), self.chunks.decoded, chunks.len());
-        let split =
-            |chunk: Result<_, Failure>| Ok(Grid::split(to_text(chunk?, decoded)?, delimiter));
-        let grids: Vec<Result<Grid, Failure>> = chunks.into_par_iter().map(split).collect();
-        let mut blocks = Vec::new();
-        for grid in grids {
-            let is_last = self.chunks.ended && blocks.len() + 1 == last;
-            let line = self.next_line + line_ends(self.unfinished.as_bytes());
-            let grid = grid.map_err(|failure| locate(failure, line));
-            blocks.push(grid.and_then(|grid| self.block(grid, is_last)));
-        }
-        blocks
+    pub fn next_chunk(&mut self) -> Option<Chunk> {
+        let bytes = self.chunks.next()?;
+        let Chunks { decoded, ended, .. } = self.chunks;
+        Some(Chunk { bytes, delimiter: self.delimiter, decoded, is_last: ended })
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.chunks.ended
+    }
+
+    /// About how many chunks of the first one's size the file has; too few if it is packed.
+    pub fn expected_chunks(&self) -> usize {
+        (self.chunks.source.size() / self.first_bytes as u64) as usize + 1
+    }
+
+    /// The SHA-256 of the text read, in hex.
+    pub fn hash(self) -> Option<String> {
+        Some(self.chunks.hash?.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    pub fn skip_hash(&mut self) {
+        self.chunks.hash = None;
+    }
+}
+
+impl Chunk {
+    pub fn into_block(self, turn: Turn<Sequence>) -> Result<Block<'static>> {
+        let Self { bytes, delimiter, decoded, is_last } = self;
+        let text = bytes.and_then(|bytes| to_text(bytes, decoded));
+        let grid = text.map(|text| Grid::split(text, delimiter.byte()));
+        turn.take(|sequence| {
+            let line = sequence.next_line + line_ends(sequence.unfinished.as_bytes());
+            sequence.block(grid.map_err(|failure| locate(failure, line))?, delimiter, is_last)
+        })
+    }
+}
+
+impl Sequence {
     /// Checks a chunk's records, and numbers them on from the last chunk's.
-    fn block(&mut self, mut grid: Grid, is_last: bool) -> Result<Block<'static>> {
+    fn block(
+        &mut self,
+        mut grid: Grid,
+        delimiter: Delimiter,
+        is_last: bool,
+    ) -> Result<Block<'static>> {
         // Each chunk was split as if it began a record. After a cell of several lines it may not.
         if !self.unfinished.is_empty() {
             let text = std::mem::take(&mut self.unfinished) + grid.source();
-            grid = Grid::split(text, self.delimiter.byte());
+            grid = Grid::split(text, delimiter.byte());
         }
         let at = |error, line: u32| locate((error, line.into()), self.next_line);
         for &record in &grid.records {
@@ -161,24 +195,6 @@ impl<'a> Delimited<'a> {
             skipped,
             store: Store::Text { grid, first_line, is_last },
         })
-    }
-
-    pub fn has_ended(&self) -> bool {
-        self.chunks.ended
-    }
-
-    /// About how many chunks of the first one's size the file has; too few if it is packed.
-    pub fn expected_chunks(&self) -> usize {
-        (self.chunks.source.size() / self.first_bytes as u64) as usize + 1
-    }
-
-    /// The SHA-256 of the text read, in hex.
-    pub fn hash(self) -> Option<String> {
-        Some(self.chunks.hash?.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
-    }
-
-    pub fn skip_hash(&mut self) {
-        self.chunks.hash = None;
     }
 }
 

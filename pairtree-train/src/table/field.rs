@@ -4,20 +4,12 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use super::block::{Block, Cell, Store};
+use super::block::{Block, Store};
 use super::memory::Cells;
 use super::number::{Notation, Numeral, currency_of, is_padded};
-use super::plain::{plain, plain_ending};
+use super::plain::{BATCH, Batch, UNREADABLE, is_unreadable, last_words, long, plain};
 use super::text::{BLANKS, fold, is_number_blank, quoted, shell_word, trim};
 use crate::Error;
-
-/// Stands among numbers for a cell that is neither a number nor a blank. It is a NaN, as a blank
-/// is, with other bits.
-pub(crate) const UNREADABLE: f64 = f64::from_bits(f64::NAN.to_bits() | 0xbad);
-
-pub(crate) fn is_unreadable(value: f64) -> bool {
-    value.to_bits() == UNREADABLE.to_bits()
-}
 
 /// A column, with all that is needed to read its cells.
 #[derive(Debug, Clone)]
@@ -80,7 +72,7 @@ impl Field {
         if let Some(values) = self.in_bulk(block, rows, |value| value + 0.0, f64::is_infinite) {
             return values;
         }
-        let values = self.convert(block, rows, |text| self.number(text), Some);
+        let values = self.convert(block, rows, |text| self.number(text), |it| it + 0.0, |_| true);
         values.unwrap_or_default()
     }
 
@@ -93,11 +85,8 @@ impl Field {
         }
         let number =
             |text: &str| if typing && is_padded(text) { UNREADABLE } else { self.number(text) };
-        let narrow = |value: f64| {
-            let single = value as f32 + 0.0;
-            (single.is_finite() || value.is_nan() && !is_unreadable(value)).then_some(single)
-        };
-        self.convert(block, rows, number, narrow)
+        let fits = |value: f64| !single(value).is_infinite() && !is_unreadable(value);
+        self.convert(block, rows, number, single, fits)
     }
 
     /// A whole block of numbers in memory, in loops that vectorise. `None` if some cell needs care.
@@ -116,50 +105,59 @@ impl Field {
         (!values.iter().fold(false, |any, &value| any | is_infinite(value))).then_some(values)
     }
 
-    /// Reads plain numbers itself and all other text with `number`, until `finish` refuses a value.
-    fn convert<T: Copy + Default>(
+    /// Reads plain numbers itself and all other text with `number`, until a value does not fit.
+    fn convert<T>(
         &self,
         block: &Block<'_>,
         rows: &[u32],
         number: impl Fn(&str) -> f64,
-        finish: impl Fn(f64) -> Option<T>,
+        narrow: impl Fn(f64) -> T,
+        fits: impl Fn(f64) -> bool,
     ) -> Result<Vec<T>, u32> {
-        fn each<T: Copy + Default>(
-            rows: &[u32],
-            mut value: impl FnMut(usize) -> Option<T>,
-        ) -> Result<Vec<T>, u32> {
-            let mut values = vec![T::default(); rows.len()];
-            for (slot, &row) in values.iter_mut().zip(rows) {
-                *slot = value(row as usize).ok_or(row)?;
+        let finish = |row: u32, value: f64| if fits(value) { Ok(narrow(value)) } else { Err(row) };
+        let grid = match &block.store {
+            Store::Text { grid, .. } => grid,
+            Store::Memory(table) => {
+                let stored = |value: f64| match value {
+                    _ if value.is_finite() => self.screen(value),
+                    _ if value.is_nan() => f64::NAN,
+                    _ => self.number(&value.to_string()),
+                };
+                let first = block.first_row as usize;
+                let value = |row: u32| match &table.columns[self.index].0 {
+                    Cells::F32(values) => stored(values.get(first + row as usize).into()),
+                    Cells::F64(values) => stored(values.get(first + row as usize)),
+                    _ => number(&self.text(block, row)),
+                };
+                return rows.iter().map(|&row| finish(row, value(row))).collect();
             }
-            Ok(values)
-        }
-        let stored = |value: f64| match value {
-            _ if value.is_finite() => finish(self.screen(value)),
-            _ if value.is_nan() => finish(f64::NAN),
-            _ => finish(self.number(&value.to_string())),
         };
-        let (first, mark) = (block.first_row as usize, self.notation.plain_mark());
+        let (ending, mark) = (grid.endings(self.index), self.notation.plain_mark());
+        let (mut values, mut batch) = (Vec::with_capacity(rows.len()), Batch::new());
         // A column tends to spell all its blanks one way, so the last odd text is remembered.
         let mut odd: (&[u8], f64) = (b"", f64::NAN);
-        match &block.store {
-            Store::Text { grid, .. } => each(rows, |row| {
-                let record = grid.records[row];
-                let (text, len) = grid.ending(record, self.index);
-                if let Some(value) = plain_ending(text, len, mark) {
-                    return finish(self.screen(value));
-                }
-                if text[text.len() - len..] != *odd.0 {
-                    odd = (&text[text.len() - len..], number(grid.cell(record, self.index)));
-                }
-                finish(odd.1)
-            }),
-            Store::Memory(table) => match &table.columns[self.index].0 {
-                Cells::F32(values) => each(rows, |row| stored(values.get(first + row).into())),
-                Cells::F64(values) => each(rows, |row| stored(values.get(first + row))),
-                _ => each(rows, |row| finish(number(&block.text(self.index, row as u32)))),
-            },
+        let mut read_odd = |row: u32| {
+            let (text, len) = ending(row);
+            let cell = &text[text.len() - len..];
+            if cell.len() != odd.0.len() || cell.last() != odd.0.last() || cell != odd.0 {
+                let value = long(cell, mark).map(|value| self.screen(value));
+                odd = (cell, value.unwrap_or_else(|| number(&self.text(block, row))));
+            }
+            odd.1
+        };
+        for rows in rows.chunks(BATCH) {
+            let read = batch.read(rows.iter().map(|&row| ending(row)), mark);
+            let any_odd = read.iter().fold(false, |any, &value| any | is_unreadable(value));
+            if !any_odd && self.blank_numbers.is_empty() {
+                values.extend(read.iter().map(|&value| narrow(value)));
+                continue;
+            }
+            for (&row, &value) in rows.iter().zip(read) {
+                let value = if is_unreadable(value) { read_odd(row) } else { self.screen(value) };
+                values.push(finish(row, value)?);
+            }
         }
+        Ok(values)
     }
 
     /// Each row's text.
@@ -169,14 +167,18 @@ impl Field {
             return coded;
         }
         let mut texts = Vec::new();
-        let mut known = HashMap::<Cell, u32>::default();
-        let code = |&row: &u32| {
-            let cell = block.cell(self.index, row);
-            known.get(&cell).copied().unwrap_or_else(|| {
-                known.insert(cell, texts.len() as u32);
-                texts.push(cell.text().into_owned());
-                texts.len() as u32 - 1
-            })
+        let mut add = |row: u32| {
+            texts.push(self.text(block, row).into_owned());
+            texts.len() as u32 - 1
+        };
+        let (mut short, mut long) = (HashMap::default(), HashMap::default());
+        let ending = match &block.store {
+            Store::Text { grid, .. } => Some(grid.endings(self.index)),
+            Store::Memory(_) => None,
+        };
+        let code = |&row: &u32| match ending.as_ref().and_then(|ending| packed(ending(row))) {
+            Some(key) => *short.entry(key).or_insert_with(|| add(row)),
+            None => *long.entry(block.cell(self.index, row)).or_insert_with(|| add(row)),
         };
         Coded { codes: rows.iter().map(code).collect(), texts }
     }
@@ -225,6 +227,13 @@ impl Field {
         };
         self.error(block, row, &problem)
     }
+}
+
+/// A short cell and its length as one integer, which is quick to hash and to compare.
+#[inline(always)]
+fn packed((text, len): (&[u8], usize)) -> Option<u128> {
+    let unused = 8 * (15 - len.min(15));
+    (len < 16).then(|| (last_words(text) >> 8 >> unused) << 8 | len as u128)
 }
 
 impl Coded {

@@ -5,6 +5,7 @@
 //! chunks of a file be split in parallel.
 
 use super::limits::{CELL_BYTES, ROW_BYTES};
+use super::marks::{self, Marks};
 use super::text::trim;
 
 /// The records of a piece of text.
@@ -53,8 +54,9 @@ pub(super) enum Fault {
 impl Grid {
     /// Splits text that ends with a line end.
     pub fn split(mut text: String, delimiter: u8) -> Self {
-        let mut splitter = Splitter::new(&text, delimiter);
-        let fault = splitter.run().err();
+        let Marks { all, special } = marks::find(text.as_bytes(), delimiter);
+        let mut splitter = Splitter::new(&text, delimiter, &all);
+        let fault = splitter.run(&special).err();
         let Splitter { grid, rewritten, .. } = splitter;
         let source_len = text.len();
         text.push_str(&rewritten);
@@ -71,11 +73,16 @@ impl Grid {
         &self.source()[self.consumed..]
     }
 
-    /// The text up to a cell's end, and the cell's length. It must be within its record's width.
+    /// For a row's index, the text up to the end of its cell in a column, and the cell's length.
+    /// The column must be within every record's width.
     #[inline]
-    pub fn ending(&self, record: Record, column: usize) -> (&[u8], usize) {
-        let span = self.spans[record.first_span as usize + column];
-        (&self.text.as_bytes()[..span.end as usize], (span.end - span.start) as usize)
+    pub fn endings<'a>(&'a self, column: usize) -> impl Fn(u32) -> (&'a [u8], usize) {
+        let (text, records) = (self.text.as_bytes(), &self.records[..]);
+        let spans = self.spans.get(column..).unwrap_or_default();
+        move |row| {
+            let span = spans[records[row as usize].first_span as usize];
+            (&text[..span.end as usize], (span.end - span.start) as usize)
+        }
     }
 
     /// A cell; past the record's end it is empty.
@@ -96,23 +103,41 @@ impl Grid {
 struct Splitter<'a> {
     text: &'a str,
     delimiter: u8,
-    marks: Marks<'a>,
+    /// The marks not yet taken.
+    marks: &'a [u32],
     grid: Grid,
     rewritten: String,
     line: u32,
 }
 
 impl<'a> Splitter<'a> {
-    fn new(text: &'a str, delimiter: u8) -> Self {
-        let marks = Marks { bytes: text.as_bytes(), delimiter, next_block: 0, pending: 0 };
-        let grid = Grid { spans: Vec::with_capacity(text.len() / 4), ..Grid::default() };
+    fn new(text: &'a str, delimiter: u8, marks: &'a [u32]) -> Self {
+        let grid = Grid { spans: Vec::with_capacity(marks.len()), ..Grid::default() };
         Self { text, delimiter, marks, grid, rewritten: String::new(), line: 0 }
     }
 
-    fn run(&mut self) -> Result<(), (Fault, u32)> {
-        let bytes = self.text.as_bytes();
+    #[inline]
+    fn next_mark(&mut self) -> Option<usize> {
+        self.marks.split_off_first().map(|&at| at as usize)
+    }
+
+    /// Goes from one quote or line end to the next, and takes the cells between in one stride.
+    fn run(&mut self, special: &[u32]) -> Result<(), (Fault, u32)> {
+        let (bytes, mark_count) = (self.text.as_bytes(), self.marks.len());
         let (mut start, mut first_span) = (0, 0);
-        while let Some(mut at) = self.marks.next() {
+        for &mark in special {
+            let taken = mark_count - self.marks.len();
+            let Some(skipped) = (mark as usize).checked_sub(taken) else { continue };
+            let (delimiters, mut at) = (&self.marks[..skipped], self.marks[skipped] as usize);
+            self.marks = &self.marks[skipped + 1..];
+            if let (Some(&first), Some(&last)) = (delimiters.first(), delimiters.last()) {
+                self.grid.spans.push(Span { start: start as u32, end: first });
+                let between = delimiters.iter().zip(&delimiters[1..]);
+                self.grid
+                    .spans
+                    .extend(between.map(|(before, &end)| Span { start: before + 1, end }));
+                start = last as usize + 1;
+            }
             let mut span = Span { start: start as u32, end: at as u32 };
             if bytes[at] == b'"' {
                 if !is_spaces(&bytes[start..at]) {
@@ -124,7 +149,7 @@ impl<'a> Splitter<'a> {
             start = at + 1;
             if bytes[at] != self.delimiter {
                 if is_crlf(bytes, at) {
-                    self.marks.next();
+                    self.next_mark();
                     start += 1;
                 }
                 self.end_record(first_span, start)?;
@@ -139,20 +164,20 @@ impl<'a> Splitter<'a> {
         let (bytes, line) = (self.text.as_bytes(), self.line);
         let mut doubled = false;
         let close = loop {
-            let Some(at) = self.marks.next() else {
+            let Some(at) = self.next_mark() else {
                 let hopeless =
                     bytes.len() - open > CELL_BYTES || bytes.len() - self.grid.consumed > ROW_BYTES;
                 return Err((if hopeless { Fault::BadQuote } else { Fault::OpenQuote }, line));
             };
             match bytes[at] {
-                b'"' if bytes.get(at + 1) == Some(&b'"') => doubled = self.marks.next().is_some(),
+                b'"' if bytes.get(at + 1) == Some(&b'"') => doubled = self.next_mark().is_some(),
                 b'"' => break at,
                 b'\n' | b'\r' if !is_crlf(bytes, at) => self.line += 1,
                 _ => {}
             }
         };
         let ends_cell = |&end: &usize| bytes[end] != b'"' && is_spaces(&bytes[close + 1..end]);
-        let end = self.marks.next().filter(ends_cell).ok_or((Fault::BadQuote, line))?;
+        let end = self.next_mark().filter(ends_cell).ok_or((Fault::BadQuote, line))?;
         if !doubled {
             return Ok((Span { start: open as u32 + 1, end: close as u32 }, end));
         }
@@ -171,17 +196,20 @@ impl<'a> Splitter<'a> {
         }
         let is_filled = |span: &Span| {
             let cell = self.text.get(span.start as usize..span.end as usize);
-            cell.is_none_or(|cell| {
-                cell.starts_with(|c: char| c.is_ascii_graphic()) || !trim(cell).is_empty()
-            })
+            cell.is_none_or(|cell| !trim(cell).is_empty())
+        };
+        let shows_ink = |span: &Span| {
+            let first = self.text.as_bytes().get(span.start as usize);
+            span.start < span.end && first.is_some_and(u8::is_ascii_graphic)
         };
         // A lone "" is how a row of one blank cell is written, to tell it from an empty line.
         let is_lone_blank = spans.len() == 1 && self.text.as_bytes()[grid.consumed] == b'"';
-        let list = if is_lone_blank || spans.iter().any(is_filled) {
-            &mut grid.records
-        } else {
-            &mut grid.empty
-        };
+        let list =
+            if is_lone_blank || spans.iter().rev().any(shows_ink) || spans.iter().any(is_filled) {
+                &mut grid.records
+            } else {
+                &mut grid.empty
+            };
         list.push(Record {
             first_span: first_span as u32,
             width: spans.len() as u32,
@@ -199,44 +227,6 @@ fn is_spaces(bytes: &[u8]) -> bool {
 
 fn is_crlf(bytes: &[u8], at: usize) -> bool {
     bytes[at] == b'\r' && bytes.get(at + 1) == Some(&b'\n')
-}
-
-/// The positions of delimiters, quotes and line ends, found 64 bytes at a time.
-struct Marks<'a> {
-    bytes: &'a [u8],
-    delimiter: u8,
-    next_block: usize,
-    /// One bit for each mark still to come in the block before `next_block`.
-    pending: u64,
-}
-
-impl Marks<'_> {
-    #[inline]
-    fn next(&mut self) -> Option<usize> {
-        while self.pending == 0 {
-            self.pending = marks_in(self.bytes.get(self.next_block..)?, self.delimiter);
-            self.next_block += 64;
-        }
-        let at = self.next_block - 64 + self.pending.trailing_zeros() as usize;
-        self.pending &= self.pending - 1;
-        Some(at)
-    }
-}
-
-fn marks_in(bytes: &[u8], delimiter: u8) -> u64 {
-    /// Multiplying by this gathers the low bits of eight bytes in the top byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    let mut block = bytes.first_chunk::<64>().copied().unwrap_or_else(|| {
-        let mut padded = [0; 64];
-        padded[..bytes.len()].copy_from_slice(bytes);
-        padded
-    });
-    for byte in &mut block {
-        *byte =
-            u8::from((*byte == delimiter) | (*byte == b'"') | (*byte == b'\n') | (*byte == b'\r'));
-    }
-    let words = block.as_chunks::<8>().0.iter().rev();
-    words.fold(0, |bits, word| bits << 8 | u64::from_le_bytes(*word).wrapping_mul(GATHER) >> 56)
 }
 
 #[cfg(test)]

@@ -4,9 +4,10 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::block::{Block, Cell};
-use super::delimited::Delimited;
+use super::delimited::{Chunk, Delimited, Sequence};
 use super::number::{Notation, Numeral, currency_of};
 use super::plain::plain;
+use super::relay::{self, Turn};
 use super::text::{fold, is_number_blank, shell_word};
 use super::{Decimal, Delimiter, Field, Header, ReadOptions, Source, Table};
 use crate::progress::Progress;
@@ -24,7 +25,14 @@ pub(crate) struct Reader<'a> {
     notations: Vec<Notation>,
     currencies: Vec<Option<&'static str>>,
     first: Block<'a>,
+    sequence: Sequence,
     rest: Rest<'a>,
+}
+
+/// A block, or the text that will become one.
+enum Piece<'a> {
+    Ready(Block<'a>),
+    Raw(Chunk),
 }
 
 enum Rest<'a> {
@@ -46,7 +54,7 @@ pub(crate) struct Columns<'a> {
 impl<'a> Reader<'a> {
     /// Opens a table. The names that the caller will ask for help to find a file's header.
     pub fn open(source: Source<'a>, options: &ReadOptions, wanted: &[String]) -> Result<Self> {
-        let mut notices = Vec::new();
+        let (mut notices, mut sequence) = (Vec::new(), Sequence::default());
         let (names, first, rest, commas) = if let Source::Memory(table) = source {
             table.check()?;
             let mut next = 0;
@@ -63,6 +71,7 @@ impl<'a> Reader<'a> {
                 format!("the column names were taken from line {line}, and the text above it was skipped")
             }));
             let commas = file.delimiter == Delimiter::Comma;
+            sequence = head.sequence;
             (head.names, head.block, Rest::Text(Box::new(file)), commas)
         };
         let notations = match options.decimal {
@@ -70,7 +79,15 @@ impl<'a> Reader<'a> {
             None => find_notations(&first, names.len(), commas),
         };
         let currencies = (0..names.len()).map(|column| first_currency(&first, column)).collect();
-        Ok(Self { header: Header::new(names), notices, notations, currencies, first, rest })
+        Ok(Self {
+            header: Header::new(names),
+            notices,
+            notations,
+            currencies,
+            first,
+            sequence,
+            rest,
+        })
     }
 
     /// The codes that `--missing` gives, each with its column as the table spells it.
@@ -130,26 +147,25 @@ impl<'a> Reader<'a> {
         map: impl Fn(&Block<'_>) -> Result<T> + Sync,
         mut sink: impl FnMut(T) -> Result<()>,
     ) -> Result<Option<String>> {
-        let Self { first, mut rest, .. } = self;
+        let Self { first, sequence, mut rest, .. } = self;
         // A table of one block, such as a single row, is not worth waking a thread for.
         if rest.is_empty() {
             sink(map(&first)?)?;
             return Ok(rest.hash());
         }
-        let (mut blocks, mut results) = (vec![Ok(first)], Vec::new());
-        while !blocks.is_empty() || !results.is_empty() {
+        let pieces = std::iter::once(Piece::Ready(first)).chain(std::iter::from_fn(|| rest.next()));
+        let work = |piece, turn: Turn<Sequence>| {
+            let block = match piece {
+                Piece::Ready(block) => turn.take(|_| Ok(block))?,
+                Piece::Raw(chunk) => chunk.into_block(turn)?,
+            };
+            Ok((block.len, map(&block)?))
+        };
+        relay::run(pieces, sequence, work, |(rows, mapped)| {
             progress.check()?;
-            progress.advance(blocks.iter().flatten().map(|block| block.len as u64).sum());
-            let earlier = std::mem::take(&mut results);
-            let (map, results) = (&map, &mut results);
-            blocks = rayon::in_place_scope(|scope| {
-                scope.spawn(move |_| {
-                    blocks.into_par_iter().map(|block| map(&block?)).collect_into_vec(results);
-                });
-                earlier.into_iter().try_for_each(|result: Result<T>| sink(result?))?;
-                Ok::<_, Error>(rest.blocks(4 * rayon::current_num_threads()))
-            })?;
-        }
+            progress.advance(rows as u64);
+            sink(mapped)
+        })?;
         Ok(rest.hash())
     }
 }
@@ -169,12 +185,11 @@ impl<'a> Rest<'a> {
         }
     }
 
-    fn blocks(&mut self, count: usize) -> Vec<Result<Block<'a>>> {
+    fn next(&mut self) -> Option<Piece<'a>> {
         match self {
-            Self::Text(file) => file.blocks(count),
+            Self::Text(file) => file.next_chunk().map(Piece::Raw),
             Self::Memory { table, next } => {
-                let blocks = std::iter::repeat_with(|| memory_block(table, next));
-                blocks.take(count).take_while(|block| block.len > 0).map(Ok).collect()
+                (*next < table.rows()).then(|| Piece::Ready(memory_block(table, next)))
             }
         }
     }
@@ -236,7 +251,7 @@ fn mark_shown(block: &Block<'_>, column: usize) -> Option<Decimal> {
     while seen < block.len && points + commas + words < ENOUGH {
         let Cell::Text(text) = block.cell(column, seen as u32) else { return None };
         seen += 1;
-        if text.is_empty() || plain(text, None).is_some() {
+        if text.bytes().all(|byte| byte.is_ascii_digit()) || plain(text, None).is_some() {
             continue;
         }
         match Numeral::of(text).map(Numeral::shows) {

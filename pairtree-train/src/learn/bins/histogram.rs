@@ -45,7 +45,7 @@ fn fill<const WIDTH: usize>(
         }
         let mut add = |cell: u16| {
             let sums = &mut histogram[usize::from(cell)][usize::from(class & 1)];
-            *sums = (f64x2::new(*sums) + f64x2::new(mark)).into();
+            *sums = (f64x2::from_array(*sums) + f64x2::from_array(mark)).into();
         };
         match is_finest {
             true => codes[at as usize].iter().for_each(|&code| add(code)),

@@ -118,7 +118,7 @@ impl Locator {
         }
         for (bin, &key) in bins.iter_mut().zip(keys) {
             let window = &self.uppers[usize::from(*bin)..][..WINDOW];
-            let below = |&four: &[u32; 4]| u32x4::new(four).simd_lt(u32x4::splat(key));
+            let below = |&four: &[u32; 4]| u32x4::from_array(four).simd_lt(u32x4::splat(key));
             let count =
                 window.as_chunks().0.iter().fold(u32x4::ZERO, |count, it| count - below(it));
             *bin += count.reduce_add() as u16;

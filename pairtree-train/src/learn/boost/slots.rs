@@ -6,6 +6,7 @@
 use std::ops::AddAssign;
 
 use multiversion::multiversion;
+use wide::u8x16;
 
 use super::tiles::{Strip, TILE, Tiles, padded};
 use crate::model::{Rule, Test, Tree};
@@ -148,10 +149,16 @@ impl List {
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
 pub(super) fn list(slots: &Slots, wanted: u8, lists: &mut [List]) {
     for (slots, list) in slots.chunks(TILE).zip(lists) {
-        let flags = padded(slots.iter().map(|&slot| u8::from(slot == wanted)));
+        let slots = <[u8; TILE]>::try_from(slots).unwrap_or_else(|_| {
+            std::array::from_fn(|row| slots.get(row).copied().unwrap_or(!wanted))
+        });
+        let bits: [u16; TILE / 16] = std::array::from_fn(|at| {
+            u8x16::from_array(slots.as_chunks().0[at]).simd_eq(u8x16::splat(wanted)).to_bitmask()
+                as u16
+        });
         let mut len = 0;
-        for (step, &flags) in (0..).zip(flags.as_chunks::<8>().0) {
-            let (places, count) = SET_BITS[usize::from(crate::bits::gather(flags))];
+        for (step, &bits) in (0..).zip(bits.map(u16::to_le_bytes).as_flattened()) {
+            let (places, count) = SET_BITS[usize::from(bits)];
             let rows = places + step * u64::from_le_bytes([8; 8]);
             list.rows[len % TILE..][..8].copy_from_slice(&rows.to_le_bytes());
             len += usize::from(count);

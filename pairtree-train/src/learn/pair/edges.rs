@@ -28,16 +28,16 @@ impl Edge {
 pub(super) fn absorb(band: &Band, histogram: &[Cell], edges: &mut [Edge]) {
     #[inline(always)]
     fn by_lower<const LOWER: usize>(rates: Cell, histogram: &[Cell], edges: &mut [Edge]) {
-        let (rates, mut left) = (rates.map(f64x2::new), [f64x2::ZERO; 2]);
+        let (rates, mut left) = (rates.map(f64x2::from_array), [f64x2::ZERO; 2]);
         for (cell, edge) in histogram.iter().zip(edges) {
-            left = [left[0] + f64x2::new(cell[0]), left[1] + f64x2::new(cell[1])];
-            let (before, worths) = (edge.weights, f64x2::new(edge.worths));
-            let weights = (f64x2::new(before) + left[0].unpack_lo(left[1])).to_array();
+            left = [left[0] + f64x2::from_array(cell[0]), left[1] + f64x2::from_array(cell[1])];
+            let (before, worths) = (edge.weights, f64x2::from_array(edge.worths));
+            let weights = (f64x2::from_array(before) + left[0].interleave_low(left[1])).to_array();
             let mut met = [weights[1], weights[0]];
             met[1 - LOWER] = before[LOWER];
-            let within = left[0].unpack_hi(left[1]) * f64x2::new(met);
+            let within = left[0].interleave_high(left[1]) * f64x2::from_array(met);
             let stakes = left[0] * rates[0] + left[1] * rates[1];
-            let worths = worths + (stakes.unpack_lo(within) + stakes.unpack_hi(within));
+            let worths = worths + (stakes.interleave_low(within) + stakes.interleave_high(within));
             *edge = Edge { weights, worths: worths.into() };
         }
     }

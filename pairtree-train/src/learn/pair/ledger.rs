@@ -94,7 +94,7 @@ impl Ledger {
             let mass = weight * if saving.abs() < cap { saving.abs() } else { cap };
             (*class, *mark) = (own, [weight, mass]);
             masses += f64x2::splat(mass)
-                & (f64x2::splat(saving) * f64x2::new([-1.0, 1.0])).simd_gt(f64x2::ZERO);
+                & (f64x2::splat(saving) * f64x2::from_array([-1.0, 1.0])).simd_gt(f64x2::ZERO);
             starts[runs] = index as u32;
             runs += usize::from(own != last);
             last = own;

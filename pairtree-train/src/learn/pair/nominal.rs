@@ -72,11 +72,12 @@ fn sum_gains<const WIDTH: usize>(group: &Group, rows: Marked, stakes: &[f64], ce
     let (codes, marks) = (group.rows::<WIDTH>(), rows.classes.iter().zip(rows.marks).zip(stakes));
     for (&at, ((&class, &[weight, mass]), &stake)) in rows.positions.iter().zip(marks) {
         let class = usize::from(class & 1);
-        let (alone, for_each_met) = (f64x2::new([weight, stake]), f64x2::new([0.0, 2.0 * mass]));
+        let (alone, for_each_met) =
+            (f64x2::from_array([weight, stake]), f64x2::from_array([0.0, 2.0 * mass]));
         for &code in &codes[at as usize] {
             let cell = &mut cells[usize::from(code)];
             let own = alone - for_each_met * f64x2::splat(cell[1 - class][0]);
-            cell[class] = (f64x2::new(cell[class]) + own).into();
+            cell[class] = (f64x2::from_array(cell[class]) + own).into();
         }
     }
 }

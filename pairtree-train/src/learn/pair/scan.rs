@@ -128,7 +128,7 @@ impl ByClass {
 
     #[inline(always)]
     fn add(&mut self, class: u8, mark: [f64; 2]) {
-        let (masks, mark) = (Self::masks(class), f64x2::new(mark));
+        let (masks, mark) = (Self::masks(class), f64x2::from_array(mark));
         self.0 = [self.0[0] + (mark & masks[0]), self.0[1] + (mark & masks[1])];
     }
 
