@@ -62,4 +62,4 @@ pub use error::{Error, Part};
 pub use features::{BLANK, Features, Lazy, UNSEEN};
 pub use model::{Aligned, ModelRef};
 pub use owned::Model;
-pub use reasons::{MAX_REASONS, Reason, Reasons};
+pub use reasons::{MAX_REASONS, Reason, Reasons, strongest_reasons};

@@ -35,7 +35,7 @@ impl ModelRef<'_> {
         self.trees.expect_features(scratch.len())?;
         scratch.fill(0);
         credit_paths(&self.trees, &mut features, scratch).ok_or(Error::Malformed)?;
-        Ok(strongest(scratch, if action == 0 { -1 } else { 1 }))
+        Ok(strongest_reasons(scratch, action))
     }
 }
 
@@ -54,7 +54,9 @@ fn credit_paths(trees: &Trees<'_>, row: &mut impl Features, credits: &mut [i32])
     Some(())
 }
 
-fn strongest(credits: &[i32], direction: i32) -> Reasons {
+/// The reasons for `action`, given each feature's total credit as [`ModelRef::reasons`] leaves it.
+pub fn strongest_reasons(credits: &[i32], action: u16) -> Reasons {
+    let direction = if action == 0 { -1 } else { 1 };
     let mut best = [Reason { feature: 0, push: 0 }; MAX_REASONS];
     for (feature, credit) in credits.iter().enumerate() {
         let mut reason = Reason { feature: feature as u16, push: credit.saturating_mul(direction) };

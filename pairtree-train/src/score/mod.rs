@@ -28,6 +28,7 @@ mod sheet;
 mod summary;
 mod surprises;
 mod tally;
+mod trail;
 
 pub use cap::Capped;
 pub use compare::{Change, Comparison, GroupChange, compare, compare_listing};
