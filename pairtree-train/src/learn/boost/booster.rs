@@ -15,7 +15,7 @@ use crate::model::{Ensemble, Node, Rule, Scale, Split, Test, Totals, Tree};
 
 /// Steps of a leaf's score in a Newton step of 1. Scores are integers from the start, so later
 /// trees make up for the rounding of earlier ones.
-const STEPS: f64 = 128.0;
+pub(super) const STEPS: f64 = 128.0;
 
 const LEAF: Node =
     Node { split: None, score: 0, totals: Totals { rows: 0.0, positives: 0.0, cost: [0.0; 2] } };

@@ -12,6 +12,8 @@ mod shards;
 mod slots;
 mod student;
 mod teacher;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod totals;
 

@@ -65,7 +65,6 @@ impl Terms<'_> {
 fn try_thresholds(
     terms: &Terms,
     lane: &Lane,
-
     cells: &[Mark],
     novelty: &[f32],
     (numbers, merits): &mut ([Mark; TILE], [i64; TILE]),

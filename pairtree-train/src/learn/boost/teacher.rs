@@ -1,7 +1,6 @@
 //! Slow boosting on one fold, until the rows held out stop improving.
 
 use super::Ground;
-
 use crate::Result;
 use crate::learn::bar_at_random;
 

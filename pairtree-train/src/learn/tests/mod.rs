@@ -4,6 +4,6 @@ mod ensembles;
 mod exact;
 mod naive;
 mod pruning;
-mod tables;
+pub(super) mod tables;
 mod thesis;
 mod tuning;
