@@ -18,6 +18,10 @@ use crate::schema::UNSEEN_LEVEL;
 /// Rows above which a subtree is worth handing to another thread.
 const TASK_ROWS: usize = 2048;
 
+/// Memory for more rows than this is given up once the nodes are far smaller. Each thread would
+/// otherwise keep as much as its largest node took.
+const KEPT_ROWS: usize = 1 << 20;
+
 /// Levels up to which a multiway split peels them off one by one; more are halved.
 const CHAIN_LEVELS: usize = 8;
 
@@ -70,6 +74,17 @@ struct Memory<Scratch> {
     scratch: Scratch,
     appeal: Vec<f64>,
     spare: Vec<u32>,
+    /// The size of the largest node that it has served.
+    rows: usize,
+}
+
+impl<Scratch: Default> Memory<Scratch> {
+    fn suit(&mut self, rows: usize) {
+        if self.rows > KEPT_ROWS.max(rows + rows / 2) {
+            *self = Self::default();
+        }
+        self.rows = self.rows.max(rows);
+    }
 }
 
 /// Grows a tree on `positions`, which must rise.
@@ -106,9 +121,11 @@ pub(super) fn grow(
 impl<F: Finder> Grower<'_, F> {
     fn subtree<'s>(&'s self, root: Pending<'s>, scope: &rayon::Scope<'s>) {
         let (mut stack, mut finished) = (vec![root], Vec::new());
-        let mut memory = self.spare.lock().expect("no task panicked").pop().unwrap_or_default();
+        let mut memory: Memory<_> =
+            self.spare.lock().expect("no task panicked").pop().unwrap_or_default();
         while let Some(mut node) = stack.pop().filter(|_| !self.progress.cancelled()) {
             let (start, rows) = (node.start, node.positions.len());
+            memory.suit(rows);
             let Some((fork, left_rows, multiway)) = self.split(&mut node, &mut memory) else {
                 let tally = self.examples.tally(node.positions);
                 finished.push((start, rows, GrownNode { tally, ..GrownNode::default() }));

@@ -9,7 +9,6 @@ use crate::learn::additive::{self, AdditiveFinder};
 use crate::learn::bins::{self, Binned};
 use crate::learn::candidate::Limits;
 use crate::learn::examples::Examples;
-
 use crate::learn::options::{Criterion, Splits};
 use crate::learn::pair::{self, PairFinder};
 use crate::learn::plan::Plan;
