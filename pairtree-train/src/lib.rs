@@ -24,7 +24,8 @@
 //! ```
 //!
 //! [`Model::save`] writes the model file, and [`Model::blob`] holds the bytes that a device loads
-//! with [`pairtree_infer`]. The default feature, `cli`, adds only the command.
+//! with [`pairtree_infer`]. The default features, `cli` and `mimalloc`, add only the command and its
+//! allocator.
 
 #[cfg(feature = "cli")]
 pub mod cli;

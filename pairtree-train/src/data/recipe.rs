@@ -30,7 +30,7 @@ pub struct Recipe {
     pub group: Option<String>,
     /// Each priced feature with the formula of its price; `None` if tests are not priced.
     pub prices: Option<Vec<(String, String)>>,
-    pub(super) missing: Vec<Missing>,
+    pub(crate) missing: Vec<Missing>,
     pub(super) label: Option<Label>,
     pub(super) costs: Option<Costs>,
     /// The columns that `--known` named.

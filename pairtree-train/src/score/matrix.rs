@@ -2,10 +2,11 @@
 
 use multiversion::multiversion;
 use pairtree_infer::Features;
+use pairtree_infer::batch::{Lockstep, Step};
 use rayon::prelude::*;
 
-use super::decide;
-use super::lockstep::Lockstep;
+use super::decide::{self, ROWS_FIT};
+
 use crate::data::Rows;
 use crate::progress::Progress;
 use crate::schema::Kind;
@@ -40,20 +41,27 @@ pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Copy + Send>(
     }
     let had_blanks = &model.profile().had_blanks[..];
     let is_wide = width > CELLS_PER_WALK * model.ensemble().trees.len();
-    let lockstep = (answers.len() >= FEW_ROWS).then(|| Lockstep::new(model.ensemble())).flatten();
+    let device = model.blob().device();
+    let steps_abreast = answers.len() >= FEW_ROWS && model.ensemble().trees.len() == 1;
+    let nodes = if steps_abreast { 2 * device.header().splits as usize + 1 } else { 0 };
+    let mut steps = vec![Step::default(); nodes];
+    let lockstep = Lockstep::new(device, &mut steps);
     let task = |(values, answers): (&[T], &mut [A])| {
         progress.check()?;
         let scores = &mut [0; MATRIX_TASK][..answers.len()];
         let mut ordinary = is_wide || are_ordinary(had_blanks, values);
         match &lockstep {
-            Some(tree) if is_wide => tree.score(values, scores, |row, feature| {
-                ordinary &= is_ordinary(single(row[feature]), had_blanks[feature]);
-                single(row[feature])
-            }),
-            Some(tree) => tree.score(values, scores, |row, feature| single(row[feature])),
+            Some(tree) if is_wide => {
+                let read = |feature: usize, value| {
+                    ordinary &= is_ordinary(single(value), had_blanks[feature]);
+                    single(value)
+                };
+                tree.score(values, scores, read).expect(ROWS_FIT);
+            }
+            Some(tree) => tree.score(values, scores, |_, value| single(value)).expect(ROWS_FIT),
             None if is_wide || scores.len() < FEW_ROWS => {
                 for (score, row) in scores.iter_mut().zip(values.chunks(width)) {
-                    let walked = model.blob().device().score(Numbers { row, had_blanks });
+                    let walked = device.score(Numbers { row, had_blanks });
                     ordinary &= walked.map(|walked| *score = walked).is_ok();
                 }
             }
@@ -93,10 +101,11 @@ fn answer_each<A: Copy>(scores: &[i32], answers: &mut [A], answer: impl Fn(i32) 
 
 fn reads_plain_numbers(model: &Model) -> bool {
     let recipe = model.recipe();
+    let features = || model.schema().features.iter();
+    let has_codes = || features().any(|feature| !recipe.missing_codes(&feature.name).is_empty());
     recipe.filter.is_none()
-        && model.schema().features.iter().all(|feature| {
-            feature.kind == Kind::Numeric && recipe.missing_codes(&feature.name).is_empty()
-        })
+        && features().all(|feature| matches!(feature.kind, Kind::Numeric))
+        && (recipe.missing.is_empty() || !has_codes())
 }
 
 #[multiversion(targets("x86_64+avx2"))]

@@ -15,7 +15,7 @@ mod groups;
 mod interval;
 mod json;
 mod listing;
-mod lockstep;
+
 mod matrix;
 mod options;
 mod predict;

@@ -108,10 +108,11 @@ fn scale(tiles: &mut [Tile], slots: &[u8], factors: &[f32; TILE]) -> [f64; 2] {
         for (odds, &slot) in tile.odds.iter_mut().zip(slots) {
             *odds = (*odds * factors[usize::from(slot)]).clamp(1.0 / MOST_ODDS, MOST_ODDS);
         }
-        for row in 0..TILE {
+        let [curvatures, slopes] = &mut sums;
+        for (row, (curvatures, slopes)) in curvatures.iter_mut().zip(slopes).enumerate() {
             let [curvature, slope] = tile.derivatives(row);
-            sums[0][row] += curvature;
-            sums[1][row] += slope.abs();
+            *curvatures += curvature;
+            *slopes += slope.abs();
         }
     }
     let fold = |sums: &[[f32; 16]]| {

@@ -1,6 +1,7 @@
 //! A blob decides as the trees that it was made from.
 
 use fastrand::Rng;
+use pairtree_infer::batch::{Lockstep, Step};
 use pairtree_infer::format::{Layout, MAX_FEATURES};
 use pairtree_infer::{Lazy, MAX_REASONS};
 
@@ -285,5 +286,24 @@ fn the_fingerprint_follows_all_that_firmware_relies_on() {
         let blob = Blob::encode(&changed, &sum_of(vec![leaf(1)], GAIN), Parts::default()).unwrap();
         let refusal = ModelRef::load(blob.bytes(), built_for).unwrap_err();
         assert!(matches!(refusal, pairtree_infer::Error::Schema { .. }));
+    }
+}
+
+#[test]
+fn rows_in_lockstep_score_as_they_do_alone() {
+    let rng = &mut Rng::with_seed(5);
+    for round in 0..200 {
+        // Past 128 features a lone tree takes another layout.
+        let schema = schema(&vec![0; [5, 200][round % 2]]);
+        let splits = rng.usize(1..90);
+        let ensemble = sum_of(vec![random_tree(rng, &schema, splits, 30_000)], GAIN);
+        let blob = Blob::encode(&schema, &ensemble, Parts::default()).unwrap();
+        let rows = Vec::from_iter((0..rng.usize(..80)).map(|_| random_row(rng, &schema)));
+
+        let (mut steps, mut scores) = (vec![Step::default(); 2 * splits + 1], vec![0; rows.len()]);
+        assert!(Lockstep::new(blob.device(), &mut steps[1..]).is_none());
+        let lockstep = Lockstep::new(blob.device(), &mut steps).unwrap();
+        lockstep.score(&rows.concat(), &mut scores, |_, value| value).unwrap();
+        assert_eq!(scores, Vec::from_iter(rows.iter().map(|row| learner_score(&ensemble, row))));
     }
 }

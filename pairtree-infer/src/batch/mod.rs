@@ -4,8 +4,10 @@
 //! split is applied to every row, in loops of selects that a compiler vectorises. Only a large tree
 //! is walked.
 //!
-//! Everything here is `#[inline(always)]`, so it is compiled for the vector instructions of the
+//! The scoring is `#[inline(always)]`, so it is compiled for the vector instructions of the
 //! function that calls it.
+
+mod lockstep;
 
 use core::hint::select_unpredictable as select;
 use core::ops::Range;
@@ -13,6 +15,7 @@ use core::ops::Range;
 use crate::format::{Layout, LevelSet};
 use crate::trees::{Node, Split, Trees};
 use crate::{Error, Features, ModelRef};
+pub use lockstep::{Lockstep, Step};
 
 /// The number of rows in a block.
 pub const BLOCK: usize = 256;
