@@ -67,7 +67,7 @@ impl Dictionary {
             let at = *index.entry(fold(text)).or_insert_with_key(|folded| {
                 let text = if folded.parse::<i64>().is_ok() { folded } else { text };
                 values.push(Value {
-                    text: text.nfc().collect(),
+                    text: if text.is_ascii() { text.into() } else { text.nfc().collect() },
                     folded: folded.to_string(),
                     count: 0,
                 });

@@ -32,16 +32,29 @@ pub(super) fn bin_column(values: &[f32], wanted: usize) -> (Vec<u16>, Vec<Bin>) 
     let locator = Locator::new(upper_keys(values, wanted), values.len());
     let mut seen = vec![(u32::MAX, 0u32, 0u32); locator.bins + 1];
     let (mut codes, mut keys) = (vec![0; values.len()], [0; BLOCK]);
+    let (mut found, mut places) = ([0; BLOCK], [0; BLOCK]);
     for (values, codes) in values.chunks(BLOCK).zip(codes.chunks_mut(BLOCK)) {
         keys.iter_mut().zip(values).for_each(|(key, &value)| *key = order_key(value));
-        locator.find(&keys, codes);
-        codes
-            .iter_mut()
-            .zip(values)
-            .for_each(|(code, value)| *code = (*code + 1) * u16::from(!value.is_nan()));
-        for (&code, &key) in codes.iter().zip(&keys) {
-            let (low, high, rows) = &mut seen[usize::from(code)];
+        let blanks = values.iter().filter(|value| value.is_nan()).count();
+        if blanks > 0 {
+            // The numbers close ranks, so that no blank is searched for.
+            let mut filled = 0;
+            for (place, value) in values.iter().enumerate() {
+                (keys[filled % BLOCK], places[filled % BLOCK]) = (order_key(*value), place as u16);
+                filled += usize::from(!value.is_nan());
+            }
+        }
+        let found = &mut found[..values.len() - blanks];
+        locator.find(&keys, found);
+        seen[0].2 += blanks as u32;
+        for (code, &key) in found.iter_mut().zip(&keys) {
+            *code += 1;
+            let (low, high, rows) = &mut seen[usize::from(*code)];
             (*low, *high, *rows) = (key.min(*low), key.max(*high), *rows + 1);
+        }
+        match blanks {
+            0 => codes.copy_from_slice(found),
+            _ => found.iter().zip(places).for_each(|(&code, at)| codes[usize::from(at)] = code),
         }
     }
     let bin =
