@@ -265,6 +265,11 @@ fn a_stray_mark_or_a_second_currency_is_not_read_in_silence() {
     let amounts = [["\"1,200\",0", "900,1", "\"15,000\",0"].repeat(30), vec!["\"2,5\",1"]].concat();
     table(&sandbox, "x,y", &amounts, 1);
     assert_mentions(&sandbox.fails(&format!("train t.csv -o m {COSTS}"), 1), &["--decimal"]);
+    let mut coded = ["007;1.250;0", "012;2.500;1"].repeat(30);
+    coded.push("2,5;1.750;1");
+    table(&sandbox, "code;x;y", &coded, 1);
+    let train = format!("train t.csv -o m --ignore code {COSTS}");
+    assert_mentions(&sandbox.fails(&train, 1), &["--decimal"]);
     let mut amounts =
         Vec::from_iter((0..60).map(|row| format!("USD {},{}", row * 7 % 50, row % 2)));
     amounts.push("JPY 100,1".into());

@@ -21,6 +21,9 @@ pub(crate) fn is_unreadable(value: f64) -> bool {
 
 /// Reads a plain number of any length. It gives up on all else, which includes codes such as `01234`.
 pub(super) fn plain(cell: &str, mark: Option<u8>) -> Option<f64> {
+    if let &[digit @ b'0'..=b'9'] = cell.as_bytes() {
+        return Some((digit - b'0').into());
+    }
     let words = last_words(cell.as_bytes());
     let value = read_words([words as u64, (words >> 64) as u64], cell.len() as u64, mark);
     if value.is_nan() { long(cell.as_bytes(), mark) } else { Some(value) }

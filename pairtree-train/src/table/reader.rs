@@ -251,7 +251,7 @@ fn mark_shown(block: &Block<'_>, column: usize) -> Option<Decimal> {
     while seen < block.len && points + commas + words < ENOUGH {
         let Cell::Text(text) = block.cell(column, seen as u32) else { return None };
         seen += 1;
-        if text.bytes().all(|byte| byte.is_ascii_digit()) || plain(text, None).is_some() {
+        if text.is_empty() || plain(text, None).is_some() {
             continue;
         }
         match Numeral::of(text).map(Numeral::shows) {
