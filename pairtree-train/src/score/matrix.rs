@@ -6,7 +6,6 @@ use pairtree_infer::batch::{Lockstep, Step};
 use rayon::prelude::*;
 
 use super::decide::{self, ROWS_FIT};
-
 use crate::data::Rows;
 use crate::progress::Progress;
 use crate::schema::Kind;
@@ -48,8 +47,10 @@ pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Copy + Send>(
     let lockstep = Lockstep::new(device, &mut steps);
     let task = |(values, answers): (&[T], &mut [A])| {
         progress.check()?;
-        let scores = &mut [0; MATRIX_TASK][..answers.len()];
-        let mut ordinary = is_wide || are_ordinary(had_blanks, values);
+        if !is_wide && !are_ordinary(had_blanks, values) {
+            return Ok(false);
+        }
+        let (scores, mut ordinary) = (&mut [0; MATRIX_TASK][..answers.len()], true);
         match &lockstep {
             Some(tree) if is_wide => {
                 let read = |feature: usize, value| {

@@ -15,7 +15,6 @@ mod groups;
 mod interval;
 mod json;
 mod listing;
-
 mod matrix;
 mod options;
 mod predict;

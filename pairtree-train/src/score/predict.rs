@@ -115,7 +115,7 @@ pub fn estimates(
 struct Predictor<'a> {
     model: &'a Model,
     options: &'a PredictOptions,
-    explainer: Option<Explainer>,
+    explainer: Option<Explainer<'a>>,
     /// For each tree, the number of each node among its leaves; empty unless leaves are wanted.
     leaf_numbers: Vec<Vec<u32>>,
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::cap::action_named;
 use super::decide::{self, Row};
 use super::scored::Scored;
-use super::trail::Trail;
+use super::trail::{Paths, Trail};
 use crate::rules::{Condition, Detail, printable};
 use crate::schema::{Kind, Schema, UNSEEN_LEVEL};
 use crate::table::text::quoted;
@@ -16,24 +16,25 @@ use crate::table::{Header, read_list};
 use crate::{Error, Model, Result};
 
 /// Explains one model's decisions.
-pub(super) struct Explainer {
+pub(super) struct Explainer<'m> {
+    paths: Paths<'m>,
     wording: Wording,
 }
 
 /// The user's words for a feature, under one action or under any.
 type Wording = HashMap<(u16, Option<u16>), Arc<str>>;
 
-impl Explainer {
-    pub(super) fn new(model: &Model, wording: Option<&Path>) -> Result<Self> {
+impl<'m> Explainer<'m> {
+    pub(super) fn new(model: &'m Model, wording: Option<&Path>) -> Result<Self> {
         decide::need_scores(model, "--reasons")?;
         let wording = wording.map(|path| read_wording(path, model.schema())).transpose()?;
-        Ok(Self { wording: wording.unwrap_or_default() })
+        Ok(Self { paths: Paths::new(model.ensemble()), wording: wording.unwrap_or_default() })
     }
 
     /// The reasons for each of a batch's decisions, the strongest first.
     pub(super) fn explain(&self, scored: &Scored) -> Vec<Vec<Arc<str>>> {
         let (model, rows) = (scored.model, &scored.batch.rows);
-        let mut trail = Trail::new(model.ensemble(), rows.features.len());
+        let mut trail = Trail::new(&self.paths, rows.features.len());
         let mut phrases = Phrases::default();
         let explain = |(row, &action): (usize, &u16)| {
             let reasons = trail.follow(Row(rows, row), action);

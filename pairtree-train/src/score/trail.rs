@@ -15,10 +15,15 @@ type Bounds = [f32; 2];
 
 const UNBOUNDED: Bounds = [f32::NEG_INFINITY, f32::INFINITY];
 
-/// The splits of an ensemble, and what they did to the last row followed.
-pub(super) struct Trail<'m> {
+/// The splits of an ensemble, laid out for a [`Trail`].
+pub(super) struct Paths<'m> {
     roots: Vec<u32>,
     forks: Vec<Fork<'m>>,
+}
+
+/// What the splits did to the last row followed.
+pub(super) struct Trail<'m> {
+    paths: &'m Paths<'m>,
     credits: Vec<i32>,
     bounds: Vec<Bounds>,
     /// The edges taken, each as twice its fork's index, plus one on the right.
@@ -43,8 +48,8 @@ struct Edge {
 
 const LEAF: u32 = u32::MAX;
 
-impl<'m> Trail<'m> {
-    pub fn new(ensemble: &'m Ensemble, features: usize) -> Self {
+impl<'m> Paths<'m> {
+    pub fn new(ensemble: &'m Ensemble) -> Self {
         let (mut roots, mut forks) = (Vec::new(), Vec::new());
         for tree in &ensemble.trees {
             let mut numbers = forks.len() as u32..;
@@ -70,8 +75,14 @@ impl<'m> Trail<'m> {
                 forks.push(Fork { test: &split.test, edges });
             }
         }
+        Self { roots, forks }
+    }
+}
+
+impl<'m> Trail<'m> {
+    pub fn new(paths: &'m Paths<'m>, features: usize) -> Self {
         let (credits, bounds) = (vec![0; features], vec![UNBOUNDED; features]);
-        Self { roots, forks, credits, bounds, taken: Vec::new(), action: 0 }
+        Self { paths, credits, bounds, taken: Vec::new(), action: 0 }
     }
 
     /// The row's reasons, as a device gives them.
@@ -82,9 +93,9 @@ impl<'m> Trail<'m> {
         // The list is also the queue of forks to visit. Going down all the trees abreast, no step
         // waits for the last, and none ends in a branch that cannot be foreseen.
         let (mut queue, mut done) = (std::mem::take(&mut self.taken), 0);
-        queue.clone_from(&self.roots);
+        queue.clone_from(&self.paths.roots);
         while let Some(&at) = queue.get(done) {
-            let Fork { test, edges } = &self.forks[at as usize];
+            let Fork { test, edges } = &self.paths.forks[at as usize];
             let feature = usize::from(test.feature);
             let side = usize::from(!test.passes(rows.features[feature][row]));
             let edge = &edges[side];
@@ -109,7 +120,7 @@ impl<'m> Trail<'m> {
     /// The edges on a feature that pushed, each as a number of its own and its test.
     pub fn pushes(&self, feature: u16) -> impl Iterator<Item = (u32, &'m Test)> {
         self.taken.iter().filter_map(move |&edge| {
-            let Fork { test, edges } = &self.forks[edge as usize / 2];
+            let Fork { test, edges } = &self.paths.forks[edge as usize / 2];
             (test.feature == feature && edges[edge as usize % 2].pushes[self.action])
                 .then_some((edge, *test))
         })
@@ -133,7 +144,8 @@ mod tests {
             let (schema, ensemble) = random_model(rng);
             prop_assume!(ensemble.scale != Scale::Action);
             let blob = Blob::encode(&schema, &ensemble, Parts { reasons: true, actions_only: false }).unwrap();
-            let mut trail = Trail::new(&ensemble, schema.features.len());
+            let paths = Paths::new(&ensemble);
+            let mut trail = Trail::new(&paths, schema.features.len());
             for _ in 0..3 {
                 let row = random_row(rng, &schema);
                 let rows = Rows { features: row.iter().map(|&value| vec![value]).collect(), ..Rows::default() };

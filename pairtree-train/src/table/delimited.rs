@@ -3,7 +3,6 @@
 use std::io::Read;
 
 use foldhash::HashSet;
-
 use sha2::{Digest, Sha256};
 
 use super::block::{Block, Store};

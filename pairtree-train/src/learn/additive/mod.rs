@@ -127,10 +127,10 @@ impl<'a> AdditiveFinder<'a> {
                         search.levels(feature, appeal, reached.iter().map(level), contest);
                     } else if appeal > 0.0 {
                         let numbers = reached.strip_prefix(&[0]).unwrap_or(reached).iter();
-                        let steps =
-                            numbers.map(|&bin| (bins[bin].high, Sums::of(cells[bin]), appeal));
+                        let steps = numbers.map(|&bin| (bins[bin].high, Sums::of(cells[bin])));
                         search.numbers(
                             feature,
+                            appeal,
                             Sums::of(cells[0]),
                             steps.filter(|step| step.1.size > 0.0),
                             contest,
@@ -183,10 +183,9 @@ impl<'a> AdditiveFinder<'a> {
             (equal[0].0, equal.iter().fold(Sums::default(), |sums, row| sums + row.1))
         });
         let below = (first > 1).then(|| (bins[first - 1].high, sums_in(&cells[1..first])));
-        let steps =
-            below.into_iter().chain(values).map(|(high, sums)| (high, sums, node.appeal[feature]));
+        let steps = below.into_iter().chain(values);
         let mut contest = Contest::new(search.tolerance);
-        search.numbers(feature, Sums::of(cells[0]), steps, &mut contest);
+        search.numbers(feature, node.appeal[feature], Sums::of(cells[0]), steps, &mut contest);
         contest.winner()
     }
 }

@@ -15,13 +15,14 @@ pub(in crate::learn) struct Search<'a, Purity> {
 
 impl<Purity: Fn(Sums) -> f64> Search<'_, Purity> {
     /// Tries the upper edge of each step, with `blanks` on either side. A step is the highest
-    /// value in some rows, their sums, and what the merit of that edge is scaled by.
+    /// value in some rows, and their sums. Each merit is scaled by `appeal`.
     #[inline]
     pub fn numbers(
         &self,
         feature: usize,
+        appeal: f64,
         blanks: Sums,
-        steps: impl Iterator<Item = (f32, Sums, f64)> + Clone,
+        steps: impl Iterator<Item = (f32, Sums)> + Clone,
         contest: &mut Contest,
     ) {
         let base = (self.purity)(self.node);
@@ -30,7 +31,7 @@ impl<Purity: Fn(Sums) -> f64> Search<'_, Purity> {
         for &blank_left in sides {
             let start = if blank_left == Some(true) { blanks } else { Sums::default() };
             let (mut left, mut floor, mut best) = (start, contest.floor(), None);
-            for (high, sums, appeal) in steps.clone() {
+            for (high, sums) in steps.clone() {
                 left = left + sums;
                 let merit = appeal * ((self.purity)(left) + (self.purity)(self.node - left) - base);
                 if merit >= floor
@@ -63,7 +64,7 @@ impl<Purity: Fn(Sums) -> f64> Search<'_, Purity> {
         }
     }
 
-    /// A histogram found by subtraction has rounding errors where it should have zeros.
+    /// Sums found by subtraction have rounding errors where they should have zeros.
     #[inline]
     fn is_occupied(&self, sums: Sums) -> bool {
         sums.size > 1e-11 * self.node.size

@@ -34,9 +34,10 @@ pub(super) fn bin_column(values: &[f32], wanted: usize) -> (Vec<u16>, Vec<Bin>) 
     let (mut codes, mut keys) = (vec![0; values.len()], [0; BLOCK]);
     let (mut found, mut places) = ([0; BLOCK], [0; BLOCK]);
     for (values, codes) in values.chunks(BLOCK).zip(codes.chunks_mut(BLOCK)) {
-        keys.iter_mut().zip(values).for_each(|(key, &value)| *key = order_key(value));
         let blanks = values.iter().filter(|value| value.is_nan()).count();
-        if blanks > 0 {
+        if blanks == 0 {
+            keys.iter_mut().zip(values).for_each(|(key, &value)| *key = order_key(value));
+        } else {
             // The numbers close ranks, so that no blank is searched for.
             let mut filled = 0;
             for (place, value) in values.iter().enumerate() {

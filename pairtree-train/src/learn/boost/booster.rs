@@ -1,5 +1,7 @@
 //! Fits log-odds to goals by Newton steps, a small tree at a time.
 
+use std::ops::SubAssign;
+
 use rayon::prelude::*;
 
 use super::Ground;
@@ -86,7 +88,6 @@ impl<'a> Booster<'a> {
             shards: Shards::new(tiles, sizes, goals, (prior / (1.0 - prior)) as f32),
             nodes: Vec::new(),
             bias: log_odds(prior),
-
             min_curvature: (style.min_leaf * prior * (1.0 - prior)).max(1e-9),
             novelty: tiles.groups.iter().map(novelty).collect(),
         }
@@ -161,7 +162,7 @@ impl<'a> Booster<'a> {
         self.nodes = vec![(0, sum.unwrap_or_default())];
         let mut buds = Vec::new();
         if self.may_split(0) {
-            let root = Leaf { node: 0, depth: 0, size: self.shards.size(), histogram };
+            let root = Leaf { node: 0, depth: 0, size: self.shards.size, histogram };
             buds.extend(self.bud(root, appeal));
         }
         for splits in 0..leaves - 1 {
@@ -303,16 +304,8 @@ impl<'a> Booster<'a> {
         let (moved, part) = self.shards.divide(&route, children.is_some().then_some(smaller));
         let sizes = [leaf.size - moved, moved];
         if let Some((children, part)) = children.zip(part) {
-            tiles.par_groups().zip(&mut leaf.histogram).zip(&part).for_each(
-                |((group, rest), part)| {
-                    for lane in group.used() {
-                        rest[lane.clone()]
-                            .iter_mut()
-                            .zip(&part[lane])
-                            .for_each(|(cell, taken)| *cell -= taken);
-                    }
-                },
-            );
+            let groups = tiles.par_groups().zip(&mut leaf.histogram).zip(&part);
+            groups.for_each(|((group, rest), part)| group.combine(rest, part, Mark::sub_assign));
             let mut histograms = [part, leaf.histogram];
             histograms.rotate_left(usize::from(smaller != from));
             let child = |(side, histogram): (usize, Histogram)| Leaf {

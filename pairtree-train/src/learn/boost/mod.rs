@@ -24,7 +24,6 @@ use super::judge::Judge;
 use super::{ENSEMBLE_FOLDS, Fitted, map_sparingly};
 use crate::Result;
 use crate::model::{Axis, Ensemble, Grid, Training};
-
 use student::Student;
 use teacher::Lesson;
 
@@ -55,7 +54,6 @@ fn boost(ground: &Ground, allowed: &[f64], count: usize) -> Result<Ensemble> {
         ground.progress.check()?;
         let Some((mut tree, _)) = booster.grow_to_fit(&trees, allowed, leaves) else { break };
         booster.step(&mut tree);
-
         trees.push(tree);
         ground.progress.advance(1);
     }

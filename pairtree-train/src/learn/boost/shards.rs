@@ -5,6 +5,7 @@
 //! changes no result.
 
 use std::num::Wrapping;
+use std::ops::AddAssign;
 
 use rayon::prelude::*;
 
@@ -22,6 +23,8 @@ pub(super) struct Shards<'a> {
     tiles: &'a Tiles,
     /// Each row's own weight, if the table has weights.
     sizes: Option<&'a [f64]>,
+    /// The size of all the rows.
+    pub size: f64,
     shards: Vec<Shard>,
     /// Evenly spread rows and their slots, which tell a split's smaller side before it is made.
     scouts: (Tiles, Vec<u8>),
@@ -55,6 +58,7 @@ impl<'a> Shards<'a> {
         let mut all = Self {
             tiles,
             sizes,
+            size: sizes.map_or(goals.len() as f64, |sizes| sizes.iter().sum()),
             shards: goals.par_chunks(length).enumerate().map(shard).collect(),
             scouts: (tiles.pick(&scouts), vec![0; scouts.len()]),
             units: Units::default(),
@@ -62,11 +66,6 @@ impl<'a> Shards<'a> {
         };
         all.advance(&[1.0; TILE]);
         all
-    }
-
-    pub fn size(&self) -> f64 {
-        let rows = || self.shards.iter().map(|shard| shard.slots.len() as f64).sum();
-        self.sizes.map_or_else(rows, |sizes| sizes.iter().sum())
     }
 
     pub fn odds(&self, row: usize) -> f32 {
@@ -123,7 +122,7 @@ impl<'a> Shards<'a> {
             sums
         });
         sums.reduce(none, |mut sums, more| {
-            add(&mut sums, &more);
+            sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
             sums
         })
     }
@@ -143,7 +142,7 @@ impl<'a> Shards<'a> {
             for ((group, cells), more) in
                 self.tiles.groups.iter().zip(&mut total).zip(&other.histogram)
             {
-                group.used().for_each(|lane| add(&mut cells[lane.clone()], &more[lane]));
+                group.combine(cells, more, Mark::add_assign);
             }
         }
         total
@@ -182,8 +181,4 @@ impl Shard {
             .map(in_run)
             .collect()
     }
-}
-
-fn add(sums: &mut [Mark], more: &[Mark]) {
-    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
 }

@@ -143,6 +143,17 @@ impl Group {
         self.lanes.iter().map(|lane| lane.cells.clone())
     }
 
+    /// Applies `join` to each of those cells, with the same cell of another histogram.
+    #[inline]
+    pub fn combine(&self, cells: &mut [Mark], others: &[Mark], join: impl Fn(&mut Mark, Mark)) {
+        for lane in self.used() {
+            cells[lane.clone()]
+                .iter_mut()
+                .zip(&others[lane])
+                .for_each(|(cell, &other)| join(cell, other));
+        }
+    }
+
     /// Adds the marks of some of a tile's rows to their cells.
     #[inline]
     pub fn fill(&self, tile: usize, rows: &[u8], marks: &[Mark; TILE], histogram: &mut [Mark]) {
