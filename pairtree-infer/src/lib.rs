@@ -50,6 +50,7 @@ mod check;
 mod costs;
 mod error;
 mod features;
+#[doc(hidden)]
 pub mod format;
 mod model;
 mod owned;

@@ -142,7 +142,13 @@ impl<'a> ModelRef<'a> {
         self.blob
     }
 
-    /// What the blob holds.
+    /// Whether the blob holds what [`Self::reasons`] needs.
+    #[inline]
+    pub fn has_reasons(&self) -> bool {
+        self.trees.reasons
+    }
+
+    #[doc(hidden)]
     #[inline]
     pub fn header(&self) -> Header {
         self.trees.header()

@@ -135,7 +135,7 @@ pub extern "C" fn pairtree_get_info(
             fingerprint: model.fingerprint(),
             bytes: model.bytes().len() as u32,
             per_row: model.is_per_row(),
-            reasons: model.header().reasons,
+            reasons: model.has_reasons(),
         })
     })
 }

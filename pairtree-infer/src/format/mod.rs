@@ -1,4 +1,5 @@
-//! The wire format, for programs that write or inspect blobs. Deciding needs none of it.
+//! The wire format. It is public only for the encoder in `pairtree-train`, and may change in any
+//! release.
 //!
 //! A blob is one postcard message: a [`Frame`], then a [`Message`] whose body holds the records.
 
