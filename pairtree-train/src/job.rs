@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use crate::core::Progress;
 use crate::data::{DataOptions, Dataset, Purpose};
 use crate::learn::{self, Fitted, LearnOptions, Learner};
-use crate::progress::Progress;
 use crate::table::Source;
 use crate::{Error, Model, Result, export, score};
 

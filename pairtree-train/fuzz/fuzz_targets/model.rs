@@ -3,7 +3,7 @@
 
 use pairtree_train::export::{self, device, sql};
 use pairtree_train::progress::Silent;
-use pairtree_train::rules::Detail;
+use pairtree_train::model::rules::Detail;
 use pairtree_train::score::{self, MeasureOptions, PredictOptions};
 use pairtree_train::table::Source;
 use pairtree_train::{Model, report};

@@ -7,7 +7,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pairtree_train::export::device::{self, DeviceOptions};
 use pairtree_train::export::sql::{self, Dialect};
 use pairtree_train::model::Scale;
-use pairtree_train::rules::Detail;
+use pairtree_train::model::rules::Detail;
 use pairtree_train::schema::Decide;
 use pairtree_train::score::{self, MeasureOptions, PredictOptions};
 use pairtree_train::table::{ReadOptions, Source, fold};

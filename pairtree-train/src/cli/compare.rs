@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::terminal::Terminal;
-use crate::output::Output;
+use crate::core::output::Output;
 use crate::score::{self, MeasureOptions};
 use crate::table::Source;
 use crate::{Model, Result};

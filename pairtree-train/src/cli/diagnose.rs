@@ -6,12 +6,13 @@ use serde_json::{Map, Value, json};
 
 use super::config::ConfigFile;
 use super::terminal::Terminal;
+use crate::core::output::Output;
+use crate::core::text::listed;
+use crate::core::words;
 use crate::diagnose::{Bound, DiagnoseOptions, Diagnosis, Findings, Grown, Method, diagnose};
 use crate::export::summary::{aligned, fact};
-use crate::output::Output;
 use crate::table::Source;
-use crate::table::text::listed;
-use crate::{Error, Result, words};
+use crate::{Error, Result};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\

@@ -4,9 +4,9 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::terminal::Terminal;
+use crate::core::output::Output;
 use crate::export::device::{self, DeviceOptions};
 use crate::export::sql::{self, Dialect};
-use crate::output::Output;
 use crate::{Error, Model, Result, export};
 
 #[derive(Debug, clap::Args)]

@@ -3,7 +3,7 @@
 //! Where a handler cannot be set the command runs without one: the old file is whole regardless.
 
 use super::terminal::Terminal;
-use crate::output::{INTERRUPTED, discard_drafts};
+use crate::core::output::{INTERRUPTED, discard_drafts};
 
 #[cfg(unix)]
 pub(super) fn stop_cleanly(terminal: Terminal) {

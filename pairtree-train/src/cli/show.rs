@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use super::terminal::Terminal;
-use crate::export;
-use crate::rules::Detail;
-use crate::{Model, Result};
+use crate::model::rules::Detail;
+use crate::{Model, Result, export};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\

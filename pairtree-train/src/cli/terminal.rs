@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::output::Output;
-use crate::progress::{Progress, Silent};
+use crate::core::output::Output;
+use crate::core::{Progress, Silent};
 use crate::{Error, Result};
 
 /// Work that ends sooner than this shows no bar.

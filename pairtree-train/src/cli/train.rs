@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::config::ConfigFile;
 use super::terminal::Terminal;
-use crate::model::Grid;
-use crate::output::Output;
+use crate::core::Grid;
+use crate::core::output::Output;
 use crate::table::Source;
 use crate::{Error, Result, TrainOptions, Trained, export};
 

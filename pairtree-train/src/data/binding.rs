@@ -5,10 +5,10 @@ use super::label::Label;
 use super::levels::Levels;
 use super::select;
 use super::{Batch, Needs, Outcomes, Recipe, Rows};
-use crate::costs::{CostOptions, Costs, Outside, PriceList, Prices, Pricing};
-use crate::formula::Formula;
-use crate::schema::{Decide, Kind};
-use crate::table::text::{fold, quoted};
+use crate::core::text::{fold, quoted};
+use crate::core::{Decide, Kind};
+use crate::data::Formula;
+use crate::data::costs::{CostOptions, Costs, Outside, PriceList, Prices, Pricing};
 use crate::table::{Block, Columns, Field};
 use crate::{Error, Model, Result};
 
@@ -155,7 +155,8 @@ impl<'a> Binding<'a> {
             if self.has_outcomes {
                 let labels = rows.labels.as_ref().map(|labels| select(labels, &is_priced));
                 let costs = amounts.into_costs(labels.as_deref());
-                rows.costs = Some(costs.map(|cost| spread(cost, &is_priced, &batch.labelled)));
+                rows.costs =
+                    Some(costs.map(|cost| spread(cost, &is_priced, &batch.labelled)).into());
             }
         }
         rows.weights =

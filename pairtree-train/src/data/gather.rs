@@ -7,11 +7,11 @@ use super::levels::Dictionary;
 use super::plan::Plan;
 use super::roles::{Candidate, Mode};
 use super::select;
-use crate::costs::{Amounts, Outside};
-use crate::progress::Progress;
-use crate::table::text::{fold, listed, na_is_blank};
-use crate::table::{Block, Coded, Reader, limits};
-use crate::words::count;
+use crate::core::text::{fold, listed, na_is_blank};
+use crate::core::words::count;
+use crate::core::{Progress, limits};
+use crate::data::costs::{Amounts, Outside};
+use crate::table::{Block, Coded, Reader};
 use crate::{Error, Result};
 
 /// The rows that passed the filter and have a label and a weight.

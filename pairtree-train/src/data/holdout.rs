@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::HoldoutOptions;
 use super::sample::mix;
-use crate::table::text::fold;
+use crate::core::text::fold;
+use crate::core::words::percent;
 use crate::table::{Block, Field};
-use crate::words::percent;
 use crate::{Error, Result};
 
 /// The rule that picked the rows held out.

@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::levels::{Dictionary, Value};
+use crate::core::limits;
+use crate::core::text::{fold, listed, quoted, shell_word};
+use crate::core::words::{count, counted};
 use crate::formula::spell_column;
-use crate::table::text::{fold, listed, quoted, shell_word};
-use crate::table::{Block, Field, limits};
-use crate::words::{count, counted};
+use crate::table::{Block, Field};
 use crate::{Error, Result};
 
 /// The values whose meaning needs no `--positive`: the negative one, then the positive one.

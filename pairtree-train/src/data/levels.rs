@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::schema::UNSEEN_LEVEL;
-use crate::table::text::{fold, trim};
-use crate::table::{Coded, Field, limits};
+use crate::core::text::{fold, trim};
+use crate::core::{UNSEEN_LEVEL, limits};
+use crate::table::{Coded, Field};
 
 /// Room for every level in two spellings.
 const MOST_TEXTS: usize = 2 * limits::LEVELS;

@@ -7,15 +7,14 @@ use rayon::prelude::*;
 use super::gather::{Gathered, gather};
 use super::label::Label;
 use super::plan::{Plan, expected_names};
-use super::rows::number_groups;
 use super::typing::{second_thoughts, settle};
 use super::{DataOptions, Dataset, Goal, Price, Rows, notices};
-use crate::costs::{Amounts, Costs, Prices};
-use crate::progress::Progress;
-use crate::schema::{Decide, Schema};
-use crate::table::text::{fold, listed, quoted, shell_word};
+use crate::core::number_groups;
+use crate::core::text::{fold, listed, quoted, shell_word};
+use crate::core::words::counted;
+use crate::core::{Decide, Progress, Schema};
+use crate::data::costs::{Amounts, Costs, Prices};
 use crate::table::{Reader, Replay, Source};
-use crate::words::counted;
 use crate::{Error, Result};
 
 /// A table that has been read as its plan says.
@@ -214,7 +213,8 @@ impl Loaded {
             self.refuse_giveaways(&amounts, schema, rows)?;
             rows.stakes = Some(amounts.stakes(|row| self.table.places(&[row]))?);
         }
-        rows.costs = self.plan.pricing.as_ref().map(|_| amounts.into_costs(rows.labels.as_deref()));
+        rows.costs =
+            self.plan.pricing.as_ref().map(|_| amounts.into_costs(rows.labels.as_deref()).into());
         Ok(())
     }
 

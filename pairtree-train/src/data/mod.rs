@@ -1,6 +1,8 @@
 //! Turns a table and options into rows ready for learning or scoring.
 
 mod binding;
+pub mod costs;
+mod eval;
 mod gather;
 mod holdout;
 mod label;
@@ -11,24 +13,23 @@ mod options;
 mod plan;
 mod recipe;
 mod roles;
-mod rows;
 mod sample;
 mod stream;
 mod typing;
 
+pub use crate::core::{Price, Rows, Stakes};
 pub use options::{ClassOptions, ColumnOptions, DataOptions, HoldoutOptions};
 pub use recipe::Recipe;
-pub use rows::{Price, Rows, Stakes};
 pub use stream::{Batch, Needs, Outcomes, Stream, Summary};
 
-pub(crate) use rows::select;
+use crate::core::select;
+use eval::Formula;
 pub(crate) use sample::balanced_sample;
 
 use std::time::Duration;
 
-use crate::costs::CostOptions;
-use crate::progress::Progress;
-use crate::schema::{Decide, Schema};
+use crate::core::{Decide, Progress, Schema};
+use crate::data::costs::CostOptions;
 use crate::table::Source;
 use crate::{Model, Result};
 

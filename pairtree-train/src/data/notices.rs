@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::gather::Tally;
 use super::{Rows, balanced_sample};
-use crate::schema::Feature;
-use crate::table::text::{listed, quoted};
-use crate::words::{count, counted, percent};
+use crate::core::Feature;
+use crate::core::text::{listed, quoted};
+use crate::core::words::{count, counted, percent};
 
 /// Says how many rows were left out, and why.
 pub(super) fn rows_left_out(tally: Tally) -> Option<String> {
@@ -33,7 +33,7 @@ pub(super) fn empty_rows(tally: Tally) -> Option<String> {
 
 /// Notices about rows with two actions and their costs.
 pub(super) fn about(rows: &Rows, features: &[Feature]) -> Vec<String> {
-    let Some([waiting, acting]) = &rows.costs else { return Vec::new() };
+    let Some([waiting, acting]) = rows.costs.as_deref() else { return Vec::new() };
     let positive: Vec<bool> = match &rows.labels {
         Some(labels) => labels.iter().map(|&label| label == 1).collect(),
         None => waiting.iter().zip(acting).map(|(waiting, acting)| acting < waiting).collect(),

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::costs::{CaseOptions, CostOptions};
-use crate::table::{ReadOptions, loose};
+use crate::core::loose;
+use crate::data::costs::{CaseOptions, CostOptions};
+use crate::table::ReadOptions;
 
 /// Every option that says how training rows come from a table.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -2,11 +2,12 @@
 
 use super::roles::{Candidate, Roles};
 use super::{DataOptions, Goal, Recipe};
-use crate::costs::{Costs, PriceList, Prices, Pricing};
-use crate::formula::{Formula, as_formula, names_in};
-use crate::schema::Decide;
-use crate::table::text::{listed, quoted};
-use crate::table::{Columns, Field, Header, Reader};
+use crate::core::text::{listed, quoted};
+use crate::core::{Decide, Header};
+use crate::data::Formula;
+use crate::data::costs::{Costs, PriceList, Prices, Pricing};
+use crate::formula::{as_formula, names_in};
+use crate::table::{Columns, Field, Reader};
 use crate::{Error, Result};
 
 /// What is read from each block of a training table.

@@ -6,9 +6,10 @@ use super::LeftOut;
 use super::holdout::Holdout;
 use super::label::Label;
 use crate::Result;
-use crate::costs::Costs;
+use crate::core::text::fold;
+use crate::data::costs::Costs;
 use crate::formula::Expr;
-use crate::table::{Missing, fold};
+use crate::table::Missing;
 
 /// All that scoring needs to take rows, labels and costs from a table as training did.
 ///

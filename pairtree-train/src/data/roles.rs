@@ -2,11 +2,11 @@
 
 use super::plan::Plan;
 use super::{ColumnOptions, LeftOut};
-use crate::costs::Costs;
-use crate::formula::Formula;
-use crate::schema::{Feature, Kind};
-use crate::table::text::quoted;
-use crate::table::{Columns, Field, Header};
+use crate::core::text::quoted;
+use crate::core::{Feature, Header, Kind};
+use crate::data::Formula;
+use crate::data::costs::Costs;
+use crate::table::{Columns, Field};
 use crate::{Error, Model, Result};
 
 const LABEL: &str = "it is the label";

@@ -6,9 +6,10 @@ use super::binding::Binding;
 use super::gather::Tally;
 use super::select;
 use super::{Rows, notices};
-use crate::costs::{CostOptions, Outside, PriceList, Prices};
-use crate::formula::{Formula, names_in};
-use crate::progress::Progress;
+use crate::core::Progress;
+use crate::data::Formula;
+use crate::data::costs::{CostOptions, Outside, PriceList, Prices};
+use crate::formula::names_in;
 use crate::table::{Block, ReadOptions, Reader, Source};
 use crate::{Model, Result};
 

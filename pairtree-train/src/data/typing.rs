@@ -4,10 +4,10 @@ use super::LeftOut;
 use super::gather::Cells;
 use super::levels::{Dictionary, Levels, Value};
 use super::roles::{Candidate, Mode};
-use crate::schema::{Feature, Kind, UNSEEN_LEVEL};
-use crate::table::text::{is_date, is_number_blank, na_is_blank, quoted, trim};
-use crate::table::{Numeral, is_padded, limits};
-use crate::words::{count, counted};
+use crate::core::text::{is_date, is_number_blank, na_is_blank, quoted, trim};
+use crate::core::words::{count, counted};
+use crate::core::{Feature, Kind, UNSEEN_LEVEL, limits};
+use crate::table::{Numeral, is_padded};
 use crate::{Error, Result};
 
 /// The most distinct numbers that count as few.

@@ -1,7 +1,6 @@
 //! Turns a feature's values into the answers of a categorical test.
 
-use crate::learn::between;
-use crate::schema::Kind;
+use crate::core::{Kind, between};
 
 /// How one feature answers. A blank is an answer of its own, after all the others.
 #[derive(Debug, Clone, PartialEq)]

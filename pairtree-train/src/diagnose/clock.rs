@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::progress::Progress;
+use crate::core::Progress;
 
 /// When work must stop: at a deadline, or when the caller cancels it.
 #[derive(Clone, Copy)]

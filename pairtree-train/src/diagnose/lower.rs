@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::answers::Answers;
 use super::search::{Plan, Step, Task};
-use crate::data::Rows;
-use crate::model::{Node, Rule, Split, Test, Totals, Tree};
+use crate::core::{Node, Rows, Rule, Split, Test, Totals, Tree};
 
 /// Some answers to one test, and the step that they lead to.
 #[derive(Clone)]

@@ -19,11 +19,10 @@ pub use options::{DiagnoseOptions, Method};
 
 use rayon::prelude::*;
 
-use crate::data::{Dataset, Price, Rows};
-use crate::model::{Ensemble, Parts, Scale, Training};
-use crate::progress::Progress;
+use crate::core::{Ensemble, Parts, Price, Progress, Rows, Scale, Training, words};
+use crate::data::Dataset;
 use crate::table::Source;
-use crate::{Error, Model, Result, words};
+use crate::{Error, Model, Result};
 use answers::Answers;
 use clock::Clock;
 use problem::{Problem, is_below};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::points::{Column, Points};
-use crate::data::Price;
+use crate::core::Price;
 
 /// Figures this close, relative to their size, count as equal.
 pub(super) const TIE: f64 = 1e-9;

@@ -10,8 +10,7 @@ use microlp::{ComparisonOp, OptimizationDirection};
 use super::bound::{Cover, Proof};
 use super::search::Heuristic;
 use super::*;
-use crate::progress::Silent;
-use crate::schema::{Kind, UNSEEN_LEVEL};
+use crate::core::{Kind, Silent, UNSEEN_LEVEL};
 
 /// A problem as plain rows.
 #[derive(Debug, Clone)]
@@ -325,7 +324,7 @@ fn rows_that_no_test_parts_take_their_majority() {
 }
 
 /// Lowers the `idx` tree for rows of these features.
-fn lowered(kinds: &[Kind], features: Vec<Vec<f32>>, classes: &[u16]) -> crate::model::Tree {
+fn lowered(kinds: &[Kind], features: Vec<Vec<f32>>, classes: &[u16]) -> crate::core::Tree {
     let tests: Vec<_> = kinds.iter().zip(&features).map(|(k, v)| Answers::of(k, v, 10)).collect();
     let rows =
         Rows { len: classes.len(), features, labels: Some(classes.into()), ..Rows::default() };

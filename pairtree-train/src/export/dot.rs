@@ -2,9 +2,8 @@
 
 use super::outcome::{Outcome, Tally};
 use crate::Model;
-use crate::model::{Ensemble, Tree};
-use crate::rules::{Branch, branches, leaf_numbers, printable};
-use crate::schema::Schema;
+use crate::core::{Ensemble, Schema, Tree};
+use crate::model::rules::{Branch, branches, leaf_numbers, printable};
 
 const FILLS: [&str; 5] = ["#dbe9f6", "#fde3c8", "#dcf1e4", "#ebe1f6", "#f9dfe8"];
 const PREAMBLE: &str = r##"digraph pairtree {

@@ -5,9 +5,8 @@ use serde_json::{Map, Value, json};
 use super::levels_of;
 use super::outcome::{Tally, Verdict};
 use crate::Model;
-use crate::model::{Ensemble, Node, Rule, Scale, Split, Tree};
-use crate::rules::{Detail, decimal, leaves};
-use crate::schema::{Feature, Kind, Schema};
+use crate::core::{Ensemble, Feature, Kind, Node, Rule, Scale, Schema, Split, Tree};
+use crate::model::rules::{Detail, decimal, leaves};
 
 /// How the model was trained, and what it earned.
 pub fn training_json(model: &Model) -> Value {

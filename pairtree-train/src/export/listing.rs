@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::outcome::{Outcome, Tally, action_name, per_point};
-use crate::model::{Ensemble, Tree};
-use crate::rules::{Detail, Path, Phrase, leaves};
-use crate::schema::Schema;
-use crate::words;
+use crate::core::{Ensemble, Schema, Tree, words};
+use crate::model::rules::{Detail, Path, Phrase, leaves};
 
 /// How many of an ensemble's rules stand for it.
 const STRONGEST: usize = 15;
@@ -75,8 +73,8 @@ fn pushes(schema: &Schema, ensemble: &Ensemble) -> Vec<Push> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Scale;
-    use crate::rules::tests::{at_most, chain, schema};
+    use crate::core::Scale;
+    use crate::model::rules::tests::{at_most, chain, schema};
 
     #[test]
     fn leaves_that_share_a_rule_add_up() {

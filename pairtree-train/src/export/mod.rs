@@ -15,7 +15,7 @@ pub use json::{json, training_json};
 pub use text::text;
 pub use trained::training_summary;
 
-use crate::schema::{Feature, Kind};
+use crate::core::{Feature, Kind};
 
 /// A feature's levels, by code; none if it is numeric.
 pub(crate) fn levels_of(feature: &Feature) -> &[String] {

@@ -1,10 +1,7 @@
 //! What a leaf decides, and what that is worth on the training rows.
 
-use crate::learn::chance;
-use crate::model::{Ensemble, Node, Scale};
-use crate::rules::printable;
-use crate::schema::Schema;
-use crate::words;
+use crate::core::{Ensemble, Node, Scale, Schema, sigmoid, words};
+use crate::model::rules::printable;
 
 /// What happens to the rows that reach a leaf.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,7 +21,7 @@ impl Verdict {
             Scale::Action => Self::Action(leaf.score as usize),
             Scale::Gain { .. } | Scale::Odds { .. } => Self::Action(usize::from(leaf.score > 0)),
             Scale::Probability { unit } => {
-                Self::Probability(chance(f64::from(leaf.score) * f64::from(unit)))
+                Self::Probability(sigmoid(f64::from(leaf.score) * f64::from(unit)))
             }
         }
     }

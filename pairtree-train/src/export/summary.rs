@@ -1,10 +1,10 @@
 //! The facts about a model that `show` and the report both give.
 
 use super::outcome::action_name;
-use crate::model::{Money, Scale};
-use crate::rules::printable;
-use crate::table::text::listed;
-use crate::{Model, words};
+use crate::Model;
+use crate::core::text::listed;
+use crate::core::{Money, Scale, words};
+use crate::model::rules::printable;
 
 /// A label and its value.
 pub(crate) type Fact = (String, String);

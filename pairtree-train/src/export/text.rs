@@ -2,10 +2,9 @@
 
 use super::listing::{Listed, of_leaves, strongest};
 use super::summary::{self, Importance};
-use crate::model::Ensemble;
-use crate::rules::Detail;
-use crate::schema::Schema;
-use crate::{Model, words};
+use crate::Model;
+use crate::core::{Ensemble, Schema, words};
+use crate::model::rules::Detail;
 
 /// How the model was trained, and its rules. [`Detail::Full`] gives every tree of an ensemble.
 pub fn text(model: &Model, detail: Detail) -> String {

@@ -2,9 +2,9 @@
 
 use super::summary::{self, Fact, fact, grouped, headed};
 use super::text;
-use crate::schema::{Feature, Kind};
-use crate::table::text::listed;
-use crate::{Model, words};
+use crate::Model;
+use crate::core::text::listed;
+use crate::core::{Feature, Kind, words};
 
 const BEST_FEATURES: usize = 5;
 /// How many features of a kind are named before the list starts to be cut short.

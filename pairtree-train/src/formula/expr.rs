@@ -79,7 +79,7 @@ impl Expr {
     }
 
     /// Itself and all that it holds, from left to right.
-    pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let part = pending.pop()?;
@@ -99,7 +99,7 @@ impl Expr {
 
 impl Operator {
     /// The result for two numbers, neither of them blank.
-    pub(super) fn apply(self, a: f64, b: f64) -> f64 {
+    pub(crate) fn apply(self, a: f64, b: f64) -> f64 {
         match self {
             Self::Add => a + b,
             Self::Subtract => a - b,
@@ -113,7 +113,7 @@ impl Operator {
 }
 
 impl Comparison {
-    pub(super) fn holds<T: PartialOrd + ?Sized>(self, a: &T, b: &T) -> bool {
+    pub(crate) fn holds<T: PartialOrd + ?Sized>(self, a: &T, b: &T) -> bool {
         match self {
             Self::Less => a < b,
             Self::AtMost => a <= b,
@@ -124,12 +124,12 @@ impl Comparison {
         }
     }
 
-    pub(super) fn needs_order(self) -> bool {
+    pub(crate) fn needs_order(self) -> bool {
         !matches!(self, Self::Equal | Self::Unequal)
     }
 
     /// The comparison that says the same with its sides swapped.
-    pub(super) fn mirrored(self) -> Self {
+    pub(crate) fn mirrored(self) -> Self {
         match self {
             Self::Less => Self::Greater,
             Self::AtMost => Self::AtLeast,

@@ -1,12 +1,10 @@
-//! Formulas over a row's cells: parsed from text, bound to columns, and worked a block at a time.
+//! Formulas over a row's cells: their syntax, and the parser.
 
-mod eval;
 mod expr;
 mod parse;
 mod tokens;
 
 pub use expr::{Comparison, Expr, Operator};
 
-pub(crate) use eval::Formula;
-pub(crate) use parse::names_in;
+pub(crate) use parse::{is_iso_date, names_in};
 pub(crate) use tokens::{as_formula, spell_column};

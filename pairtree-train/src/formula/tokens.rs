@@ -1,6 +1,6 @@
 //! Cuts a formula's text into tokens.
 
-use crate::table::Header;
+use crate::core::Header;
 
 /// Longer symbols come first. Each is followed by the one that it stands for.
 const SYMBOLS: [(&str, &str); 19] = [

@@ -4,8 +4,7 @@ use rayon::prelude::*;
 use wide::f64x2;
 
 use super::weights::Weighting;
-use crate::data::{Rows, Stakes};
-use crate::model::Totals;
+use crate::core::{Rows, Stakes, Totals};
 use crate::{Error, Result};
 
 /// Training rows in the order that the learner keeps in every node. An index into that order is
@@ -46,7 +45,7 @@ pub(super) struct Tally {
 impl<'a> Examples<'a> {
     /// The rows in their own order.
     pub fn new(rows: &'a Rows, weighting: Weighting) -> Result<Self> {
-        let Some([cost0, cost1]) = &rows.costs else {
+        let Some([cost0, cost1]) = rows.costs.as_deref() else {
             return Err(Error::usage("training needs costs: give --cost-fp and --cost-fn"));
         };
         let mut savings: Vec<f64> = cost0.iter().zip(cost1).map(|(a, b)| a - b).collect();

@@ -1,7 +1,7 @@
 //! Deals rows into folds, and sums up what the folds found.
 
 use super::examples::Examples;
-use crate::model::{Money, Tuned};
+use crate::core::{Money, Tuned};
 
 /// A fold for each position.
 pub(super) struct Folds {

@@ -8,9 +8,9 @@ use super::judge::Judge;
 use super::options::Criterion;
 use super::tree::{Grown, Growth, Nursery, Rules, Stop, node_values};
 use super::tuning::{self, Entrant};
-use super::{ENSEMBLE_FOLDS, Fitted, largest_that, log_odds, sum};
+use super::{ENSEMBLE_FOLDS, Fitted, largest_that, logit, sum};
 use crate::Result;
-use crate::model::{Ensemble, Scale, Training, Tree};
+use crate::core::{Ensemble, Scale, Training, Tree};
 
 const TREES: usize = 32;
 
@@ -90,7 +90,7 @@ impl<'a> Stand<'a> {
             let grown = nursery.grow(criterion, growth, sample)?;
             let mut values = node_values(&grown, &nursery.examples, nursery.plan);
             if nursery.plan.is_per_row() {
-                values.iter_mut().for_each(|value| *value = log_odds(*value));
+                values.iter_mut().for_each(|value| *value = logit(*value));
             }
             Ok((grown, values))
         })?;

@@ -1,8 +1,7 @@
 //! Shares a model's savings among its features.
 
 use super::examples::acts;
-use crate::data::Rows;
-use crate::model::{Ensemble, Totals};
+use crate::core::{Ensemble, Rows, Totals};
 
 /// The money that each feature earns: what the splits save together, given that the model costs
 /// `cost`, shared in proportion to the features' pulls.

@@ -2,9 +2,9 @@
 
 use super::examples::Examples;
 use super::plan::Plan;
-use super::{chance, prices};
+use super::{prices, sigmoid};
 use crate::Result;
-use crate::model::{Blob, Ensemble, Parts, Scale};
+use crate::core::{Blob, Ensemble, Parts, Scale};
 
 pub(super) struct Judge<'a> {
     plan: &'a Plan<'a>,
@@ -32,7 +32,7 @@ impl<'a> Judge<'a> {
     /// What the mistakes and the tests cost.
     pub fn cost(&self, ensemble: &Ensemble) -> Result<f64> {
         let value = |score: i32| match ensemble.scale {
-            Scale::Probability { unit } => chance(f64::from(score) * f64::from(unit)),
+            Scale::Probability { unit } => sigmoid(f64::from(score) * f64::from(unit)),
             _ => score.into(),
         };
         let examples = self.examples;

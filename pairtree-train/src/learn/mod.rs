@@ -23,21 +23,18 @@ mod prices;
 mod sum;
 #[cfg(test)]
 mod tests;
-mod threshold;
 mod tree;
 mod tuning;
 mod weights;
 
 pub(crate) use importance::importance;
 pub use options::{Criterion, LearnOptions, Learner, Splits};
-pub(crate) use threshold::between;
 
 use rayon::prelude::*;
 
-use crate::data::Rows;
-use crate::model::{Ensemble, Node, Scale, Totals, Training, Tree};
-use crate::progress::Progress;
-use crate::schema::Schema;
+use crate::core::{
+    Ensemble, Node, Progress, Rows, Scale, Schema, Totals, Training, Tree, logit, sigmoid,
+};
 use crate::{Error, Result};
 use plan::Plan;
 use tree::Nursery;
@@ -180,13 +177,4 @@ fn bar_at_random(appeal: &mut [f64], share: f64, random: &mut fastrand::Rng) {
         }
         left -= 1;
     }
-}
-
-fn log_odds(chance: f64) -> f64 {
-    libm::log(chance / (1.0 - chance))
-}
-
-/// The inverse of [`log_odds`].
-pub(crate) fn chance(log_odds: f64) -> f64 {
-    1.0 / (1.0 + libm::exp(-log_odds))
 }

@@ -1,6 +1,6 @@
 //! Makes a tree's values rise or fall with chosen features, over the whole tree.
 
-use crate::model::{Rule, Test};
+use crate::core::{Rule, Test};
 
 /// The range that a node's value, and so that of every node beneath it, must lie in.
 #[derive(Debug, Clone, Copy)]

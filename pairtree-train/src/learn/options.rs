@@ -4,8 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::schema::Decide;
-use crate::table::loose;
+use crate::core::{Decide, loose};
 
 /// Every option that says how a model is learned. Whatever is not given is tuned.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

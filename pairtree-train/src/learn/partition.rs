@@ -1,9 +1,8 @@
 //! Sends rows to children, and turns a winning cut into the test that a model stores.
 
 use super::bins::Lane;
-use super::threshold;
-use crate::model::{Rule, Test};
-use crate::schema::UNSEEN_LEVEL;
+use crate::core::between;
+use crate::core::{Rule, Test, UNSEEN_LEVEL};
 
 /// Moves the positions that pass to the front, keeping the order of both parts, and counts them.
 #[inline(never)]
@@ -93,7 +92,7 @@ pub(super) fn by_number(
             }
         }
     }
-    (left, threshold::between(below, above))
+    (left, between(below, above))
 }
 
 /// The test for two groups of levels. `divide` must partition by a test and say whether the left

@@ -3,9 +3,8 @@
 use super::options::{Criterion, LearnOptions, Learner, Splits};
 use super::tree::Rules;
 use super::weights::Weighting;
-use crate::model::{Blob, Ensemble, Parts};
-use crate::schema::{Decide, Kind, Schema};
-use crate::{Error, Result, table};
+use crate::core::{Blob, Decide, Ensemble, Kind, Parts, Schema};
+use crate::{Error, Result};
 
 const MOST_TREES: usize = 10_000;
 const MOST_LEAVES: usize = 256;
@@ -138,7 +137,7 @@ impl<'a> Plan<'a> {
         for (flag, columns, direction) in
             [("--increasing", &options.increasing, 1), ("--decreasing", &options.decreasing, -1)]
         {
-            for feature in table::find_columns(&names, columns, flag)? {
+            for feature in crate::core::find_columns(&names, columns, flag)? {
                 let name = &names[feature];
                 if schema.features[feature].kind != Kind::Numeric {
                     return Err(Error::usage(format!(

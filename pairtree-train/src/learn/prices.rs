@@ -3,8 +3,7 @@
 use super::examples::Examples;
 use super::{Fitted, importance};
 use crate::Result;
-use crate::data::{Price, Rows};
-use crate::model::Tree;
+use crate::core::{Price, Rows, Tree};
 
 /// The strengths of [`discount`] that tuning tries: from the unpriced tree to one that pays nothing.
 pub(super) const THRIFTS: [f64; 4] = [0.0, 10.0, 100.0, f64::INFINITY];

@@ -3,7 +3,7 @@
 use super::examples::Examples;
 use super::partition;
 use super::plan::Plan;
-use crate::model::{Ensemble, Scale, Split, Tree};
+use crate::core::{Ensemble, Scale, Split, Tree};
 
 /// The model whose value is `bias` plus `unit` times the sum of the leaves' scores. In a per-row
 /// model that is the log-odds of label 1; otherwise `fixed` says what it is.

@@ -6,7 +6,7 @@ use super::options::Criterion;
 use super::prices;
 use super::tree::{Nursery, Rules, Stop};
 use crate::Result;
-use crate::model::{Grid, Training, Tuned};
+use crate::core::{Grid, Training, Tuned};
 
 /// One way to grow, with the stopping rules to try on it.
 pub(super) struct Entrant {

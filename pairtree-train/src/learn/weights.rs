@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::data::Rows;
+use crate::core::Rows;
 
 /// The most copies that a counted row is split into.
 const MOST_COPIES: f64 = 32.0;
@@ -22,7 +22,9 @@ pub(super) enum Weighting {
 /// cross-validation blind. A table is one of counts if its weights are whole, no two rows have the
 /// same features and class, and most of the weight has features that occur with both classes.
 pub(super) fn split_counts(rows: &Rows) -> Option<Rows> {
-    let (weights, [cost0, cost1]) = (rows.weights.as_ref()?, rows.costs.as_ref()?);
+    let (weights, [cost0, cost1]) = (rows.weights.as_ref()?, rows.costs.as_deref()?) else {
+        return None;
+    };
     if weights.iter().any(|weight| weight.fract() != 0.0) || weights.len() > 1 << 17 {
         return None;
     }

@@ -1,22 +1,21 @@
 //! A trained model: its trees, its device blob, and all that the host keeps beside them.
 
-pub mod blob;
-mod ensemble;
-mod record;
+pub(crate) mod bins;
+pub(crate) mod profile;
+pub mod rules;
 mod store;
-mod tree;
 
-pub use blob::{Blob, Parts};
-pub use ensemble::{Ensemble, Scale};
-pub use record::{Axis, Grid, Money, Training, Tuned};
-pub use tree::{Node, Rule, Split, Test, Totals, Tree};
+pub use crate::core::{
+    Axis, Blob, Ensemble, Grid, Money, Node, Parts, Rule, Scale, Split, Test, Totals, Training,
+    Tree, Tuned,
+};
+pub use profile::Profile;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::core::Schema;
 use crate::data::{Dataset, Recipe};
-use crate::schema::Schema;
-use crate::score::Profile;
 
 /// A trained model. Its decisions come from its [`Blob`]; the rest describes them.
 #[derive(Debug, Clone)]

@@ -2,11 +2,9 @@
 
 use askama::Template;
 
+use crate::core::{Ensemble, Schema, Tree, words};
 use crate::export::outcome::{Outcome, Tally, Verdict, action_name};
-use crate::model::{Ensemble, Tree};
-use crate::rules::{Branch, Phrase, branches, leaf_numbers};
-use crate::schema::Schema;
-use crate::words;
+use crate::model::rules::{Branch, Phrase, branches, leaf_numbers};
 
 /// The most forks across and ends down that fit a printed page.
 const MOST_COLUMNS: usize = 4;
@@ -168,8 +166,8 @@ impl Twig {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Scale;
-    use crate::rules::tests::{random_tree, schema};
+    use crate::core::Scale;
+    use crate::model::rules::tests::{random_tree, schema};
 
     #[test]
     fn the_ends_of_a_drawing_cover_each_leaf_once_and_in_order() {

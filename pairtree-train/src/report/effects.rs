@@ -1,8 +1,7 @@
 //! How each feature moves an ensemble's score: its partial dependence on the training rows.
 
-use crate::model::{Ensemble, Rule, Tree};
-use crate::rules::{decimal, printable};
-use crate::schema::{Feature, Kind};
+use crate::core::{Ensemble, Feature, Kind, Rule, Tree};
+use crate::model::rules::{decimal, printable};
 
 /// The most values shown for one feature.
 const MOST_VALUES: usize = 8;
@@ -84,8 +83,8 @@ fn mean_score(tree: &Tree, fixed: Option<(usize, f32)>) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Scale;
-    use crate::rules::tests::{at_most, chain, one_of, schema};
+    use crate::core::Scale;
+    use crate::model::rules::tests::{at_most, chain, one_of, schema};
 
     #[test]
     fn an_effect_is_the_change_in_the_mean_score() {

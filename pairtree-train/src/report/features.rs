@@ -3,9 +3,10 @@
 use askama::Template;
 
 use super::effects::effects;
+use crate::Model;
+use crate::core::words;
 use crate::export::outcome::{action_name, per_point};
 use crate::export::summary::{self, Importance};
-use crate::{Model, words};
 
 /// How many of an ensemble's features get a chart of their effect.
 const CHARTED: usize = 9;

@@ -2,8 +2,7 @@
 
 use askama::Template;
 
-use crate::model::Grid;
-use crate::words;
+use crate::core::{Grid, words};
 
 /// The span of savings below the best over which the colour fades, unless all cells lie closer.
 const SPAN: f64 = 0.12;
@@ -73,13 +72,13 @@ impl HeatMap {
 /// A setting to three digits, or whole.
 fn setting(value: &f64) -> String {
     let rounded = if value.abs() < 100.0 { format!("{value:.2e}") } else { format!("{value:.0}") };
-    crate::rules::decimal(rounded.parse().unwrap_or(f32::NAN))
+    crate::model::rules::decimal(rounded.parse().unwrap_or(f32::NAN))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Axis;
+    use crate::core::Axis;
 
     #[test]
     fn a_turned_grid_keeps_each_cell_with_its_settings() {

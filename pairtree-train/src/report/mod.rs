@@ -9,12 +9,12 @@ mod rules;
 
 use askama::Template;
 
+use crate::Model;
+use crate::core::{Blob, Parts, Scale, words};
 use crate::export::outcome::action_name;
 use crate::export::summary::{self, Fact, fact};
 use crate::export::{device, trained};
-use crate::model::{Blob, Parts, Scale};
 use crate::score::{Evaluation, Sheet, Verdict};
-use crate::{Model, words};
 use drawing::Drawing;
 use features::Features;
 use heat::HeatMap;

@@ -2,8 +2,8 @@
 
 use askama::Template;
 
+use crate::core::words;
 use crate::score::CurvePoint;
-use crate::words;
 
 /// The plotting area within the picture.
 const WIDTH: f64 = 560.0;
@@ -96,7 +96,7 @@ fn tick(value: f64) -> String {
         1e12.. => return format!("{:e}", value as f32),
         _ => (1.0, ""),
     };
-    crate::rules::decimal((value / unit) as f32) + suffix
+    crate::model::rules::decimal((value / unit) as f32) + suffix
 }
 
 #[cfg(test)]

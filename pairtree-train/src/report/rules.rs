@@ -3,11 +3,9 @@
 use askama::Template;
 
 use super::drawing::tone;
+use crate::core::{Ensemble, Schema, words};
 use crate::export::listing::{self, Listed};
-use crate::model::Ensemble;
-use crate::rules::Detail;
-use crate::schema::Schema;
-use crate::words;
+use crate::model::rules::Detail;
 
 #[derive(Debug, Template)]
 #[template(path = "rules.html")]

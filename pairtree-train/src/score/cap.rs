@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::options::CapOptions;
 use super::ranking::{Candidate, Ranking, Selection, Tie};
 use super::scored::Scored;
-use crate::rules::printable;
-use crate::schema::Schema;
-use crate::table::fold;
-use crate::table::text::{listed, quoted};
-use crate::{Error, Result, words};
+use crate::core::text::fold;
+use crate::core::text::{listed, quoted};
+use crate::core::{Schema, words};
+use crate::model::rules::printable;
+use crate::{Error, Result};
 
 /// What a cap did. Rows count by their weight.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -12,10 +12,10 @@ use super::options::MeasureOptions;
 use super::scan::{Request, Scan};
 use super::scored::Scored;
 use super::tally::{Entry, Figures, Pricing, Tally};
-use crate::costs::CostOptions;
+use crate::core::Progress;
+use crate::core::output::Output;
+use crate::data::costs::CostOptions;
 use crate::data::{Needs, Outcomes};
-use crate::output::Output;
-use crate::progress::Progress;
 use crate::table::Source;
 use crate::{Error, Model, Result};
 

@@ -2,9 +2,7 @@
 
 use pairtree_infer::{Features, Lazy, Stakes};
 
-use crate::data::Rows;
-use crate::learn::chance;
-use crate::model::Scale;
+use crate::core::{Rows, Scale, sigmoid};
 use crate::{Error, Model};
 
 /// Why the infer crate has nothing to refuse: the rows were read for this very model.
@@ -68,7 +66,7 @@ pub(super) fn gain(model: &Model, rows: &Rows, row: usize, score: i32) -> f64 {
     match model.ensemble().scale {
         Scale::Gain { unit } => f64::from(score) * unit,
         Scale::Odds { unit, mean_gaps: [gap0, gap1] } => {
-            let share = chance(f64::from(score) * unit);
+            let share = sigmoid(f64::from(score) * unit);
             (2.0 * share - 1.0) / (share / gap1 + (1.0 - share) / gap0)
         }
         Scale::Probability { .. } => {

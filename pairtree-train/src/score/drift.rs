@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::bins::Histogram;
-use super::profile::{Distribution, as_column};
 use crate::Model;
-use crate::data::Rows;
+use crate::core::Rows;
+use crate::model::bins::Histogram;
+use crate::model::profile::{Distribution, as_column};
 
 const MODERATE_PSI: f64 = 0.1;
 const LARGE_PSI: f64 = 0.25;

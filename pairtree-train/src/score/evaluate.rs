@@ -11,11 +11,10 @@ use super::options::MeasureOptions;
 use super::scan::{Request, Scan};
 use super::scored::Scored;
 use super::tally::{Entry, Figures, Pricing, Sums, Tally};
-use crate::data::{Needs, Outcomes, Rows};
-use crate::model::{Money, Scale};
-use crate::progress::Progress;
+use crate::core::text::quoted;
+use crate::core::{Money, Progress, Rows, Scale};
+use crate::data::{Needs, Outcomes};
 use crate::table::Source;
-use crate::table::text::quoted;
 use crate::{Model, Result};
 
 /// How a model does on a table.

@@ -5,8 +5,9 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::scored::Scored;
-use crate::table::fold;
-use crate::{Error, Result, words};
+use crate::core::text::fold;
+use crate::core::words;
+use crate::{Error, Result};
 
 const MOST_GROUPS: usize = 65_535;
 

@@ -6,9 +6,7 @@ use pairtree_infer::batch::{Lockstep, Step};
 use rayon::prelude::*;
 
 use super::decide::{self, ROWS_FIT};
-use crate::data::Rows;
-use crate::progress::Progress;
-use crate::schema::Kind;
+use crate::core::{Kind, Progress, Rows};
 use crate::{Model, Result};
 
 /// The rows that a thread takes at a time: few enough to stay in cache between check and score.

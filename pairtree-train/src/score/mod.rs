@@ -3,7 +3,6 @@
 //! [`predict`], [`evaluate`] and [`compare`] each stream a table through one shared loop, which
 //! applies any cap and watches for rows unlike the training rows.
 
-mod bins;
 mod cap;
 mod compare;
 mod curve;
@@ -18,7 +17,6 @@ mod listing;
 mod matrix;
 mod options;
 mod predict;
-mod profile;
 mod ranking;
 mod reasons;
 mod scan;
@@ -39,7 +37,6 @@ pub use listing::inert;
 pub use matrix::{MATRIX_TASK, estimate, score_matrix};
 pub use options::{CapOptions, MeasureOptions, PredictOptions, ScoreOptions};
 pub use predict::{Predictions, estimates, predict, predict_csv};
-pub use profile::Profile;
 pub use ranking::Tie;
 pub use sheet::Sheet;
 pub use tally::{Cell, Figures, Outcome};

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::costs::CostOptions;
-use crate::table::{ReadOptions, loose};
+use crate::core::loose;
+use crate::data::costs::CostOptions;
+use crate::table::ReadOptions;
 
 /// How rows are read, priced and rationed. Label and costs default to the model's.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -12,14 +12,13 @@ use super::options::{PredictOptions, ScoreOptions};
 use super::reasons::Explainer;
 use super::scan::{Request, Scan};
 use super::scored::Scored;
-use crate::costs::CostOptions;
+use crate::core::output::Output;
+use crate::core::{Decide, Progress, words};
+use crate::data::costs::CostOptions;
 use crate::data::{Batch, Needs, Stream, Summary};
-use crate::output::Output;
-use crate::progress::Progress;
-use crate::rules::leaf_numbers;
-use crate::schema::Decide;
+use crate::model::rules::leaf_numbers;
 use crate::table::{ReadOptions, Source};
-use crate::{Model, Result, words};
+use crate::{Model, Result};
 
 const REASON_COLUMNS: [&str; MAX_REASONS] = ["reason_1", "reason_2", "reason_3", "reason_4"];
 

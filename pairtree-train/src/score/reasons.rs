@@ -9,10 +9,10 @@ use super::cap::action_named;
 use super::decide::{self, Row};
 use super::scored::Scored;
 use super::trail::{Paths, Trail};
-use crate::rules::{Condition, Detail, printable};
-use crate::schema::{Kind, Schema, UNSEEN_LEVEL};
-use crate::table::text::quoted;
-use crate::table::{Header, read_list};
+use crate::core::text::quoted;
+use crate::core::{Header, Kind, Schema, UNSEEN_LEVEL};
+use crate::model::rules::{Condition, Detail, printable};
+use crate::table::read_list;
 use crate::{Error, Model, Result};
 
 /// Explains one model's decisions.

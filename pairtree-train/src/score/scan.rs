@@ -8,8 +8,8 @@ use super::findings::{Findings, Seen, is_usable};
 use super::options::ScoreOptions;
 use super::ranking::Ranking;
 use super::scored::Scored;
-use crate::data::{Batch, Needs, Outcomes, Stream, select};
-use crate::progress::Progress;
+use crate::core::{Progress, select};
+use crate::data::{Batch, Needs, Outcomes, Stream};
 use crate::table::{Replay, Source};
 use crate::{Error, Model, Result};
 

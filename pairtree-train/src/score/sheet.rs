@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::rules::printable;
-use crate::words;
+use crate::core::words;
+use crate::model::rules::printable;
 
 /// A terminal gets no more lines of one table than this.
 const MOST_LINES: usize = 60;

@@ -6,8 +6,8 @@ use super::evaluate::{Evaluation, Group};
 use super::interval::Interval;
 use super::sheet::Sheet;
 use super::tally::{Figures, Outcome};
+use crate::core::words::{self, amount, count, counted, money, percent};
 use crate::export::summary::{Fact, aligned, fact};
-use crate::words::{self, amount, count, counted, money, percent};
 
 /// With more actions than this, their rates are left to the JSON.
 const MOST_RATES: usize = 6;

@@ -1,9 +1,9 @@
 //! Rows unlike any that the model was trained on, on which it decides by a fallback.
 
 use super::scored::Scored;
-use crate::rules::printable;
-use crate::schema::{Kind, UNSEEN_LEVEL};
-use crate::{Model, words};
+use crate::Model;
+use crate::core::{Kind, UNSEEN_LEVEL, words};
+use crate::model::rules::printable;
 
 /// In fewer rows than this, a feature can well be constant by chance.
 const ROWS_TO_VARY: u64 = 10;

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::data::Rows;
-use crate::model::Money;
+use crate::core::{Money, Rows};
 
 /// What a model did on some rows.
 #[derive(Debug, Clone, PartialEq)]
@@ -93,7 +92,7 @@ impl Entry {
     #[inline]
     pub(super) fn of(rows: &Rows, row: usize, labelled: bool, action: u16, tests: f64) -> Self {
         let weight = rows.weight(row);
-        let costs = rows.costs.as_ref().map(|[zero, one]| [zero[row], one[row]]);
+        let costs = rows.costs.as_ref().map(|costs| [costs[0][row], costs[1][row]]);
         let cheaper = costs.map(|[zero, one]| u16::from(one < zero));
         let label = rows.labels.as_ref().map(|labels| labels[row]).or(cheaper).filter(|_| labelled);
         let cost_of = |action: u16| match (label, costs) {

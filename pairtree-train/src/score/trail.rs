@@ -8,7 +8,7 @@ use std::hint::select_unpredictable as select;
 use pairtree_infer::{Reasons, strongest_reasons};
 
 use super::decide::Row;
-use crate::model::{Ensemble, Rule, Test};
+use crate::core::{Ensemble, Rule, Test};
 
 /// A number lies above the first and up to the second.
 type Bounds = [f32; 2];
@@ -133,8 +133,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::core::blob::samples::{random_model, random_row};
     use crate::data::Rows;
-    use crate::model::blob::samples::{random_model, random_row};
     use crate::model::{Blob, Parts, Scale};
 
     proptest! {

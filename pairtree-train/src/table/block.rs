@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::grid::Grid;
-use super::text::{fold, quoted, trim};
 use super::{Column, Table};
+use crate::core::text::{fold, quoted, trim};
 use crate::{Error, Result};
 
 /// Consecutive rows. Its own rows are numbered from 0.

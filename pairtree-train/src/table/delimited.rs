@@ -8,10 +8,10 @@ use sha2::{Digest, Sha256};
 use super::block::{Block, Store};
 use super::grid::{Fault, Grid};
 use super::layout::{Shape, find_header};
-use super::limits::ROW_BYTES;
 use super::relay::Turn;
-use super::text::trim;
 use super::{Delimiter, ReadOptions, Source};
+use crate::core::limits::ROW_BYTES;
+use crate::core::text::trim;
 use crate::{Error, Result};
 
 /// A chunk and its cells' positions stay in a core's cache while its columns are read.

@@ -8,8 +8,8 @@ use super::block::{Block, Store};
 use super::memory::Cells;
 use super::number::{Notation, Numeral, currency_of, is_padded};
 use super::plain::{BATCH, Batch, UNREADABLE, is_unreadable, last_words, long, plain};
-use super::text::{BLANKS, fold, is_number_blank, quoted, shell_word, trim};
 use crate::Error;
+use crate::core::text::{BLANKS, fold, is_number_blank, quoted, shell_word, trim};
 
 /// A column, with all that is needed to read its cells.
 #[derive(Debug, Clone)]

@@ -4,9 +4,9 @@
 //! This one is strict, counts lines as an editor does, and can start at any line, which lets
 //! chunks of a file be split in parallel.
 
-use super::limits::{CELL_BYTES, ROW_BYTES};
 use super::marks::{self, Marks};
-use super::text::trim;
+use crate::core::limits::{CELL_BYTES, ROW_BYTES};
+use crate::core::text::trim;
 
 /// The records of a piece of text.
 #[derive(Debug, Default)]

@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use foldhash::HashSet;
 
 use super::grid::{Grid, Record};
-use super::limits::COLUMNS;
-use super::text::{fold, trim};
 use super::{Delimiter, Numeral};
-use crate::words::{count, counted};
+use crate::core::limits::COLUMNS;
+use crate::core::text::{fold, trim};
+use crate::core::words::{count, counted};
 use crate::{Error, Result};
 
 /// How many of a file's first lines show its layout.

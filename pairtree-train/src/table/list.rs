@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::text::trim;
 use super::{Block, Field, ReadOptions, Reader, Source};
 use crate::Result;
-use crate::progress::Silent;
+use crate::core::Silent;
+use crate::core::text::trim;
 
 /// One row of a list.
 pub(crate) struct Entry<const N: usize> {

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::Coded;
 use super::block::Cell;
 use super::layout::check_columns;
-use super::text::quoted;
-use crate::words::counted;
+use crate::core::text::quoted;
+use crate::core::words::counted;
 use crate::{Error, Result};
 
 /// Named columns of equal length. They are typed and priced just as a file's are.

@@ -2,7 +2,7 @@
 
 use super::Decimal;
 use super::plain::scientific;
-use super::text::{is_digits, trim};
+use crate::core::text::{is_digits, trim};
 
 const CURRENCIES: [&str; 27] = [
     "R$", "US$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "฿", "zł",

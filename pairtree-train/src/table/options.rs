@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::loose;
+use crate::core::loose;
 
 /// How a table is read, and which of its rows count.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

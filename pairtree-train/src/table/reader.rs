@@ -8,9 +8,9 @@ use super::delimited::{Chunk, Delimited, Sequence};
 use super::number::{Notation, Numeral, currency_of};
 use super::plain::plain;
 use super::relay::{self, Turn};
-use super::text::{fold, is_number_blank, shell_word};
-use super::{Decimal, Delimiter, Field, Header, ReadOptions, Source, Table};
-use crate::progress::Progress;
+use super::{Decimal, Delimiter, Field, ReadOptions, Source, Table};
+use crate::core::text::{fold, is_number_blank, shell_word};
+use crate::core::{Header, Progress};
 use crate::{Error, Result};
 
 /// About how many cells a block of a table in memory holds.

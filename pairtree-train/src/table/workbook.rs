@@ -4,8 +4,8 @@ use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::limits::COLUMNS;
-use super::text::{fold, listed, quoted};
+use crate::core::limits::COLUMNS;
+use crate::core::text::{fold, listed, quoted};
 use crate::{Error, Result};
 
 const SHEET_ROWS: u32 = 1 << 20;

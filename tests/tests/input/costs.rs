@@ -10,7 +10,7 @@ fn credit(parameters: Value) -> Value {
 }
 
 #[track_caller]
-fn assert_close(found: &Dataset, expected: &[Vec<f64>; 2], within: f64) {
+fn assert_close(found: &Dataset, expected: &[Vec<f64>], within: f64) {
     for (found, expected) in found.rows.costs.iter().flatten().zip(expected) {
         assert_eq!(found.len(), expected.len());
         let worst = found.iter().zip(expected).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
@@ -24,7 +24,7 @@ fn a_matrix_gives_each_action_its_cost() {
         json!({"label": "y", "cost-fp": 1, "cost-fn": "v", "cost-tp": -3, "cost-tn": 0.5});
     assert_eq!(
         load("v,y\n20,1\n30,0\n", options).rows.costs,
-        Some([vec![20.0, 0.5], vec![-3.0, 1.0]])
+        Some(vec![vec![20.0, 0.5], vec![-3.0, 1.0]])
     );
 }
 

@@ -26,7 +26,7 @@ fn the_clean_file_is_read_exactly() {
         "[[1234.5, 25000.0, -300.0], [0.25, 0.5, NaN], [0.0, 1.0, 0.0]]"
     );
     assert_eq!(data.rows.labels, Some(vec![1, 0, 0]));
-    assert_eq!(data.rows.costs, Some([vec![5.0, 0.0, 0.0], vec![0.0, 1.0, 1.0]]));
+    assert_eq!(data.rows.costs, Some(vec![vec![5.0, 0.0, 0.0], vec![0.0, 1.0, 1.0]]));
     assert_eq!(data.schema.actions, ["no", "yes"]);
 }
 

@@ -11,8 +11,7 @@ x,inflow,max_loss,30-59 days,LABEL=1,\"a,b\",job,day
 
 #[track_caller]
 fn values(formula: &str) -> Vec<f64> {
-    let [values, _] = load(TABLE, json!({"cost0": formula, "cost1": 0})).rows.costs.unwrap();
-    values
+    load(TABLE, json!({"cost0": formula, "cost1": 0})).rows.costs.unwrap().swap_remove(0)
 }
 
 #[test]

@@ -7,9 +7,9 @@ use std::collections::BinaryHeap;
 
 use super::Bound;
 use super::rivals::Rivals;
+use crate::core::limits;
 use crate::diagnose::points::ones;
 use crate::diagnose::problem::is_below;
-use crate::table::limits;
 
 const MAX_QUEUE_BYTES: usize = 1 << 27;
 

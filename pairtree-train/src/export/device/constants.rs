@@ -3,8 +3,7 @@
 use std::fmt::Write;
 
 use super::source::{Identifiers, array_lines, c_file, c_string, rust_file};
-use crate::model::Blob;
-use crate::schema::{Kind, Schema};
+use crate::core::{Blob, Kind, Schema};
 
 /// What the Rust and the C exports both declare.
 pub(super) struct Constants<'a> {

@@ -7,9 +7,8 @@ use std::path::Path;
 
 use super::probes;
 use super::vectors::Vectors;
-use crate::model::blob::samples::*;
-use crate::model::{Blob, Ensemble, Parts, Scale, Tree};
-use crate::schema::{Decide, Schema};
+use crate::core::blob::samples::*;
+use crate::core::{Blob, Decide, Ensemble, Parts, Scale, Schema, Tree};
 
 struct Golden {
     name: &'static str,

@@ -3,7 +3,7 @@
 use ihex::Record;
 use pairtree_infer::slot;
 
-use crate::model::Blob;
+use crate::core::Blob;
 use crate::{Error, Result};
 
 const RECORD_LEN: u32 = 16;
@@ -41,8 +41,8 @@ pub(super) fn intel_hex(blob: &Blob, address: u32, generation: Option<u32>) -> R
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Parts;
-    use crate::model::blob::samples::{GAIN, leaf, schema, sum_of};
+    use crate::core::Parts;
+    use crate::core::blob::samples::{GAIN, leaf, schema, sum_of};
 
     fn blob() -> Blob {
         Blob::encode(&schema(&[0]), &sum_of(vec![leaf(1)], GAIN), Parts::default()).unwrap()

@@ -14,8 +14,8 @@ pub use options::{DeviceOptions, Language};
 use self::constants::Constants;
 use self::options::Flag;
 use self::vectors::Vectors;
+use crate::core::{Blob, Parts};
 use crate::learn::LearnOptions;
-use crate::model::{Blob, Parts};
 use crate::{Model, Result};
 
 /// The blob or, with a generation, a slot: its header and then the blob.

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use pairtree_infer::{BLANK, UNSEEN};
 
-use crate::model::{Ensemble, Rule, Split, Tree};
-use crate::schema::{Kind, Schema};
+use crate::core::{Ensemble, Kind, Rule, Schema, Split, Tree};
 
 /// The most rows made for one split.
 const ROWS_A_SPLIT: usize = 4;

@@ -7,11 +7,9 @@ use pairtree_infer::Stakes;
 
 use super::probes;
 use super::source::{array_lines, c_file, rust_file};
-use crate::costs::CostOptions;
+use crate::core::{Blob, Ensemble, Schema, Silent};
+use crate::data::costs::CostOptions;
 use crate::data::{Needs, Stream};
-use crate::model::{Blob, Ensemble};
-use crate::progress::Silent;
-use crate::schema::Schema;
 use crate::score::inert;
 use crate::table::{ReadOptions, Source};
 use crate::{Error, Model, Result};

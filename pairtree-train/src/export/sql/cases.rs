@@ -1,7 +1,7 @@
 //! Trees as `CASE` expressions that stay within engines' limits on nesting.
 
 use super::cells::Cells;
-use crate::model::{Ensemble, Tree};
+use crate::core::{Ensemble, Tree};
 
 /// The most terms between one pair of brackets. Engines parse a long sum as a deep tree.
 const TERMS: usize = 32;
@@ -89,7 +89,7 @@ impl Writer<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::tests::{at_most, chain, schema};
+    use crate::model::rules::tests::{at_most, chain, schema};
 
     fn written(tree: &Tree) -> String {
         let (schema, recipe) = (&schema([""]), &Default::default());

@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Dialect;
+use crate::core::text::{BLANKS, fold};
+use crate::core::{Feature, Rule, Schema, Test};
 use crate::data::Recipe;
 use crate::export::levels_of;
-use crate::model::{Rule, Test};
-use crate::schema::{Feature, Schema};
-use crate::table::{BLANKS, fold};
 
 /// Above every number, and below NaN and text in the engines that order those.
 const CEILING: f64 = 1e308;

@@ -1,10 +1,10 @@
 //! A cost formula in SQL, where a blank is null.
 
 use super::cells::{Cells, as_boolean};
+use crate::core::text::fold;
+use crate::core::{Feature, Kind};
 use crate::export::levels_of;
 use crate::formula::{Comparison, Expr, Operator};
-use crate::schema::{Feature, Kind};
-use crate::table::fold;
 use crate::{Error, Result};
 
 /// The longest SQL for one formula. `min` and `max` repeat their arguments, since engines share

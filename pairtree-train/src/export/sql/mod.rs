@@ -7,7 +7,7 @@ mod formula;
 
 pub use dialect::Dialect;
 
-use crate::model::Scale;
+use crate::core::Scale;
 use crate::{Error, Model, Result};
 use cells::Cells;
 

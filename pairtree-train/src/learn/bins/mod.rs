@@ -9,7 +9,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::examples::Examples;
-use crate::schema::{Kind, Schema, UNSEEN_LEVEL};
+use crate::core::{Kind, Schema, UNSEEN_LEVEL};
 pub(super) use histogram::{Cell, Marked};
 pub(super) use lane::Lane;
 pub(super) use quantiles::{from_order_key, order_key};

@@ -10,10 +10,11 @@ use super::search::Terms;
 use super::shards::{Histogram, Shards};
 use super::slots::Route;
 use super::tiles::{Group, TILE, Tiles};
+use crate::core::between;
+use crate::core::{Ensemble, Node, Rule, Scale, Split, Test, Totals, Tree};
 use crate::learn::candidate::{Candidate, Cut, Limits};
 use crate::learn::monotone::Allowed;
-use crate::learn::{Splits, log_odds, partition, sum, threshold};
-use crate::model::{Ensemble, Node, Rule, Scale, Split, Test, Totals, Tree};
+use crate::learn::{Splits, logit, partition, sum};
 
 /// Steps of a leaf's score in a Newton step of 1. Scores are integers from the start, so later
 /// trees make up for the rounding of earlier ones.
@@ -87,7 +88,7 @@ impl<'a> Booster<'a> {
             style,
             shards: Shards::new(tiles, sizes, goals, (prior / (1.0 - prior)) as f32),
             nodes: Vec::new(),
-            bias: log_odds(prior),
+            bias: logit(prior),
             min_curvature: (style.min_leaf * prior * (1.0 - prior)).max(1e-9),
             novelty: tiles.groups.iter().map(novelty).collect(),
         }
@@ -327,6 +328,6 @@ impl<'a> Booster<'a> {
         let lane = self.tiles.lane(feature);
         let bin = 1 + lane.bins[1..].partition_point(|bin| bin.high < high);
         self.novelty[self.tiles.places[feature].0][lane.cells.start + bin] = 1.0;
-        threshold::between(high, lane.bins.get(bin + 1).map_or(f32::INFINITY, |next| next.low))
+        between(high, lane.bins.get(bin + 1).map_or(f32::INFINITY, |next| next.low))
     }
 }

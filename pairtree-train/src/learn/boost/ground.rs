@@ -4,10 +4,9 @@ use super::booster::{Booster, Style};
 use super::marks::Goal;
 use super::tiles::Tiles;
 use crate::Result;
-use crate::data::Rows;
+use crate::core::{Progress, Rows};
 use crate::learn::examples::Examples;
 use crate::learn::plan::Plan;
-use crate::progress::Progress;
 
 const RATE: f64 = 0.1;
 

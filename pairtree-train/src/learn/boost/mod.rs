@@ -23,7 +23,7 @@ use super::folds::Folds;
 use super::judge::Judge;
 use super::{ENSEMBLE_FOLDS, Fitted, map_sparingly};
 use crate::Result;
-use crate::model::{Axis, Ensemble, Grid, Training};
+use crate::core::{Axis, Ensemble, Grid, Training};
 use student::Student;
 use teacher::Lesson;
 

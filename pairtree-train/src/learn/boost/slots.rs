@@ -9,7 +9,7 @@ use multiversion::multiversion;
 use wide::u8x16;
 
 use super::tiles::{Strip, TILE, Tiles, padded};
-use crate::model::{Rule, Test, Tree};
+use crate::core::{Rule, Test, Tree};
 
 /// A slot for each of some rows, starting at a tile's first.
 pub(super) type Slots = [u8];

@@ -5,8 +5,7 @@ use super::booster::{Booster, Style};
 use super::marks::Goal;
 use super::tiles::Tiles;
 use crate::Result;
-use crate::learn::chance;
-use crate::model::{Ensemble, Tree};
+use crate::core::{Ensemble, Tree, sigmoid};
 
 const LEAVES: usize = 8;
 const MOST_TREES: usize = 400;
@@ -44,7 +43,7 @@ impl<'a> Student<'a> {
         let rows = Vec::from_iter((0..log_odds.len() as u32).filter(|&row| taken[row as usize]));
         let weight = |&row: &u32| ground.examples.weight(row);
         let goal = |row: &u32| Goal {
-            chance: chance(log_odds[*row as usize].into()) as f32,
+            chance: sigmoid(log_odds[*row as usize].into()) as f32,
             weight: weight(row) as f32,
         };
         let sizes =

@@ -5,12 +5,10 @@ use proptest::prelude::*;
 
 use super::Ground;
 use super::booster::STEPS;
+use crate::core::{Feature, Kind, Rule, Silent, Test, sigmoid};
+use crate::learn::LearnOptions;
 use crate::learn::plan::Plan;
 use crate::learn::tests::tables::Table;
-use crate::learn::{LearnOptions, chance};
-use crate::model::{Rule, Test};
-use crate::progress::Silent;
-use crate::schema::{Feature, Kind};
 
 /// Few enough values for each to have a bin, and a column with too many levels for a byte.
 fn table(random: &mut Rng, len: usize) -> Table {
@@ -59,12 +57,12 @@ proptest! {
         let ground = Ground::new(&table.rows, &plan, &Silent).unwrap();
         let (style, mut booster) = (ground.slow_style(), ground.slow_booster(&ground.goals));
         let mut log_odds = vec![f64::from(booster.odds(0)).ln(); len];
-        let least = style.min_leaf * chance(log_odds[0]) * chance(-log_odds[0]);
+        let least = style.min_leaf * sigmoid(log_odds[0]) * sigmoid(-log_odds[0]);
 
         for _ in 0..3 {
             let (mut tree, _) = booster.grow(&vec![1.0; table.schema.features.len()], 6);
             booster.step(&mut tree);
-            let chances = Vec::from_iter(log_odds.iter().map(|&it| chance(it)));
+            let chances = Vec::from_iter(log_odds.iter().map(|&it| sigmoid(it)));
             let sums = |rows: &[usize]| rows.iter().fold((0.0, 0.0), |(curvature, slope), &row| {
                 let (goal, weight) = (f64::from(ground.goals[row].chance), f64::from(ground.goals[row].weight));
                 (curvature + weight * chances[row] * (1.0 - chances[row]), slope + weight * (goal - chances[row]))

@@ -6,9 +6,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::marks::Mark;
-use crate::data::Rows;
+use crate::core::{Kind, Rows, Schema};
 use crate::learn::bins::{self, Bin, by_width};
-use crate::schema::{Kind, Schema};
 
 /// The rows in a tile, and the bins in a column of bytes. A byte indexes either without a check.
 pub(super) const TILE: usize = 256;

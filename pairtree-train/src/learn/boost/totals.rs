@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Ground;
 use super::slots::{self, Route};
 use super::tiles::{RUN, TILE};
-use crate::model::{Totals, Tree};
+use crate::core::{Totals, Tree};
 
 /// The most parts that are summed apart. Their number depends on the table alone, so that sums are
 /// taken in the same order on any machine.

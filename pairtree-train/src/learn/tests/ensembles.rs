@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::tables::Table;
-use crate::schema::Decide;
+use crate::core::Decide;
 
 fn every_kind() -> impl Iterator<Item = (&'static str, Decide)> {
     ["tree", "forest", "boost"]
@@ -57,9 +57,9 @@ fn no_blob_is_a_byte_over_its_limit() {
             let options =
                 json!({"learner": learner, "max-bytes": limit, "reasons": reasons, "folds": 2});
             let ensemble = table.fit(options).ensemble;
-            let parts = crate::model::Parts { reasons, ..Default::default() };
+            let parts = crate::core::Parts { reasons, ..Default::default() };
             let size =
-                crate::model::Blob::encode(&table.schema, &ensemble, parts).unwrap().bytes().len();
+                crate::core::Blob::encode(&table.schema, &ensemble, parts).unwrap().bytes().len();
             assert!(
                 size <= limit && (limit < 60 || ensemble.split_count() > 0),
                 "{learner}: {size} of {limit}"

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::naive::{Leaf, Naive};
 use super::tables::Table;
+use crate::core::Ensemble;
 use crate::learn::Criterion;
-use crate::model::Ensemble;
 
 /// The leaves of a lone tree, with the actions that the device takes in them.
 fn leaves(table: &Table, ensemble: &Ensemble) -> Vec<Leaf> {

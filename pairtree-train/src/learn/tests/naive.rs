@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::tables::Table;
+use crate::core::Kind;
 use crate::learn::Criterion;
-use crate::schema::Kind;
 
 /// A leaf's rows, the features tested on the way to it, and its action.
 pub type Leaf = (Vec<usize>, BTreeSet<usize>, bool);

@@ -4,12 +4,10 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::tables::Table;
-use crate::data::Price;
+use crate::core::{Decide, Ensemble, Price, Tree};
 use crate::learn::examples::Examples;
 use crate::learn::prices;
 use crate::learn::weights::Weighting;
-use crate::model::{Ensemble, Tree};
-use crate::schema::Decide;
 
 /// The splits and the training cost of every pruning of a subtree.
 fn prunings(tree: &Tree, at: u32) -> Vec<(usize, f64)> {

@@ -2,11 +2,8 @@
 
 use fastrand::Rng;
 
-use crate::data::{Rows, Stakes};
+use crate::core::{Blob, Decide, Ensemble, Feature, Kind, Parts, Rows, Schema, Silent, Stakes};
 use crate::learn::{Fitted, LearnOptions, fit};
-use crate::model::{Blob, Ensemble, Parts};
-use crate::progress::Silent;
-use crate::schema::{Decide, Feature, Kind, Schema};
 
 #[derive(Debug, Clone)]
 pub struct Table {
@@ -29,7 +26,7 @@ impl Table {
             Schema { features, actions: vec!["0".into(), "1".into()], decide: Decide::Fixed };
         let (len, features) =
             (costs[0].len(), columns.into_iter().map(|(_, values)| values).collect());
-        Self { schema, rows: Rows { len, features, costs: Some(costs), ..Rows::default() } }
+        Self { schema, rows: Rows { len, features, costs: Some(costs.into()), ..Rows::default() } }
     }
 
     /// Ties, blanks, zero gaps, negative costs, and classes that interleave little or fully.

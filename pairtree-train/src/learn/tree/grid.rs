@@ -1,9 +1,9 @@
 //! The stopping rules that tuning tries for each criterion, and how it picks among them.
 
 use super::grown::Stop;
+use crate::core::{Axis, Grid};
 use crate::learn::options::{Criterion, Learner};
 use crate::learn::plan::Plan;
-use crate::model::{Axis, Grid};
 
 /// Tables smaller than this also try looser rules.
 const TINY: f64 = 1000.0;

@@ -5,15 +5,12 @@ use std::sync::Mutex;
 use super::grown::{Fork, Grown, GrownNode, Stop};
 use super::nursery::Nursery;
 use crate::Result;
+use crate::core::{Progress, Rule, Test, UNSEEN_LEVEL};
 use crate::learn::bins::Binned;
 use crate::learn::candidate::Cut;
 use crate::learn::examples::Examples;
 use crate::learn::finder::{Finder, Found};
-use crate::learn::partition;
-use crate::learn::prices;
-use crate::model::{Rule, Test};
-use crate::progress::Progress;
-use crate::schema::UNSEEN_LEVEL;
+use crate::learn::{partition, prices};
 
 /// Rows above which a subtree is worth handing to another thread.
 const TASK_ROWS: usize = 2048;

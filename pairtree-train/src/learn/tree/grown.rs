@@ -1,7 +1,7 @@
 //! A tree as it was grown, before any stopping rule has had its say.
 
+use crate::core::{Node, Split, Test, Tree};
 use crate::learn::examples::Tally;
-use crate::model::{Node, Split, Test, Tree};
 
 /// The nodes in preorder: a left child follows its parent.
 #[derive(Debug, Clone)]

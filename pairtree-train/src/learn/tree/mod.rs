@@ -17,9 +17,9 @@ pub(super) use values::node_values;
 use super::folds::Folds;
 use super::options::Criterion;
 use super::tuning::{self, Choice, Entrant};
-use super::{Fitted, log_odds, prices};
+use super::{Fitted, logit, prices};
 use crate::Result;
-use crate::model::{Ensemble, Scale, Training};
+use crate::core::{Ensemble, Scale, Training};
 
 const FOLDS: usize = 10;
 
@@ -119,7 +119,7 @@ impl<'a> Stock<'a> {
     fn encode(&self, forks: &[usize]) -> Ensemble {
         let (tree, scale) = if self.nursery.plan.is_per_row() {
             let score =
-                |at: usize| (log_odds(self.values[at]) / f64::from(LOG_ODDS_UNIT)).round() as i16;
+                |at: usize| (logit(self.values[at]) / f64::from(LOG_ODDS_UNIT)).round() as i16;
             (
                 self.grown.prune_to(forks, |at| score(at).into()),
                 Scale::Probability { unit: LOG_ODDS_UNIT },

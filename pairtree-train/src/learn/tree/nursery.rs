@@ -4,7 +4,7 @@ use super::grid::Rules;
 use super::grow::{Growth, grow};
 use super::grown::{Grown, Stop};
 use crate::Result;
-use crate::data::Rows;
+use crate::core::{Progress, Rows};
 use crate::learn::additive::{self, AdditiveFinder};
 use crate::learn::bins::{self, Binned};
 use crate::learn::candidate::Limits;
@@ -12,7 +12,6 @@ use crate::learn::examples::Examples;
 use crate::learn::options::{Criterion, Splits};
 use crate::learn::pair::{self, PairFinder};
 use crate::learn::plan::Plan;
-use crate::progress::Progress;
 
 /// The depth that trees keep to unless told otherwise. Data that can only be peeled a row at a
 /// time would otherwise take time in proportion to the square of its rows.

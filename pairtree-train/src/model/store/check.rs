@@ -2,8 +2,10 @@
 
 use pairtree_infer::format::Output;
 
-use crate::model::{Blob, Ensemble, Grid, Host, Node, Rule, Scale, Test, Training, Tree};
-use crate::schema::{Decide, Kind, Schema};
+use crate::core::{
+    Blob, Decide, Ensemble, Grid, Kind, Node, Rule, Scale, Schema, Test, Training, Tree,
+};
+use crate::model::Host;
 
 const MAX_ACTIONS: usize = 1 << 16;
 

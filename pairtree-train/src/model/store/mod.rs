@@ -11,7 +11,7 @@ use std::path::Path;
 use pairtree_infer::format;
 
 use super::{Blob, Host, Model};
-use crate::output::Output;
+use crate::core::output::Output;
 use crate::{Error, Result};
 
 const MAGIC: [u8; 4] = *b"PTHS";

@@ -1,8 +1,10 @@
 use super::*;
 use crate::ErrorKind;
-use crate::data::{Dataset, Rows};
-use crate::model::{Axis, Ensemble, Grid, Node, Parts, Rule, Scale, Split, Test, Training, Tree};
-use crate::schema::{Decide, Feature, Kind, Schema};
+use crate::core::{
+    Axis, Decide, Ensemble, Feature, Grid, Kind, Node, Parts, Rows, Rule, Scale, Schema, Split,
+    Test, Training, Tree,
+};
+use crate::data::Dataset;
 
 fn model() -> Model {
     let features = vec![

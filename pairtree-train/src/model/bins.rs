@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::schema::{Kind, UNSEEN_LEVEL};
+use crate::core::{Kind, UNSEEN_LEVEL};
 
 /// Numbers are cut at their deciles.
 const EDGES: usize = 9;
@@ -13,7 +13,7 @@ const MOST_LEVELS: usize = 50;
 
 /// The bins of ordinary values. Three more follow them: all other values, unseen levels, blanks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) enum Bins {
+pub(crate) enum Bins {
     /// Numbers up to and including each of these edges, which rise.
     UpTo(Vec<f32>),
     /// Each of these level codes.
@@ -22,7 +22,7 @@ pub(super) enum Bins {
 
 /// The weight of the rows in each bin.
 #[derive(Debug, Clone)]
-pub(super) struct Histogram {
+pub(crate) struct Histogram {
     finder: Finder,
     weights: Vec<f64>,
 }
@@ -41,14 +41,14 @@ impl Default for Bins {
 }
 
 impl Bins {
-    pub(super) fn choose(values: &[f32], kind: &Kind) -> Self {
+    pub(crate) fn choose(values: &[f32], kind: &Kind) -> Self {
         match kind {
             Kind::Numeric => Self::UpTo(deciles(values)),
             Kind::Nominal(levels) => Self::Levels(common_levels(values, levels.len())),
         }
     }
 
-    pub(super) fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         3 + match self {
             Self::UpTo(edges) => edges.len(),
             Self::Levels(codes) => codes.len(),
@@ -56,7 +56,7 @@ impl Bins {
     }
 
     /// Whether these could be the bins of such a feature.
-    pub(super) fn fit(&self, kind: &Kind) -> bool {
+    pub(crate) fn fit(&self, kind: &Kind) -> bool {
         match (self, kind) {
             (Self::UpTo(edges), Kind::Numeric) => edges.len() <= EDGES,
             (Self::Levels(codes), Kind::Nominal(levels)) => {
@@ -68,7 +68,7 @@ impl Bins {
     }
 
     /// An empty histogram over these bins.
-    pub(super) fn histogram(&self) -> Histogram {
+    pub(crate) fn histogram(&self) -> Histogram {
         let finder = match self {
             Self::UpTo(edges) => {
                 Finder::Edges(std::array::from_fn(|at| *edges.get(at).unwrap_or(&f32::INFINITY)))
@@ -87,7 +87,7 @@ impl Bins {
 }
 
 impl Histogram {
-    pub(super) fn add(&mut self, values: &[f32], weights: Option<&[f64]>) {
+    pub(crate) fn add(&mut self, values: &[f32], weights: Option<&[f64]>) {
         let blank = self.weights.len() - 1;
         let (other, unseen) = (blank - 2, blank - 1);
         for (row, &value) in values.iter().enumerate() {
@@ -103,11 +103,11 @@ impl Histogram {
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.weights.iter().all(|&weight| weight == 0.0)
     }
 
-    pub(super) fn shares(&self) -> Vec<f64> {
+    pub(crate) fn shares(&self) -> Vec<f64> {
         let total = self.weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         self.weights.iter().map(|weight| weight / total).collect()
     }

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use super::{Comparison, Expr, Operator, spell_column};
-use crate::table::text::{fold, is_number_blank, listed, na_is_blank, quoted, shell_word, trim};
+use crate::core::text::{fold, is_number_blank, listed, na_is_blank, quoted, shell_word, trim};
+use crate::formula::{Comparison, Expr, Operator, as_formula, is_iso_date, spell_column};
 use crate::table::{Block, Columns, Field, Numeral, UNREADABLE, is_unreadable};
 use crate::{Error, Result};
 
@@ -41,7 +41,7 @@ impl Formula {
 
     /// Parses and binds the value of an option.
     pub fn parse(text: &str, option: &str, columns: &Columns<'_>) -> Result<Self> {
-        Self::bind(Expr::parse(&super::as_formula(text, columns.header), option)?, option, columns)
+        Self::bind(Expr::parse(&as_formula(text, columns.header), option)?, option, columns)
     }
 
     /// The column that is by itself the whole formula, or its negative, as a profit is.
@@ -300,11 +300,4 @@ fn compare_text(comparison: Comparison, field: &Field, cell: &str, text: &str) -
     let [cell, date] = [folded, wanted].map(|text| text.replace('t', " ").into_bytes());
     let len = cell.len().min(date.len());
     truth(comparison.holds(&cell[..len], &date[..len]))
-}
-
-/// Whether text starts as `2024-01-31` does, or is such a month as `2024-01`.
-pub(super) fn is_iso_date(text: &str) -> bool {
-    let shape: Vec<u8> =
-        text.bytes().take(10).map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).collect();
-    shape == b"0000-00-00" || shape == b"0000-00"
 }

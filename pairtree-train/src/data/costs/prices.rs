@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::CaseOptions;
-use crate::data::Price;
-use crate::formula::{Expr, Formula, as_formula};
-use crate::schema::Feature;
-use crate::table::text::quoted;
-use crate::table::{Block, Columns, Header, read_list};
+use crate::core::text::quoted;
+use crate::core::{Feature, Header, Price};
+use crate::data::Formula;
+use crate::formula::{Expr, as_formula};
+use crate::table::{Block, Columns, read_list};
 use crate::{Error, Result};
 
 const OPTION: &str = "--test-costs";

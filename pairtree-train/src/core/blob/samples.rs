@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 
-use crate::model::{Ensemble, Node, Rule, Scale, Split, Test, Totals, Tree};
-use crate::schema::{Decide, Feature, Kind, Schema};
+use crate::core::{
+    Decide, Ensemble, Feature, Kind, Node, Rule, Scale, Schema, Split, Test, Totals, Tree,
+};
 
 pub const GAIN: Scale = Scale::Gain { unit: 1.0 };
 

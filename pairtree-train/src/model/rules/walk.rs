@@ -1,8 +1,7 @@
 //! Walks a tree of any depth, keeping the path.
 
 use super::{Detail, Path, Phrase};
-use crate::model::Tree;
-use crate::schema::Schema;
+use crate::core::{Schema, Tree};
 
 /// A node of the tree as it is drawn, where adjoining splits on one feature make one fork.
 #[derive(Debug, Clone, Default)]

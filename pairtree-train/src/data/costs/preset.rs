@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CostOptions, Preset};
+use crate::core::Header;
+use crate::core::text::{fold, listed, quoted};
 use crate::formula::{Expr, as_formula, spell_column};
-use crate::table::Header;
-use crate::table::text::{fold, listed, quoted};
 use crate::{Error, Result};
 
 struct Parameter {
@@ -237,7 +237,7 @@ impl Filled {
         let rate =
             |name| Some((name, self.given(name)?.parse().ok().filter(|&rate: &f64| rate >= 1.0)?));
         let (name, rate) = ["rate", "funding"].into_iter().find_map(rate)?;
-        let percent = crate::words::percent(rate);
+        let percent = crate::core::words::percent(rate);
         Some(format!(
             "--cost-param {name}={rate} means {percent}; for {rate} per cent write {name}={rate}%"
         ))

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::{Detail, Phrase};
-use crate::model::{Rule, Test};
-use crate::schema::Schema;
+use crate::core::{Rule, Schema, Test};
 
 /// The values of one feature that get through some tests. The default lets all through.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,8 +1,9 @@
 //! Tests of the rules, and trees for the tests of every view.
 
 use super::*;
-use crate::model::{Node, Rule, Split, Test, Totals, Tree};
-use crate::schema::{Decide, Feature, Kind, Schema, UNSEEN_LEVEL};
+use crate::core::{
+    Decide, Feature, Kind, Node, Rule, Schema, Split, Test, Totals, Tree, UNSEEN_LEVEL,
+};
 
 /// A number `x`, and a `job` with these levels.
 pub(crate) fn schema<T: ToString>(levels: impl IntoIterator<Item = T>) -> Schema {

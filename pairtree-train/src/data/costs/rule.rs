@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::CostOptions;
 use super::preset::Filled;
+use crate::core::Header;
 use crate::formula::{Expr, as_formula};
-use crate::table::Header;
 use crate::{Error, Result};
 
 const MATRIX_OPTIONS: [&str; 4] = ["--cost-fp", "--cost-fn", "--cost-tp", "--cost-tn"];

@@ -4,9 +4,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
-use crate::data::{Dataset, Rows};
-use crate::model::Blob;
-use crate::schema::{Kind, Schema};
+use crate::core::{Blob, Kind, Rows, Schema};
+use crate::data::Dataset;
 
 /// A sample of this size adds about 0.002 to a PSI, against the 0.1 that calls for a look.
 const LARGEST_SAMPLE: usize = 4096;
@@ -20,19 +19,19 @@ const CELLS_A_TASK: usize = 1 << 18;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     /// The number of rows that the shares come from.
-    pub(super) sampled: u32,
-    pub(super) features: Vec<Distribution>,
-    pub(super) score: Distribution,
+    pub(crate) sampled: u32,
+    pub(crate) features: Vec<Distribution>,
+    pub(crate) score: Distribution,
     /// For each feature, whether any training row at all was blank there. One that the model does
     /// not use is not searched, and counts as having had blanks.
-    pub(super) had_blanks: Vec<bool>,
+    pub(crate) had_blanks: Vec<bool>,
 }
 
 /// The share of the training rows in each of a column's bins.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Distribution {
-    pub(super) bins: Bins,
-    pub(super) shares: Vec<f32>,
+pub(crate) struct Distribution {
+    pub(crate) bins: Bins,
+    pub(crate) shares: Vec<f32>,
 }
 
 impl Profile {
@@ -81,7 +80,7 @@ impl Distribution {
 }
 
 /// Scores in the form that bins take.
-pub(super) fn as_column(scores: &[i32]) -> Vec<f32> {
+pub(crate) fn as_column(scores: &[i32]) -> Vec<f32> {
     scores.iter().map(|&score| score as f32).collect()
 }
 

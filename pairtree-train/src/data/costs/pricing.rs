@@ -1,11 +1,11 @@
 //! Costs bound to a table, and what they come to on its rows.
 
 use super::Costs;
-use crate::data::Stakes;
-use crate::formula::Formula;
-use crate::table::text::shell_word;
+use crate::core::Stakes;
+use crate::core::text::shell_word;
+use crate::core::words::counted;
+use crate::data::Formula;
 use crate::table::{Block, Columns};
-use crate::words::counted;
 use crate::{Error, Result};
 
 /// Cost formulas bound to a table's columns.

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 
 use super::text::{fold, listed, quoted};
-use crate::schema::Feature;
+use crate::core::Feature;
 use crate::{Error, Result};
 
 /// The names of a table's columns. A name may be empty or repeated, but cannot then be used.
 #[derive(Debug, Clone)]
-pub(crate) struct Header {
+pub struct Header {
     pub names: Vec<String>,
     by_folded: HashMap<String, Vec<usize>>,
 }

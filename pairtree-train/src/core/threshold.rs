@@ -1,7 +1,7 @@
 //! Thresholds that print exactly and briefly.
 
 /// The shortest decimal that is at least `low` and below `high`; of two, the more central.
-pub(crate) fn between(low: f32, high: f32) -> f32 {
+pub fn between(low: f32, high: f32) -> f32 {
     if high == f32::INFINITY {
         return high;
     }

@@ -7,7 +7,7 @@ use pairtree_infer::{Lazy, MAX_REASONS};
 
 use super::samples::*;
 use super::*;
-use crate::model::{Node, Scale};
+use crate::core::{Node, Scale};
 
 const REASONS: Parts = Parts { reasons: true, actions_only: false };
 const ACTIONS_ONLY: Parts = Parts { reasons: false, actions_only: true };

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::condition::{Condition, Levels};
-use crate::schema::{Feature, Kind};
-use crate::words;
+use crate::core::{Feature, Kind, words};
 
 /// How much of a long list of levels is spelled out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

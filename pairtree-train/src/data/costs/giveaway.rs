@@ -7,10 +7,10 @@
 use rayon::prelude::*;
 
 use super::{Amounts, Pricing};
+use crate::core::text::{fold, shell_word};
+use crate::core::{Kind, Schema};
 use crate::data::balanced_sample;
-use crate::schema::{Kind, Schema};
 use crate::table::Field;
-use crate::table::text::{fold, shell_word};
 use crate::{Error, Result};
 
 /// The rows of each class that are compared in pairs.

@@ -57,7 +57,7 @@ fn without_idle_ending(text: &str) -> &str {
     whole.filter(|whole| is_digits(whole.strip_prefix('-').unwrap_or(whole))).unwrap_or(text)
 }
 
-pub(super) fn is_digits(text: &str) -> bool {
+pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
@@ -120,7 +120,7 @@ pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> Strin
     let shown: Vec<String> = items.by_ref().take(MOST).map(|item| item.as_ref().into()).collect();
     match items.count() {
         0 => shown.join(", "),
-        rest => format!("{} and {} more", shown.join(", "), crate::words::count(rest as u64)),
+        rest => format!("{} and {} more", shown.join(", "), crate::core::words::count(rest as u64)),
     }
 }
 

@@ -16,7 +16,7 @@ use pairtree_infer::format::{ALIGNMENT, Frame, Output};
 
 use self::encode::Plan;
 use super::{Ensemble, Tree};
-use crate::schema::{Decide, Kind, Schema};
+use crate::core::{Decide, Kind, Schema};
 use crate::{Error, Result};
 
 /// What a blob holds beyond the default.

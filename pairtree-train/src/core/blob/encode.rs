@@ -8,9 +8,8 @@ use postcard::ser_flavors::Size;
 
 use super::Parts;
 use super::table::TestTable;
-use crate::model::{Ensemble, Node, Scale, Split, Tree};
-use crate::schema::Schema;
-use crate::{Error, Result, words};
+use crate::core::{Ensemble, Node, Scale, Schema, Split, Tree, words};
+use crate::{Error, Result};
 
 /// All that is settled about a blob before its records are written.
 pub(super) struct Plan<'a> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::table::loose;
+use crate::core::loose;
 
 /// What each row is, with or without costs: its label, its weight and the price of its tests.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -14,8 +14,8 @@ pub struct Rows {
     pub features: Vec<Vec<f32>>,
     /// For each row, the index of the action that its label calls for.
     pub labels: Option<Vec<u16>>,
-    /// What action 0 and action 1 cost on each row, given its outcome. All are finite.
-    pub costs: Option<[Vec<f64>; 2]>,
+    /// For each action, what it costs on each row, given the row's outcome. All are finite.
+    pub costs: Option<Vec<Vec<f64>>>,
     /// What each mistake would cost, known before the outcome. Only per-row models have these.
     pub stakes: Option<Stakes>,
     /// Each row's weight, above 0. `None` weighs every row 1.
@@ -73,7 +73,10 @@ impl Rows {
             len: rows.len(),
             features: self.features.iter().map(feature).collect(),
             labels: self.labels.as_ref().map(|labels| pick(labels, rows)),
-            costs: self.costs.as_ref().map(|costs| costs.each_ref().map(|cost| pick(cost, rows))),
+            costs: self
+                .costs
+                .as_ref()
+                .map(|costs| costs.iter().map(|cost| pick(cost, rows)).collect()),
             stakes: self.stakes.as_ref().map(|stakes| Stakes {
                 false_positive: pick(&stakes.false_positive, rows),
                 false_negative: pick(&stakes.false_negative, rows),
@@ -86,12 +89,12 @@ impl Rows {
 }
 
 /// The values for which `keep` is true.
-pub(crate) fn select<T: Copy>(values: &[T], keep: &[bool]) -> Vec<T> {
+pub fn select<T: Copy>(values: &[T], keep: &[bool]) -> Vec<T> {
     values.iter().zip(keep).filter(|(_, kept)| **kept).map(|(value, _)| *value).collect()
 }
 
 /// Numbers the distinct keys from 0, by first appearance.
-pub(super) fn number_groups<K: Copy + Eq + Hash>(keys: &[K]) -> Vec<u32> {
+pub fn number_groups<K: Copy + Eq + Hash>(keys: &[K]) -> Vec<u32> {
     let mut numbers = HashMap::default();
     let number = |key: &K| {
         let next = numbers.len() as u32;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use pairtree_infer::Cut;
 
 use super::Parts;
-use crate::model::{Ensemble, Node, Scale, Split, Tree};
+use crate::core::{Ensemble, Node, Scale, Split, Tree};
 use crate::{Error, Result};
 
 /// Refuses parts that these trees cannot have.

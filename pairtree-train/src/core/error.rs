@@ -22,7 +22,7 @@ pub enum ErrorKind {
     Model,
     /// The operating system refused a read or a write.
     Io(io::ErrorKind),
-    /// The caller's [`Progress`](crate::progress::Progress) asked to stop.
+    /// The caller's [`Progress`](crate::core::Progress) asked to stop.
     Interrupted,
 }
 

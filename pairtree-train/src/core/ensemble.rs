@@ -60,3 +60,13 @@ impl Ensemble {
         used
     }
 }
+
+/// The log-odds of a probability.
+pub fn logit(probability: f64) -> f64 {
+    libm::log(probability / (1.0 - probability))
+}
+
+/// The inverse of [`logit`].
+pub fn sigmoid(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-log_odds))
+}

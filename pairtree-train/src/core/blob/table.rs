@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use pairtree_infer::format::{self, LevelSet};
 
-use crate::model::{Rule, Test};
+use crate::core::{Rule, Test};
 
 /// The distinct tests of some trees, in order of first use.
 #[derive(Default)]

@@ -1,0 +1,28 @@
+//! Plain types that every layer shares: the schema, rows, trees, the blob and errors.
+
+pub mod blob;
+mod ensemble;
+mod error;
+mod header;
+pub mod limits;
+pub mod loose;
+pub mod output;
+pub mod progress;
+mod record;
+mod rows;
+pub mod schema;
+pub mod text;
+mod threshold;
+mod tree;
+pub mod words;
+
+pub use blob::{Blob, Parts};
+pub use ensemble::{Ensemble, Scale, logit, sigmoid};
+pub use error::{Error, ErrorKind, Result};
+pub use header::{Header, find_columns};
+pub use progress::{Progress, Silent};
+pub use record::{Axis, Grid, Money, Training, Tuned};
+pub use rows::{Price, Rows, Stakes, number_groups, select};
+pub use schema::{Decide, Feature, Kind, Schema, UNSEEN_LEVEL};
+pub use threshold::between;
+pub use tree::{Node, Rule, Split, Test, Totals, Tree};
