@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Money;
+
 /// How a model was trained and what it earned.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Training {
@@ -25,15 +27,6 @@ pub struct Training {
     pub holdout: Option<Money>,
     /// The money that each feature's splits earn on the training rows, in schema order.
     pub importance: Vec<f64>,
-}
-
-/// A total cost beside that of the cheaper constant action.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Money {
-    /// What the decisions cost, tests included.
-    pub cost: f64,
-    /// What the cheaper constant action costs.
-    pub baseline: f64,
 }
 
 /// Cross-validated money at the settings that it chose, which therefore flatters a little.
@@ -82,17 +75,5 @@ impl Grid {
     /// The money in the cell that won.
     pub fn best(&self) -> Money {
         self.money(self.chosen.0 as usize, self.chosen.1 as usize)
-    }
-}
-
-impl Money {
-    /// The money saved against the baseline.
-    pub fn saved(&self) -> f64 {
-        self.baseline - self.cost
-    }
-
-    /// The money saved as a fraction of the baseline's size; `None` when the baseline is 0.
-    pub fn savings(&self) -> Option<f64> {
-        (self.baseline != 0.0).then(|| self.saved() / self.baseline.abs())
     }
 }

@@ -160,7 +160,7 @@ struct Pair {
 
 fn pair_up([old, new]: &[Scored; 2], new_index: &[u16]) -> Vec<Pair> {
     let (rows, labelled) = (&new.batch.rows, &new.batch.labelled);
-    let old_tests = decide::tests(old.model, &old.batch.rows);
+    let old_tests: Vec<f64> = decide::test_costs(old.model, &old.batch.rows).collect();
     let pair = |(row, entry): (usize, Entry)| {
         let before = new_index[usize::from(old.actions[row])];
         let expected = entry.sums.weight * new.gain_of(entry.action, row);

@@ -44,20 +44,12 @@ fn stakes(rows: &Rows, row: usize) -> Option<Stakes> {
     })
 }
 
-/// What each decision pays for the features that it reads, each once.
-pub(super) fn tests(model: &Model, rows: &Rows) -> Vec<f64> {
-    let Some(prices) = &rows.prices else { return vec![0.0; rows.len] };
+/// What each decision pays for the features that it reads, times the row's weight.
+pub(super) fn test_costs(model: &Model, rows: &Rows) -> impl Iterator<Item = f64> {
     let mut cache = vec![0.0; rows.features.len()];
-    let paid_on = |row| {
-        let mut paid = 0.0;
-        let read = |feature: usize| {
-            paid += prices[feature].on(row);
-            rows.features[feature][row]
-        };
+    rows.test_costs(0..rows.len, move |read| {
         model.blob().device().score(&mut Lazy::new(&mut cache, read)).expect(ROWS_FIT);
-        paid
-    };
-    (0..rows.len).map(paid_on).collect()
+    })
 }
 
 /// The money that action 1 is expected to save on a row. It is above 0 only where the model takes

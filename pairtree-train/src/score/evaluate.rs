@@ -10,9 +10,9 @@ use super::interval::{Bootstrap, Interval};
 use super::options::MeasureOptions;
 use super::scan::{Request, Scan};
 use super::scored::Scored;
-use super::tally::{Entry, Figures, Pricing, Sums, Tally};
+use super::tally::{Entry, Figures, Pricing, Tally};
 use crate::core::text::quoted;
-use crate::core::{Money, Progress, Rows, Scale};
+use crate::core::{CostSums, Money, Progress, Rows, Scale};
 use crate::data::{Needs, Outcomes};
 use crate::table::Source;
 use crate::{Model, Result};
@@ -71,11 +71,8 @@ pub struct Group {
 /// What a model's decisions cost on rows with known costs, tests included.
 pub fn money(model: &Model, rows: &Rows) -> Money {
     let actions = decide::actions(model, rows, &decide::scores(model, rows));
-    let mut all = Sums::default();
-    for (row, (action, tests)) in actions.into_iter().zip(decide::tests(model, rows)).enumerate() {
-        all.add(&Entry::of(rows, row, true, action, tests).sums);
-    }
-    Money { cost: all.total(), baseline: all.constant[0].min(all.constant[1]) }
+    let sums = CostSums::of(rows, actions.into_iter().map(usize::from).enumerate());
+    CostSums { tests: decide::test_costs(model, rows).sum(), ..sums }.money()
 }
 
 /// Measures a model on a table. Without outcomes it still gives action rates and drift.

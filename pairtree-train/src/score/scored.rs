@@ -36,7 +36,7 @@ impl<'b> Scored<'b> {
     pub(super) fn entries(&self) -> Vec<Entry> {
         let Batch { rows, labelled, .. } = &self.batch;
         let entry = |(row, tests)| Entry::of(rows, row, labelled[row], self.actions[row], tests);
-        decide::tests(self.model, rows).into_iter().enumerate().map(entry).collect()
+        decide::test_costs(self.model, rows).enumerate().map(entry).collect()
     }
 
     /// The money that `action` is expected to save on the row, against the other action.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::core::{Money, Rows};
+use crate::core::{Money, Rows, cheapest};
 
 /// What a model did on some rows.
 #[derive(Debug, Clone, PartialEq)]
@@ -93,7 +93,7 @@ impl Entry {
     pub(super) fn of(rows: &Rows, row: usize, labelled: bool, action: u16, tests: f64) -> Self {
         let weight = rows.weight(row);
         let costs = rows.costs.as_ref().map(|costs| [costs[0][row], costs[1][row]]);
-        let cheaper = costs.map(|[zero, one]| u16::from(one < zero));
+        let cheaper = costs.map(|costs| cheapest(costs) as u16);
         let label = rows.labels.as_ref().map(|labels| labels[row]).or(cheaper).filter(|_| labelled);
         let cost_of = |action: u16| match (label, costs) {
             (None, _) => 0.0,
@@ -101,11 +101,7 @@ impl Entry {
             (Some(label), None) => weight * f64::from(label != action),
         };
         let (cost, constant) = (cost_of(action), [0, 1].map(cost_of));
-        Self {
-            action,
-            label,
-            sums: Sums { count: 1, weight, cost, constant, tests: weight * tests },
-        }
+        Self { action, label, sums: Sums { count: 1, weight, cost, constant, tests } }
     }
 }
 
