@@ -8,11 +8,11 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-/// A [`Sandbox`] for the command as built for this test.
+/// A [`Sandbox`] for the `pairtree` binary.
 #[macro_export]
 macro_rules! sandbox {
     () => {
-        $crate::Sandbox::new(env!("CARGO_BIN_EXE_pairtree-under-test"))
+        $crate::Sandbox::new(env!("CARGO_BIN_EXE_pairtree"))
     };
 }
 

@@ -1,6 +1,6 @@
 //! Loads any bytes behind a valid frame, and checks that whatever loads decides alike in every way.
 //!
-//!     cargo +nightly fuzz run load fuzz/corpus/load ../fixtures/golden
+//!     pairtree-train/fuzz/run load
 #![no_main]
 
 use pairtree_infer::batch::BLOCK;

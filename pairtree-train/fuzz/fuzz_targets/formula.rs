@@ -1,8 +1,13 @@
 //! Parses a formula, and works it out as a filter, a cost and a preset's parameter.
 #![no_main]
 
-use pairtree_train_fuzz::{TABLE, load};
+mod common;
+
+use common::load;
 use serde_json::json;
+
+/// A table with numbers, levels, dates, blanks and a label `y`.
+const TABLE: &[u8] = include_bytes!("../table.csv");
 
 libfuzzer_sys::fuzz_target!(|formula: &str| {
     load(TABLE, json!({"label": "y", "cost-fp": 1, "where": formula}));

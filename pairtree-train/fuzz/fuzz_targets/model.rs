@@ -2,12 +2,13 @@
 #![no_main]
 
 use pairtree_train::export::{self, device, sql};
-use pairtree_train::progress::Silent;
 use pairtree_train::model::rules::Detail;
+use pairtree_train::progress::Silent;
 use pairtree_train::score::{self, MeasureOptions, PredictOptions};
 use pairtree_train::table::Source;
 use pairtree_train::{Model, report};
-use pairtree_train_fuzz::TABLE;
+
+const TABLE: &[u8] = include_bytes!("../table.csv");
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(model) = Model::from_bytes(bytes) else { return };

@@ -1,7 +1,9 @@
 //! Reads any bytes as a table, with options that reach each part of the reader.
 #![no_main]
 
-use pairtree_train_fuzz::load;
+mod common;
+
+use common::load;
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|table: &[u8]| {

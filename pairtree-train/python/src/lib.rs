@@ -1,5 +1,6 @@
 //! The native half of `pairtree_ml`. It lends Python's arrays to `pairtree-train`, and holds no
 //! logic of its own. `pairtree_ml/_core.pyi` gives the Python types.
+#![cfg(feature = "extension")]
 
 mod columns;
 mod errors;

@@ -1,6 +1,6 @@
 use pairtree_tests::assert_mentions;
 
-use crate::customers::*;
+use super::customers::*;
 
 /// The lowest worth among the rows that get `action`, and the highest among the others.
 fn margin(rows: &[Record], action: &str, worth: impl Fn(&Record) -> f64) -> (f64, f64) {

@@ -1,6 +1,6 @@
 use pairtree_tests::assert_mentions;
 
-use crate::customers::*;
+use super::customers::*;
 
 #[test]
 fn the_changes_are_those_between_two_runs_of_predict() {

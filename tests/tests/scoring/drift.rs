@@ -1,7 +1,7 @@
 use pairtree_tests::assert_mentions;
 use serde_json::Value;
 
-use crate::customers::*;
+use super::customers::*;
 
 fn feature<'a>(found: &'a Value, name: &str) -> &'a Value {
     found["drift"]["features"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()

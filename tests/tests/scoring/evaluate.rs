@@ -3,7 +3,7 @@ use pairtree_train::progress::Silent;
 use pairtree_train::table::Source;
 use pairtree_train::{Model, score};
 
-use crate::customers::*;
+use super::customers::*;
 
 #[test]
 fn money_and_confusion_are_those_of_the_predicted_actions() {

@@ -6,7 +6,7 @@ use std::process::Command;
 use pairtree_tests::{Sandbox, assert_mentions, repository, sandbox};
 use pairtree_train::Model;
 
-use crate::customers::{Record, number, records};
+use super::customers::{Record, number, records};
 
 fn follow(guide: &str) -> Sandbox {
     let sandbox = sandbox!();

@@ -6,7 +6,7 @@ use pairtree_train::progress::Silent;
 use pairtree_train::score::{self, PredictOptions};
 use pairtree_train::table::{Column, Source, Table};
 
-use crate::customers::*;
+use super::customers::*;
 
 #[test]
 fn the_score_is_the_gain_that_decides() {

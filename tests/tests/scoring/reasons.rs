@@ -2,7 +2,7 @@ use pairtree_tests::assert_mentions;
 use pairtree_train::Model;
 use pairtree_train::schema::{Kind, UNSEEN_LEVEL};
 
-use crate::customers::*;
+use super::customers::*;
 
 const FEATURES: [&str; 3] = ["visits", "age", "job"];
 

@@ -1,6 +1,6 @@
 use pairtree_tests::{Sandbox, assert_mentions};
 
-use crate::{TRAIN, with_loans};
+use super::{TRAIN, with_loans};
 
 const JOB: &str = "# Loans\nlabel = 'bad'\ncost-fp = 1\ncost_fn = \"amount / 100\"\n";
 

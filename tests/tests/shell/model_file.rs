@@ -1,7 +1,7 @@
 use pairtree_tests::{assert_mentions, repository, sandbox};
 use pairtree_train::Model;
 
-use crate::{TRAIN, with_loans};
+use super::{TRAIN, with_loans};
 
 #[test]
 fn what_is_not_a_whole_model_gets_one_message() {

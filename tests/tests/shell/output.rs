@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use pairtree_tests::{Sandbox, assert_mentions};
 
-use crate::{TRAIN, with_loans};
+use super::{TRAIN, with_loans};
 
 const PREDICT: &str = "predict m.ptree loans.csv";
 const NOBODY: u32 = 65_534;

@@ -4,9 +4,6 @@ use pairtree_train::data::{Dataset, Purpose};
 use pairtree_train::progress::Silent;
 use pairtree_train::table::Source;
 
-/// A table with numbers, levels, dates, blanks and a label `y`.
-pub const TABLE: &[u8] = include_bytes!("../table.csv");
-
 /// Loads a table, and checks what the learners rely on if it loads.
 pub fn load(table: &[u8], options: serde_json::Value) {
     let options = serde_json::from_value(options).expect("known options");
