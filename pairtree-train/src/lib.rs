@@ -41,6 +41,8 @@ pub mod report;
 pub mod score;
 pub mod table;
 
-pub use crate::core::{Error, ErrorKind, Result, output, progress, schema};
+pub use crate::core::{
+    Error, ErrorKind, Place, Position, Result, output, progress, schema, spell_settings,
+};
 pub use job::{TrainOptions, Trained, train};
 pub use model::Model;

@@ -19,7 +19,7 @@ pub mod words;
 
 pub use blob::{Blob, Parts};
 pub use ensemble::{Ensemble, Scale, logit, sigmoid};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Place, Position, Result, spell_settings};
 pub use header::{Header, find_columns};
 pub use money::{CostSums, Money, cheapest};
 pub use progress::{Progress, Silent};

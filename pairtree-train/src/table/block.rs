@@ -111,7 +111,14 @@ impl<'a> Block<'a> {
 
     /// Where a row lies, such as `line 12`.
     pub fn place(&self, row: u32) -> String {
-        format!("{} {}", self.line_noun(), self.line(row))
+        self.position(row).to_string()
+    }
+
+    pub fn position(&self, row: u32) -> crate::Place {
+        match self.store {
+            Store::Text { .. } => crate::Place::Line(self.line(row)),
+            Store::Memory(_) => crate::Place::Row(self.line(row)),
+        }
     }
 
     /// Fails if one of `rows` fits the header but is no row of data.

@@ -269,7 +269,7 @@ fn line_ends(bytes: &[u8]) -> u64 {
 
 fn locate((error, lines): Failure, first_line: u64) -> Error {
     match error.kind() {
-        crate::ErrorKind::Data => error.within(format!("line {}", first_line + lines)),
+        crate::ErrorKind::Data => error.at(crate::Place::Line(first_line + lines)),
         _ => error,
     }
 }

@@ -190,7 +190,7 @@ impl Field {
 
     /// An error about one cell.
     pub fn error(&self, block: &Block<'_>, row: u32, problem: &str) -> Error {
-        Error::data(format!("{}, column {}: {problem}", block.place(row), quoted(&self.name)))
+        Error::data(problem).at_cell(block.position(row), &self.name)
     }
 
     /// The column's currency, if the text names another.

@@ -104,7 +104,7 @@ impl<'a> Source<'a> {
     /// Says where bad data was found.
     pub(crate) fn blame(self, error: Error) -> Error {
         match (error.kind(), self.path()) {
-            (crate::ErrorKind::Data, Some(_)) => error.within(self.name()),
+            (crate::ErrorKind::Data, Some(_)) => error.in_file(self.name()),
             _ => error,
         }
     }
