@@ -1,6 +1,6 @@
 //! The `pairtree` command.
 
-/// It takes memory in huge pages and keeps it, which spares most page faults.
+/// mimalloc uses huge pages and reuses freed memory, which avoids most page faults.
 #[cfg(feature = "mimalloc")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

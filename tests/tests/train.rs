@@ -1,5 +1,6 @@
 //! `pairtree train` on small tables whose right model is known.
 
+use pairtree_infer::{Aligned, ModelRef};
 use pairtree_tests::{Sandbox, assert_mentions, sandbox};
 
 const COSTS: &str = "--label y --cost-fp 1 --cost-fn 1";
@@ -212,7 +213,16 @@ fn with_nothing_to_learn_the_model_is_one_leaf_and_says_why() {
                 &sandbox.notices(&format!("train t.csv -o m --label y {costs} {options}")),
                 &["no splits", why],
             );
-            assert!(sandbox.ok("export m --format c").contains("0x"));
+            let header = sandbox.ok("export m --format c");
+            let hex = header.split([' ', ',', '\n']).filter_map(|word| word.strip_prefix("0x"));
+            let blob = Vec::from_iter(hex.filter_map(|byte| u8::from_str_radix(byte, 16).ok()));
+            sandbox.ok("export m --format blob -o m.bin");
+            assert_eq!(blob, sandbox.bytes("m.bin"), "{header}");
+            let mut aligned = Aligned([0; 256]);
+            aligned.0[..blob.len()].copy_from_slice(&blob);
+            let device = ModelRef::load_any_schema(&aligned.0[..blob.len()]).unwrap();
+            let action = device.decide(&vec![2.0; device.feature_count()]).unwrap();
+            assert_eq!(action.to_string(), rows[0][2..], "{options}");
             assert_eq!(actions(&sandbox, "x", &["2"]), rows[0][2..], "{options}");
         }
     }
@@ -246,7 +256,7 @@ fn a_bad_option_is_named_and_leaves_the_old_model() {
         ("--increasing kind", "nominal"),
         ("--increasing x --decreasing x", "both"),
         ("--max-bytes 10", "the smallest, with no splits, takes"),
-        ("--cv-table m", "m"),
+        ("--cv-table m", "writing to m would overwrite m"),
         ("--schema m --decide per-row", "--decide"),
         ("--schema m --learner boost", "--learner tree"),
     ] {

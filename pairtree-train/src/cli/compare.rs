@@ -20,7 +20,7 @@ pub(super) struct Args {
     new: PathBuf,
     /// The rows to compare on: CSV, gzip or .xlsx, or - for standard input
     data: PathBuf,
-    /// List the rows that change side in this CSV file
+    /// Write the swap set, the rows whose action changes, to this CSV file
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Columns to copy into that list, with commas between
@@ -46,6 +46,6 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     } else {
         score::compare(models, source, options, terminal)?
     };
-    found.notices.iter().for_each(|notice| terminal.notice(notice));
-    terminal.print(&if *json { format!("{:#}\n", found.json()) } else { found.text() })
+    terminal
+        .print(&found.notices, &if *json { format!("{:#}\n", found.json()) } else { found.text() })
 }

@@ -23,7 +23,7 @@ pub(super) struct Args {
     /// The table of cases, or - for standard input
     data: PathBuf,
     /// Write the cheapest tree to this model file
-    #[arg(short, long, value_name = "MODEL")]
+    #[arg(short, long, value_name = "MODEL", value_parser = super::model_path())]
     output: Option<PathBuf>,
     /// Print the figures as JSON
     #[arg(long)]
@@ -40,16 +40,13 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     if let (Some(output), Some(tree)) = (output, diagnosis.findings.cheapest()) {
         output.finish_with(&diagnosis.model(tree)?.to_bytes())?;
     }
-    notices(&diagnosis).iter().for_each(|notice| terminal.notice(notice));
-    terminal.print(&if args.json { format!("{:#}\n", json(&diagnosis)) } else { text(&diagnosis) })
+    let text = if args.json { format!("{:#}\n", json(&diagnosis)) } else { text(&diagnosis) };
+    terminal.print(&notices(&diagnosis), &text)
 }
 
 fn open_model(path: &Path, args: &Args) -> Result<Output> {
     if args.options.wants(Method::None) {
         return Err(Error::usage("--method none grows no tree for -o to write; drop one of them"));
-    }
-    if Output::names_stdout(path) {
-        return Err(Error::usage("the figures go to standard output, so -o must name a file"));
     }
     let others = [&args.options.data.case.test_costs, &args.config.path];
     let inputs: Vec<&Path> =

@@ -28,6 +28,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let model = Model::load(&args.model)?;
     let found = score::evaluate(&model, Source::File(&args.data), &args.options, terminal)?;
-    found.notices.iter().for_each(|notice| terminal.notice(notice));
-    terminal.print(&if args.json { format!("{:#}\n", found.json()) } else { found.text() })
+    terminal.print(
+        &found.notices,
+        &if args.json { format!("{:#}\n", found.json()) } else { found.text() },
+    )
 }

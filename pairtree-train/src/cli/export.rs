@@ -74,7 +74,7 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
 impl Args {
     fn check(&self) -> Result<()> {
         let for_host = matches!(self.format, Format::Json | Format::Dot | Format::Sql);
-        let to_stdout = self.output.as_deref().is_none_or(|path| path == Path::new("-"));
+        let to_stdout = self.output.as_deref().is_none_or(Output::names_stdout);
         Err(Error::usage(if for_host && self.device != DeviceOptions::default() {
             "options for a device, such as --actions-only, need --format blob, hex, rust, c or vectors"
         } else if self.format != Format::Sql && (self.dialect.is_some() || self.score) {
@@ -90,10 +90,9 @@ impl Args {
         let write = if self.score { sql::score } else { sql::action };
         let expression = write(model, self.dialect.unwrap_or_default())?;
         if self.dialect.is_none() && expression != write(model, Dialect::Spark)? {
-            terminal.notice(
-                "this SQL quotes a name or a level as SQLite and DuckDB do; \
-                 for Spark, export it with --dialect spark",
-            );
+            let notice = "this SQL quotes a name or a level as SQLite and DuckDB do; \
+                          for Spark, export it with --dialect spark";
+            terminal.say("note", &[notice]);
         }
         Ok(expression + "\n")
     }

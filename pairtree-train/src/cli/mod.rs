@@ -5,7 +5,6 @@ mod config;
 mod diagnose;
 mod evaluate;
 mod export;
-mod interrupt;
 mod predict;
 mod report;
 mod show;
@@ -14,15 +13,15 @@ mod train;
 
 use std::ffi::OsString;
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{CommandFactory, Parser};
 
+use crate::core::output::Output;
 use crate::{ErrorKind, Result};
 use terminal::Terminal;
-
-const BAD_INPUT: u8 = 1;
-const BAD_USAGE: u8 = 2;
 
 /// Learns decision trees for decisions where each mistake has its own price, and writes models
 /// small enough for a microcontroller.
@@ -52,7 +51,7 @@ enum Command {
     Export(Box<export::Args>),
     /// Write a model card as one HTML page
     Report(Box<report::Args>),
-    /// Show which rows change side between two models, and what that is worth
+    /// Show the swap set of two models: the rows whose action changes, and what that is worth
     Compare(Box<compare::Args>),
     /// Find the cheapest tests that tell the classes apart, and what is left to save
     Diagnose(Box<diagnose::Args>),
@@ -71,20 +70,24 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     let terminal = Terminal::new();
     let outcome = config::expand(Command::command, words.into_iter().collect())
         .and_then(|words| dispatch(Command::parse_from(words), &terminal));
-    terminal.clear();
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    let status = match error.kind() {
-        // The reader has all that it wants, as in `pairtree predict ... | head`.
-        ErrorKind::Io(io::ErrorKind::BrokenPipe) => return ExitCode::SUCCESS,
-        ErrorKind::Usage => BAD_USAGE,
-        _ => BAD_INPUT,
-    };
-    terminal.error(&error);
-    status.into()
+    match outcome {
+        // A closed pipe means that the reader has all it wants, as in `pairtree predict | head`.
+        Err(error) if error.kind() != ErrorKind::Io(io::ErrorKind::BrokenPipe) => {
+            terminal.say("error", &[&error]);
+            ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn model_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match Output::names_stdout(&path) {
+        true => Err("the summary goes to standard output; name a file for the model"),
+        false => Ok(path),
+    })
 }
 
 fn dispatch(command: Command, terminal: &Terminal) -> Result<()> {
-    interrupt::stop_cleanly(terminal.clone());
     match command {
         Command::Train(args) => train::run(*args, terminal),
         Command::Predict(args) => predict::run(*args, terminal),
@@ -97,7 +100,7 @@ fn dispatch(command: Command, terminal: &Terminal) -> Result<()> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "pairtree", &mut script);
-            terminal.print(&String::from_utf8_lossy(&script))
+            terminal.print(&[], &String::from_utf8_lossy(&script))
         }
     }
 }

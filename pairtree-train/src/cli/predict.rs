@@ -36,7 +36,5 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let (model, progress) = (Model::load(model)?, terminal.beside(&output));
     let notices =
         score::predict_csv(&model, Source::File(data), options, keep, &mut output, progress)?;
-    output.finish()?;
-    notices.iter().for_each(|notice| terminal.notice(notice));
-    Ok(())
+    output.finish().map(|()| terminal.say("note", &notices))
 }

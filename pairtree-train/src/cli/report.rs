@@ -35,8 +35,7 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let output = Output::create(Some(&args.output), &inputs)?;
     let model = Model::load(&args.model)?;
     let found = score::evaluate(&model, Source::File(&args.data), &args.options, terminal)?;
-    terminal.clear();
-    found.notices.iter().for_each(|notice| terminal.notice(notice));
+    terminal.say("note", &found.notices);
     let title = args.title.clone().unwrap_or_else(|| name_of(&args.model));
     output.finish_with(
         report::html(&model, &found, Names { title: &title, data: &args.rows() }).as_bytes(),

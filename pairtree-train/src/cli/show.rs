@@ -27,11 +27,14 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let model = Model::load(&args.model)?;
-    terminal.print(&if args.config {
-        super::config::to_toml(&model.training().options)?
-    } else if args.json {
-        format!("{:#}\n", export::json(&model))
-    } else {
-        export::text(&model, if args.full { Detail::Full } else { Detail::Short })
-    })
+    terminal.print(
+        &[],
+        &if args.config {
+            super::config::to_toml(&model.training().options)?
+        } else if args.json {
+            format!("{:#}\n", export::json(&model))
+        } else {
+            export::text(&model, if args.full { Detail::Full } else { Detail::Short })
+        },
+    )
 }

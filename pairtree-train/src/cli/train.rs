@@ -9,7 +9,7 @@ use super::terminal::Terminal;
 use crate::core::Grid;
 use crate::core::output::Output;
 use crate::table::Source;
-use crate::{Error, Result, TrainOptions, Trained, export};
+use crate::{Result, TrainOptions, Trained, export};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
@@ -19,7 +19,7 @@ pub(super) struct Args {
     /// The table to learn from, or - for standard input
     data: PathBuf,
     /// Where to write the model
-    #[arg(short, long, value_name = "MODEL")]
+    #[arg(short, long, value_name = "MODEL", value_parser = super::model_path())]
     output: PathBuf,
     /// Write the cross-validated savings of every setting tried, as CSV
     #[arg(long, value_name = "FILE")]
@@ -34,11 +34,6 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    if Output::names_stdout(&args.output) {
-        return Err(Error::usage(
-            "the summary goes to standard output; give -o a file for the model",
-        ));
-    }
     let options = &args.options;
     let side_files = [&args.config.path, &options.schema, &options.data.costs.case.test_costs];
     let mut inputs: Vec<&Path> =
@@ -53,12 +48,14 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
         file.finish_with(cv_table(&trained.model.training().grids).as_bytes())?;
     }
     model_file.finish_with(&trained.model.to_bytes())?;
-    trained.notices.iter().for_each(|notice| terminal.notice(notice));
-    terminal.print(&if args.json {
-        format!("{:#}\n", as_json(&trained))
-    } else {
-        export::training_summary(&trained.model)
-    })
+    terminal.print(
+        &trained.notices,
+        &if args.json {
+            format!("{:#}\n", as_json(&trained))
+        } else {
+            export::training_summary(&trained.model)
+        },
+    )
 }
 
 fn as_json(Trained { model, notices, read_time, fit_time }: &Trained) -> serde_json::Value {

@@ -44,6 +44,39 @@ fn the_command_line_wins() {
 }
 
 #[test]
+fn a_flag_displaces_the_keys_that_contradict_it() {
+    let sandbox = with_loans();
+    let options = |line: &str| {
+        sandbox.ok(&format!("{line} -o m.ptree"));
+        sandbox.ok("show m.ptree --config")
+    };
+    // The file's keys, the flags, and what is left of the keys.
+    for (keys, flags, left) in [
+        ("holdout = 0.2", "--holdout-last 0.3", ""),
+        ("holdout-where = 'age > 60'", "--holdout 0.3", ""),
+        ("ignore = ['age,amount', 'job']", "--features age,job", "--ignore amount"),
+        ("increasing = ['age', 'amount']", "--decreasing age", "--increasing amount"),
+        ("max-prob = 0.1\nmin-leaf = 9", "--criterion gini", "--min-leaf 9"),
+        ("min-gain = 0.1\ncriterion = 'gini'\nmax-depth = 2", "--learner boost", "--max-depth 2"),
+        ("trees = 3\nlearner = 'forest'\ncriterion = 'gini'", "--learner tree", "--criterion gini"),
+        ("trees = 3\nlearner = 'boost'", "--learner forest", "--trees 3"),
+    ] {
+        sandbox.write("job.toml", format!("{JOB}{keys}"));
+        let from_both = options(&format!("train loans.csv --config job.toml {flags}"));
+        assert_eq!(from_both, options(&format!("{TRAIN} {flags} {left}")), "{keys}");
+    }
+    sandbox.write("job.toml", JOB);
+    let costs = "--cost0 amount --cost1 200";
+    let from_both = options(&format!("train loans.csv --config job.toml {costs}"));
+    assert_eq!(from_both, options(&format!("train loans.csv --label bad {costs}")));
+
+    // A file that contradicts itself is a mistake, whatever the flags.
+    sandbox.write("job.toml", format!("{JOB}trees = 3"));
+    let message = sandbox.fails("train loans.csv -o m --config job.toml --criterion gini", 2);
+    assert_mentions(&message, &["--trees applies only"]);
+}
+
+#[test]
 fn the_config_that_show_prints_makes_the_same_model() {
     let sandbox = with_loans();
     sandbox.write("prices.csv", "test,cost\njob,0.01\n");
@@ -70,12 +103,12 @@ fn the_config_that_show_prints_makes_the_same_model() {
 fn mistakes_name_the_file_and_the_remedy() {
     let sandbox = with_loans();
     let mistakes: [(&[u8], &[&str]); 8] = [
-        (b"max-dpeth = 3", &["max-dpeth", "did you mean `max-depth`"]),
-        (b"zzz = 3", &["zzz", "train --help"]),
+        (b"max-dpeth = 3", &["max-dpeth", "'--max-depth'"]),
+        (b"zzz = 3", &["unexpected", "zzz"]),
         (b"config = 'job.toml'", &["`config` is not an option"]),
         (b"max-depth = 'deep'", &["max-depth", "deep"]),
         (b"learner = 'bush'", &["learner", "tree, forest, boost"]),
-        (b"json = 'yes'", &["json", "true or false"]),
+        (b"json = 'yes'", &["json", "unexpected value 'yes'"]),
         (b"seed = 1\nlabel = bad", &["line 2"]),
         (b"label = 'd\xe9faut'", &["UTF-8"]),
     ];
@@ -83,6 +116,6 @@ fn mistakes_name_the_file_and_the_remedy() {
         sandbox.write("job.toml", contents);
         let message = sandbox.fails("train loans.csv -o m.ptree --config job.toml", 2);
         assert_mentions(&message, &[&["job.toml"], parts].concat());
-        assert_eq!(message.lines().count(), 1, "{message}");
+        assert!(!message.contains("Usage"), "{message}");
     }
 }

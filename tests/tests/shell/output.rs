@@ -1,9 +1,8 @@
 use std::fs::{self, Permissions};
 use std::io::Write;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use pairtree_tests::{Sandbox, assert_mentions};
 
@@ -11,6 +10,7 @@ use super::{TRAIN, with_loans};
 
 const PREDICT: &str = "predict m.ptree loans.csv";
 const NOBODY: u32 = 65_534;
+const SIGHUP: i32 = 1;
 const SIGINT: i32 = 2;
 const SIGKILL: i32 = 9;
 const SIGTERM: i32 = 15;
@@ -65,6 +65,51 @@ fn a_new_file_has_the_usual_permissions_and_an_old_one_keeps_its_own() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_file_keeps_its_own_acl_and_gains_none_from_its_folder() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    const ACCESS: &str = "system.posix_acl_access";
+    // Linux's encoding of user::rw-, user:nobody:rw-, group::---, mask::rw-, other::---.
+    let entries = [(1, 6, !0), (2, 6, NOBODY), (4, 0, !0), (16, 6, !0), (32, 0, !0)];
+    let words = entries.into_iter().flat_map(|(tag, access, id)| [tag | access << 16, id]);
+    let acl: Vec<u8> = [2].into_iter().chain(words).flat_map(u32::to_le_bytes).collect();
+
+    let sandbox = with_model();
+    sandbox.write("plain", "earlier");
+    set_mode(&sandbox, "plain", 0o660);
+    for (name, kind) in [("out", ACCESS), ("", "system.posix_acl_default")] {
+        setxattr(sandbox.path(name), kind, &acl, XattrFlags::empty()).expect("ACL support");
+    }
+    for (name, expected) in [("out", Some(&acl)), ("plain", None), ("new", Some(&acl))] {
+        sandbox.ok(&format!("{PREDICT} -o {name}"));
+        let mut found = [0; 256];
+        let length = getxattr(sandbox.path(name), ACCESS, &mut found).ok();
+        assert_eq!(length.map(|length| found[..length].to_vec()).as_ref(), expected, "{name}");
+        assert_eq!(mode(&sandbox, name), 0o660, "{name}");
+    }
+}
+
+#[test]
+fn a_group_that_cannot_be_kept_passes_its_access_to_no_other() {
+    let (sandbox, elsewhere) = (with_model(), with_loans());
+    // Only root can make a file whose owner is outside its group.
+    if fs::metadata(sandbox.path("out")).unwrap().uid() != 0 {
+        return;
+    }
+    said(script(&elsewhere, "cp \"$0\" pairtree; chmod 755 . pairtree"), 0);
+    set_mode(&sandbox, "", 0o777);
+    for (before, after) in [(0o660, 0o600), (0o604, 0o600), (0o664, 0o644)] {
+        chown(sandbox.path("out"), Some(NOBODY), Some(0)).unwrap();
+        set_mode(&sandbox, "out", before);
+        let mut command = Command::new(elsewhere.path("pairtree"));
+        command.args(sandbox.command(&format!("{PREDICT} -o out")).get_args());
+        command.current_dir(sandbox.path("")).uid(NOBODY).gid(NOBODY);
+        said(command, 0);
+        assert_eq!(mode(&sandbox, "out"), after, "{before:o}");
+    }
+}
+
+#[test]
 fn links_devices_and_pipes_stay_what_they_are() {
     let sandbox = with_model();
     let expected = sandbox.ok(PREDICT);
@@ -90,6 +135,9 @@ fn an_output_never_overwrites_an_input() {
     let sandbox = with_model();
     sandbox.write("prices.csv", "test,cost\nage,1\n");
     symlink("loans.csv", sandbox.path("soft")).unwrap();
+    fs::create_dir(sandbox.path("folder")).unwrap();
+    symlink(".", sandbox.path("here")).unwrap();
+    symlink("new", sandbox.path("dangling")).unwrap();
     fs::hard_link(sandbox.path("loans.csv"), sandbox.path("hard")).unwrap();
     let inputs = || ["loans.csv", "m.ptree", "prices.csv"].map(|name| sandbox.bytes(name));
     let before = inputs();
@@ -99,6 +147,10 @@ fn an_output_never_overwrites_an_input() {
         format!("{TRAIN} -o hard"),
         format!("{TRAIN} -o out --cv-table loans.csv"),
         format!("{TRAIN} -o new --cv-table ./new"),
+        format!("{TRAIN} -o new --cv-table folder/../new"),
+        format!("{TRAIN} -o new --cv-table here/new"),
+        format!("{TRAIN} -o dangling --cv-table new"),
+        format!("{TRAIN} -o out --cv-table folder/../out"),
         format!("{TRAIN} --test-costs prices.csv -o prices.csv"),
         format!("{TRAIN} --schema m.ptree -o m.ptree"),
         format!("{PREDICT} -o m.ptree"),
@@ -186,19 +238,42 @@ fn stop(mut child: Child, signal: i32) {
 }
 
 #[test]
-fn an_interrupt_while_writing_leaves_the_old_file_and_no_draft() {
+fn a_signal_while_writing_leaves_the_old_file_and_no_draft() {
     let sandbox = with_model();
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGHUP, SIGINT, SIGTERM, SIGKILL] {
         let (mut child, rows) = start(&sandbox, "predict m.ptree - -o out");
-        let began = Instant::now();
-        feed(&mut child, &rows);
-        while file_count(&sandbox) == 3 {
-            assert!(began.elapsed() < Duration::from_secs(60), "no draft appeared");
+        for batch in 0.. {
+            assert!(batch < 1000, "nothing was written");
             feed(&mut child, &rows);
+            if batch > 20 && has_written(&child, &sandbox) {
+                break;
+            }
         }
         stop(child, signal);
         assert_untouched(&sandbox);
     }
+}
+
+/// Whether the process holds an unnamed file with contents in the folder. Only Linux can tell.
+fn has_written(child: &Child, sandbox: &Sandbox) -> bool {
+    let Ok(open) = fs::read_dir(format!("/proc/{}/fd", child.id())) else { return true };
+    open.flatten().map(|entry| entry.path()).any(|path| {
+        fs::read_link(&path).is_ok_and(|target| target.starts_with(sandbox.path("")))
+            && fs::metadata(path).is_ok_and(|file| file.nlink() == 0 && file.len() > 0)
+    })
+}
+
+#[test]
+fn a_hangup_is_ignored_under_nohup() {
+    let sandbox = with_model();
+    let rows = "cat loans.csv; for _ in $(seq 100); do tail -n +2 loans.csv; done";
+    // The first rows overfill the pipe, so the command is running when the signal comes.
+    let line = format!(
+        "trap '' HUP; mkfifo pipe; \"$0\" predict m.ptree - -o out < pipe & \
+         {{ {rows}; kill -HUP $!; }} > pipe; wait $!"
+    );
+    said(script(&sandbox, &line), 0);
+    assert_eq!(sandbox.text("out").lines().count(), 1 + 101 * 400);
 }
 
 #[test]

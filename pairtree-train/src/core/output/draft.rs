@@ -1,130 +1,116 @@
-//! Replaces a file in one step, by way of a draft beside it.
+//! Replaces a file in one step, by way of a draft that has no name until it is complete.
+//!
+//! The system deletes a file without a name however the process ends, so no signal needs a handler.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek};
 use std::path::{self, Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
-use tempfile::NamedTempFile;
-
-/// The drafts now on disk, for a process that must end without unwinding.
-static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-/// Set by a signal handler. Ctrl-C also stops the program that feeds this one, and the input
-/// that then ends early must not be taken for the whole.
-pub(crate) static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Removes every draft. No new one can appear while the result is held.
-#[cfg(feature = "cli")]
-pub(crate) fn discard_drafts() -> impl Sized {
-    let drafts = drafts();
-    for draft in drafts.iter() {
-        let _ = fs::remove_file(draft);
-    }
-    drafts
-}
-
-/// The new contents of a file. Nothing is on disk before the first write, so even a process
-/// that is killed outright during its long work leaves nothing behind.
+/// The new contents of `target`.
 #[derive(Debug)]
-pub(super) struct Replacement {
+pub(super) struct Draft {
+    pub(super) file: File,
     target: PathBuf,
-    draft: Option<Draft>,
-}
-
-impl Replacement {
-    /// Checks that the file at `path`, or at the end of its links, can be replaced.
-    pub(super) fn of(path: &Path) -> io::Result<Self> {
-        if path.to_string_lossy().ends_with(path::is_separator) {
-            return Err(io::ErrorKind::IsADirectory.into());
-        }
-        // A rename would go through even where the file is write-protected.
-        match File::options().write(true).open(path) {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
-            _ => {}
-        }
-        let mut target = path::absolute(path)?;
-        // The system has just followed these links, so they hold no loop.
-        while let Ok(link) = fs::read_link(&target) {
-            target = folder_of(&target).join(link);
-        }
-        Draft::beside(&target)?;
-        Ok(Self { target, draft: None })
-    }
-
-    pub(super) fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let draft = self.take_draft()?;
-        self.draft.insert(draft).file.as_file().write(bytes)
-    }
-
-    pub(super) fn commit(mut self) -> io::Result<()> {
-        let Draft { file, _listed } = self.take_draft()?;
-        file.as_file().sync_all()?;
-        if INTERRUPTED.load(Ordering::SeqCst) {
-            return Err(io::ErrorKind::Interrupted.into());
-        }
-        file.persist(&self.target)?;
-        // This makes the rename durable where the system allows. The file is whole either way.
-        let _ = File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all());
-        Ok(())
-    }
-
-    fn take_draft(&mut self) -> io::Result<Draft> {
-        self.draft.take().map_or_else(|| Draft::beside(&self.target), Ok)
-    }
-}
-
-/// A temporary file, removed when dropped.
-#[derive(Debug)]
-struct Draft {
-    file: NamedTempFile,
-    _listed: Listed,
 }
 
 impl Draft {
-    fn beside(target: &Path) -> io::Result<Self> {
-        let draft = {
-            let mut drafts = drafts();
-            // Opened here because tempfile would make it private, and would name it in errors.
-            let file = tempfile::Builder::new()
-                .prefix(".pairtree-")
-                .make_in(folder_of(target), |path| File::create_new(path))?;
-            drafts.push(file.path().into());
-            Self { _listed: Listed(file.path().into()), file }
-        };
-        if let Ok(old) = fs::metadata(target) {
-            inherit_access(draft.file.as_file(), &old);
+    /// Fails if the file at `path` cannot be replaced.
+    pub(super) fn new(path: &Path) -> io::Result<Self> {
+        let target = resolve(path)?;
+        Ok(Self { file: tempfile::tempfile_in(folder_of(&target))?, target })
+    }
+
+    /// Syncs the contents, names them, and renames them over the target.
+    pub(super) fn commit(mut self) -> io::Result<()> {
+        let folder = folder_of(&self.target);
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".pairtree-");
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{AtFlags, CWD, linkat};
+            copy_access(&self.target, &self.file)?;
+            self.file.sync_all()?;
+            let draft = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&self.file));
+            let link = |name: &Path| Ok(linkat(CWD, &draft, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+            if let Ok(linked) = builder.make_in(folder, link) {
+                return persist(linked.into_temp_path(), &self.target);
+            }
         }
-        Ok(draft)
+        // Other systems, and file systems such as NFS, cannot name an open file, so it is copied.
+        let mut copy = if self.target.exists() {
+            builder.tempfile_in(folder)?
+        } else {
+            builder.make_in(folder, |name| File::create_new(name))?
+        };
+        copy_access(&self.target, copy.as_file())?;
+        self.file.rewind()?;
+        io::copy(&mut self.file, copy.as_file_mut())?;
+        copy.as_file().sync_all()?;
+        persist(copy.into_temp_path(), &self.target)
     }
 }
 
-/// Copies the owner and permissions as far as this user may, and as this file system has them.
-fn inherit_access(file: &File, old: &fs::Metadata) {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        let _ = fchown(file, None, Some(old.gid()));
-        let _ = fchown(file, Some(old.uid()), None);
-    }
-    let _ = file.set_permissions(old.permissions());
+fn persist(draft: tempfile::TempPath, target: &Path) -> io::Result<()> {
+    draft.persist(target)?;
+    // This makes the rename durable where the system allows. The file is whole either way.
+    let _ = File::open(folder_of(target)).and_then(|folder| folder.sync_all());
+    Ok(())
 }
 
-/// An entry of [`DRAFTS`], removed when dropped.
-#[derive(Debug)]
-struct Listed(PathBuf);
-
-impl Drop for Listed {
-    fn drop(&mut self) {
-        drafts().retain(|draft| *draft != self.0);
+/// The canonical path of a writable file, which need not exist yet.
+pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
+    // A rename would succeed on a write-protected file. Opening also rules out a loop of links.
+    match File::options().write(true).open(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
+        _ => {}
     }
+    let mut path = path::absolute(path)?;
+    while let Ok(link) = fs::read_link(&path) {
+        path = folder_of(&path).join(link);
+    }
+    let name = path.file_name().filter(|_| !path.to_string_lossy().ends_with(path::is_separator));
+    Ok(folder_of(&path).canonicalize()?.join(name.ok_or(io::ErrorKind::IsADirectory)?))
 }
 
 fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
+
+/// Gives `new` the owner, group, mode and ACL of the file at `old`, or else less access.
+#[cfg(unix)]
+fn copy_access(old: &Path, new: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+    let Ok(metadata) = fs::metadata(old) else { return Ok(()) };
+    let mut mode = metadata.mode() & 0o777;
+    let _ = fchown(new, None, Some(metadata.gid()));
+    let same_group = new.metadata()?.gid() == metadata.gid();
+    // Under another group, keep only what both the old group and everyone else had.
+    let shared = mode & (mode >> 3) & 0o7;
+    #[cfg(target_os = "linux")]
+    let shared = {
+        const ACL: &str = "system.posix_acl_access";
+        // The draft may have inherited entries from its folder.
+        let _ = rustix::fs::fremovexattr(new, ACL);
+        let mut acl = vec![0; 1 << 16];
+        let length = rustix::fs::getxattr(old, ACL, &mut acl[..]).ok();
+        if let (Some(length), true) = (length, same_group) {
+            rustix::fs::fsetxattr(new, ACL, &acl[..length], rustix::fs::XattrFlags::empty())?;
+        }
+        if length.is_some() { 0 } else { shared }
+    };
+    if !same_group {
+        mode = (mode & 0o700) | (shared * 0o11);
+    }
+    // Some file systems have no modes, and only root may give a file away.
+    let _ = new.set_permissions(fs::Permissions::from_mode(mode));
+    let _ = fchown(new, Some(metadata.uid()), None);
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn copy_access(_: &Path, _: &File) -> io::Result<()> {
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests;
