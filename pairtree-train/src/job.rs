@@ -1,32 +1,13 @@
 //! The main job: from a table and options to a model.
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use crate::core::Progress;
-use crate::data::{DataOptions, Dataset, Purpose};
+use crate::data::{Dataset, Purpose};
 use crate::learn::{self, Fitted, LearnOptions, Learner};
+use crate::model::{Options, TrainOptions};
 use crate::table::Source;
 use crate::{Error, Model, Result, export, score};
-
-/// Every option of training. As JSON or TOML they form one flat object, keyed by the long flags.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
-pub struct TrainOptions {
-    /// Keep this model's columns, levels, actions and limits, so that its firmware takes the new one
-    #[cfg_attr(feature = "cli", arg(long, value_name = "OLD_MODEL"))]
-    pub schema: Option<PathBuf>,
-    /// How rows come from the table.
-    #[serde(flatten)]
-    #[cfg_attr(feature = "cli", command(flatten))]
-    pub data: DataOptions,
-    /// How the model is learned.
-    #[serde(flatten)]
-    #[cfg_attr(feature = "cli", command(flatten))]
-    pub learn: LearnOptions,
-}
 
 /// A model, and what came to light while training it.
 #[derive(Debug, Clone)]
@@ -79,10 +60,9 @@ fn run(
 
     // On a thread of the pool, each of the learner's many parallel steps starts without a wake-up.
     let fitted = rayon::scope(|_| learn::fit(&data.schema, &data.rows, &options.learn, progress));
-    let Fitted { ensemble, mut training, notices } = fitted?;
-    training.options = serde_json::to_string(options)
-        .map_err(|cause| Error::usage(format!("cannot store the options: {cause}")))?;
-    let mut model = Model::new(&data, ensemble, options.learn.parts(), training)?;
+    let Fitted { ensemble, training, notices } = fitted?;
+    let given = Options::Train(Box::new(options.clone()));
+    let mut model = Model::new(&data, ensemble, options.learn.parts(), given, training)?;
     let importance =
         learn::importance(model.ensemble(), &data.rows, score::money(&model, &data.rows).cost);
     let holdout = data.holdout.as_ref().map(|rows| score::money(&model, rows));
@@ -95,7 +75,7 @@ fn run(
 
 /// Takes from the old model whatever its firmware was built for, and refuses to go beyond that.
 fn pin(options: &mut LearnOptions, old: &Model) -> Result<()> {
-    let before: LearnOptions = serde_json::from_str(&old.training().options).unwrap_or_default();
+    let before = old.options().learn();
     let refuse = |what: String| {
         Err(Error::usage(format!(
             "the --schema model {what}, and its firmware expects the same; leave that option out, or train without --schema and rebuild the firmware"

@@ -63,7 +63,7 @@ impl Model {
             "actions": schema.actions,
             "per_row": schema.decide == Decide::PerRow,
             "costs": serde_json::Map::from_iter(costs),
-            "options": training.options,
+            "options": json!(self.0.options().flags().unwrap_or_default()).to_string(),
             "training": export::training_json(&self.0),
         })
         .to_string()

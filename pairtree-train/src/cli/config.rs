@@ -151,15 +151,12 @@ fn flags(command: &Command, (key, values): &Setting) -> Vec<String> {
     }
 }
 
-/// The config file that gives a model's options, which are a flat JSON object.
-pub(super) fn to_toml(options: &str) -> Result<String> {
-    let mut options: serde_json::Map<_, _> = serde_json::from_str(options).map_err(unwritable)?;
+/// The config file that gives these options, which are keyed by their long flags.
+pub(super) fn to_toml(mut options: serde_json::Map<String, serde_json::Value>) -> Result<String> {
     options.retain(|_, value| {
         !(value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty))
     });
-    toml::to_string(&options).map_err(unwritable)
-}
-
-fn unwritable(cause: impl std::error::Error) -> Error {
-    Error::model(format!("the model's options cannot be written as TOML: {cause}"))
+    toml::to_string(&options).map_err(|cause| {
+        Error::model(format!("the model's options cannot be written as TOML: {cause}"))
+    })
 }

@@ -30,7 +30,7 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     terminal.print(
         &[],
         &if args.config {
-            super::config::to_toml(&model.training().options)?
+            super::config::to_toml(model.options().flags()?)?
         } else if args.json {
             format!("{:#}\n", export::json(&model))
         } else {

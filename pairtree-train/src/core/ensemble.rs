@@ -1,11 +1,9 @@
 //! A sum of trees, and what its score means.
 
-use serde::{Deserialize, Serialize};
-
 use super::Tree;
 
 /// One tree or several, whose leaf scores add up to a row's score.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Ensemble {
     /// At least one tree. A lone tree's scores fit an `i16`; those of several are at most
     /// [`Self::SUMMAND_LIMIT`] in size.
@@ -18,7 +16,7 @@ pub struct Ensemble {
 
 /// What a score means. With [`Gain`](Self::Gain) and [`Odds`](Self::Odds), action 1 is taken
 /// when the score is above 0.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Scale {
     /// `score * unit` is the money that action 1 saves on such a row.
     Gain {

@@ -3,7 +3,7 @@
 use super::Rows;
 
 /// A total cost beside that of a constant action.
-#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Money {
     /// What the decisions cost, tests included.
     pub cost: f64,

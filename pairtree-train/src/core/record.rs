@@ -1,14 +1,10 @@
 //! How a model was trained, as kept in its file.
 
-use serde::{Deserialize, Serialize};
-
 use super::Money;
 
 /// How a model was trained and what it earned.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Training {
-    /// The options given, as a JSON object keyed by their long flags.
-    pub options: String,
     /// `tree`, `forest`, `boost` or `diagnose`.
     pub learner: String,
     /// The criterion or method that chose the splits.
@@ -30,7 +26,7 @@ pub struct Training {
 }
 
 /// Cross-validated money at the settings that it chose, which therefore flatters a little.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Tuned {
     /// Summed over the folds.
     pub money: Money,
@@ -41,7 +37,7 @@ pub struct Tuned {
 }
 
 /// Cross-validated savings over two settings.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Grid {
     /// The criterion or learner searched.
     pub criterion: String,
@@ -58,7 +54,7 @@ pub struct Grid {
 }
 
 /// The values tried for one setting.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Axis {
     /// The setting's name, such as `max-prob`.
     pub name: String,

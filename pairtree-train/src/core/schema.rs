@@ -9,7 +9,7 @@ pub const UNSEEN_LEVEL: f32 = pairtree_infer::UNSEEN;
 ///
 /// Every feature travels as an `f32`: a number as itself, a level as its index in
 /// [`Kind::Nominal`] or else [`UNSEEN_LEVEL`], and a blank as NaN.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Schema {
     /// Every column offered to the learner, in order, whether or not the model uses it.
     pub features: Vec<Feature>,
@@ -20,7 +20,7 @@ pub struct Schema {
 }
 
 /// One input of a model.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Feature {
     /// The column's name.
     pub name: String,
@@ -29,7 +29,7 @@ pub struct Feature {
 }
 
 /// How a feature's cells are read.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Kind {
     /// Finite numbers.
     Numeric,

@@ -1,16 +1,14 @@
 //! The binary tree that every learner ends with and every view reads.
 
-use serde::{Deserialize, Serialize};
-
 /// A binary tree. Node 0 is the root, and each other node comes after its one parent.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Tree {
     /// The nodes. A tree may be as deep as it is long, so walk it with a loop.
     pub nodes: Vec<Node>,
 }
 
 /// A leaf or a split.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Node {
     /// How rows leave the node; `None` in a leaf.
     pub split: Option<Split>,
@@ -22,7 +20,7 @@ pub struct Node {
 }
 
 /// A test and the two nodes that it chooses between.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Split {
     /// What is asked of the row.
     pub test: Test,
@@ -33,7 +31,7 @@ pub struct Split {
 }
 
 /// A question about one feature.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Test {
     /// The feature's index in the schema.
     pub feature: u16,
@@ -44,7 +42,7 @@ pub struct Test {
 }
 
 /// The values that pass a test.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Rule {
     /// Numbers up to and including this one. Infinity sets the blanks apart from all numbers.
     AtMost(f32),
@@ -53,7 +51,7 @@ pub enum Rule {
 }
 
 /// Sums over a set of rows, each row counted by its weight.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Totals {
     /// How many rows there are.
     pub rows: f64,

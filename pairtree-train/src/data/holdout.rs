@@ -1,7 +1,5 @@
 //! Which rows are kept out of training, by a rule that scoring can apply again.
 
-use serde::{Deserialize, Serialize};
-
 use super::HoldoutOptions;
 use super::sample::mix;
 use crate::core::text::fold;
@@ -10,7 +8,7 @@ use crate::table::{Block, Field};
 use crate::{Error, Result};
 
 /// The rule that picked the rows held out.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Holdout {
     /// Rows whose position, or whose group, draws a number below a bound.
     Random { share: f64, seed: u64, below: u64 },

@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use serde::{Deserialize, Serialize};
-
 use super::levels::{Dictionary, Value};
 use crate::core::limits;
 use crate::core::text::{fold, listed, quoted, shell_word};
@@ -16,13 +14,13 @@ use crate::{Error, Result};
 const CONVENTIONS: [[&str; 2]; 3] = [["0", "1"], ["false", "true"], ["no", "yes"]];
 
 /// The column of outcomes.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Label {
     pub column: String,
     /// The value that calls for each action.
     pub classes: Vec<String>,
     /// Whether the negative value is unknown, so that every value but the positive one is negative.
-    open: bool,
+    pub open: bool,
 }
 
 impl Label {

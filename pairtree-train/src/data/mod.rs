@@ -24,6 +24,8 @@ pub use stream::{Batch, Needs, Outcomes, Stream, Summary};
 
 use crate::core::select;
 use eval::Formula;
+pub(crate) use holdout::Holdout;
+pub(crate) use label::Label;
 pub(crate) use sample::balanced_sample;
 
 use std::time::Duration;
@@ -45,7 +47,7 @@ pub struct Purpose<'a> {
 }
 
 /// A column that is not a feature.
-#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct LeftOut {
     /// The column's name.
     pub name: String,

@@ -1,7 +1,5 @@
 //! What a model remembers of how its rows were made.
 
-use serde::{Deserialize, Serialize};
-
 use super::LeftOut;
 use super::holdout::Holdout;
 use super::label::Label;
@@ -15,7 +13,7 @@ use crate::table::Missing;
 ///
 /// Formulas are kept as text and parsed when they are used, and nothing here is used as an index,
 /// so a recipe from a model file needs no checks of its own.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Recipe {
     /// The training file's name, without its folder; empty for columns in memory.
     pub file: String,
@@ -32,13 +30,13 @@ pub struct Recipe {
     /// Each priced feature with the formula of its price; `None` if tests are not priced.
     pub prices: Option<Vec<(String, String)>>,
     pub(crate) missing: Vec<Missing>,
-    pub(super) label: Option<Label>,
-    pub(super) costs: Option<Costs>,
+    pub(crate) label: Option<Label>,
+    pub(crate) costs: Option<Costs>,
     /// The columns that `--known` named.
-    pub(super) known: Vec<String>,
-    pub(super) holdout: Option<Holdout>,
+    pub(crate) known: Vec<String>,
+    pub(crate) holdout: Option<Holdout>,
     /// For each feature, its other spellings, each with its level or with none for a blank.
-    pub(super) spellings: Vec<Vec<(Option<u16>, String)>>,
+    pub(crate) spellings: Vec<Vec<(Option<u16>, String)>>,
 }
 
 impl Recipe {

@@ -142,9 +142,8 @@ impl Diagnosis {
     /// One of the trees as a model, whose actions are the classes.
     pub fn model(&self, tree: &Grown) -> Result<Model> {
         let trees = vec![lower::lower(&tree.plan, &self.tests, &self.data.rows)];
-        let options = serde_json::to_string(&self.options);
+        let options = crate::model::Options::Diagnose(Box::new(self.options.clone()));
         let training = Training {
-            options: options.map_err(|cause| Error::usage(cause.to_string()))?,
             learner: "diagnose".into(),
             criterion: tree.method.name().into(),
             settings: vec![("test cost a case".into(), words::money(tree.cost()))],
@@ -153,6 +152,6 @@ impl Diagnosis {
             ..Training::default()
         };
         let ensemble = Ensemble { trees, bias: 0, scale: Scale::Action };
-        Model::new(&self.data, ensemble, Parts::default(), training)
+        Model::new(&self.data, ensemble, Parts::default(), options, training)
     }
 }

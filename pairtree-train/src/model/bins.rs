@@ -1,7 +1,5 @@
 //! The few bins in which a column's values are counted, at training and afterwards.
 
-use serde::{Deserialize, Serialize};
-
 use crate::core::{Kind, UNSEEN_LEVEL};
 
 /// Numbers are cut at their deciles.
@@ -12,7 +10,7 @@ const VALUES_FOR_EDGES: usize = 256;
 const MOST_LEVELS: usize = 50;
 
 /// The bins of ordinary values. Three more follow them: all other values, unseen levels, blanks.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Bins {
     /// Numbers up to and including each of these edges, which rise.
     UpTo(Vec<f32>),

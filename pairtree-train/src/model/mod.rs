@@ -1,6 +1,7 @@
 //! A trained model: its trees, its device blob, and all that the host keeps beside them.
 
 pub(crate) mod bins;
+mod options;
 pub(crate) mod profile;
 pub mod rules;
 mod store;
@@ -9,9 +10,8 @@ pub use crate::core::{
     Axis, Blob, Ensemble, Grid, Money, Node, Parts, Rule, Scale, Split, Test, Totals, Training,
     Tree, Tuned,
 };
+pub use options::{Options, TrainOptions};
 pub use profile::Profile;
-
-use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::core::Schema;
@@ -25,11 +25,12 @@ pub struct Model {
 }
 
 /// The part of a model file that follows the blob.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 struct Host {
     schema: Schema,
     ensemble: Ensemble,
     recipe: Recipe,
+    options: Options,
     training: Training,
     profile: Profile,
 }
@@ -40,12 +41,15 @@ impl Model {
         data: &Dataset,
         ensemble: Ensemble,
         parts: Parts,
+        options: Options,
         training: Training,
     ) -> Result<Self> {
+        // Checked here, so that writing the model cannot fail.
+        options.flags()?;
         let blob = Blob::encode(&data.schema, &ensemble, parts)?;
         let profile = Profile::of(data, &blob);
         let (schema, recipe) = (data.schema.clone(), data.recipe.clone());
-        Ok(Self { blob, host: Host { schema, ensemble, recipe, training, profile } })
+        Ok(Self { blob, host: Host { schema, ensemble, recipe, options, training, profile } })
     }
 
     /// The bytes that a device loads, and the code that decides with them.
@@ -66,6 +70,11 @@ impl Model {
     /// How rows, labels and costs were taken from the training file.
     pub fn recipe(&self) -> &Recipe {
         &self.host.recipe
+    }
+
+    /// The options that made the model.
+    pub fn options(&self) -> &Options {
+        &self.host.options
     }
 
     /// How the model was trained and what it earned.

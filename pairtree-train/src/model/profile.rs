@@ -1,11 +1,9 @@
 //! The training data's distributions, as a model keeps them.
 
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-
 use super::bins::Bins;
 use crate::core::{Blob, Kind, Rows, Schema};
 use crate::data::Dataset;
+use rayon::prelude::*;
 
 /// A sample of this size adds about 0.002 to a PSI, against the 0.1 that calls for a look.
 const LARGEST_SAMPLE: usize = 4096;
@@ -16,7 +14,7 @@ const SAMPLED_CELLS: usize = 1 << 19;
 const CELLS_A_TASK: usize = 1 << 18;
 
 /// The training data's distributions, from which drift is measured.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Profile {
     /// The number of rows that the shares come from.
     pub(crate) sampled: u32,
@@ -28,7 +26,7 @@ pub struct Profile {
 }
 
 /// The share of the training rows in each of a column's bins.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Distribution {
     pub(crate) bins: Bins,
     pub(crate) shares: Vec<f32>,

@@ -26,18 +26,33 @@ fn what_is_not_a_whole_model_gets_one_message() {
 }
 
 /// These files stand for users' models. If this fails, mend the reader and leave the files alone.
+/// `expected.json` holds what the release that wrote them gave.
 #[test]
-fn models_of_version_1_still_open_and_cost_what_they_did() {
+fn models_of_version_1_decide_cost_and_export_as_they_did() {
     let sandbox = sandbox!();
     for entry in repository("fixtures/version-1").read_dir().unwrap() {
         sandbox.copy(&format!("fixtures/version-1/{}", entry.unwrap().file_name().display()));
     }
-    let costs: serde_json::Map<_, _> = serde_json::from_str(&sandbox.text("costs.json")).unwrap();
-    assert_eq!(costs.len(), 4);
-    for (name, cost) in costs {
-        let found = sandbox.json(&format!("evaluate {name} loans.csv --json"))["cost"].as_f64();
-        assert!((found.unwrap() - cost.as_f64().unwrap()).abs() < 1e-6, "{name}: {found:?}");
-        assert_mentions(&sandbox.ok(&format!("show {name}")), &["loans.csv", "age"]);
-        assert!(Model::load(sandbox.path(&name)).unwrap().to_bytes() == sandbox.bytes(&name));
+    let all: serde_json::Map<_, _> = serde_json::from_str(&sandbox.text("expected.json")).unwrap();
+    assert_eq!(all.len(), 6);
+    for (old, expected) in all {
+        let model = Model::load(sandbox.path(&old)).unwrap();
+        model.save(sandbox.path("saved")).unwrap();
+        assert_eq!(sandbox.ok("show saved --json"), sandbox.ok(&format!("show {old} --json")));
+        for name in [&old, "saved"] {
+            let index = |action| model.schema().actions.iter().position(|it| it == action).unwrap();
+            let decided = sandbox.ok(&format!("predict {name} loans.csv"));
+            let actions: String = decided.lines().skip(1).map(|it| index(it).to_string()).collect();
+            assert_eq!(actions, expected["actions"], "{old}");
+            for (key, option) in [("cost", ""), ("holdout_cost", "--holdout")] {
+                let Some(cost) = expected[key].as_f64() else { continue };
+                let found = sandbox.json(&format!("evaluate {name} loans.csv --json {option}"));
+                assert!((found["cost"].as_f64().unwrap() - cost).abs() < 1e-6, "{old}: {found}");
+            }
+            sandbox.ok(&format!("export {name} --format blob -o blob"));
+            let blob: String = sandbox.bytes("blob").iter().map(|it| format!("{it:02x}")).collect();
+            assert_eq!(blob, expected["blob"], "{old}");
+            assert_eq!(sandbox.ok(&format!("show {name} --config")), expected["config"], "{old}");
+        }
     }
 }

@@ -9,6 +9,7 @@ mod rule;
 
 pub use options::{CaseOptions, CostOptions, Preset};
 
+pub(crate) use preset::Filled;
 pub(crate) use prices::{PriceList, Prices};
 pub(crate) use pricing::{Amounts, Outside, Pricing};
 pub(crate) use rule::Costs;

@@ -1,7 +1,5 @@
 //! Ready-made cost formulas (Bahnsen et al. 2014, 2015), written in the users' own language.
 
-use serde::{Deserialize, Serialize};
-
 use super::{CostOptions, Preset};
 use crate::core::Header;
 use crate::core::text::{fold, listed, quoted};
@@ -54,11 +52,11 @@ const LINE_PARAMETERS: [&str; 4] = ["income", "debt_ratio", "cap", "multiple"];
 const MATRIX: [&str; 4] = ["cost_fp", "cost_fn", "cost_tp", "cost_tn"];
 
 /// A preset with its parameters.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Filled {
-    preset: Preset,
+    pub preset: Preset,
     /// Names and formulas.
-    given: Vec<(String, String)>,
+    pub given: Vec<(String, String)>,
     /// The training rows' default rate and mean credit line, once they are known.
     pub estimates: Option<[f64; 2]>,
 }

@@ -1,7 +1,5 @@
 //! The three forms of costs, as options give them and as a model keeps them.
 
-use serde::{Deserialize, Serialize};
-
 use super::CostOptions;
 use super::preset::Filled;
 use crate::core::Header;
@@ -12,7 +10,7 @@ const MATRIX_OPTIONS: [&str; 4] = ["--cost-fp", "--cost-fn", "--cost-tp", "--cos
 const ACTION_OPTIONS: [&str; 2] = ["--cost0", "--cost1"];
 
 /// Where a row's costs come from. Formulas are kept as text.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Costs {
     /// The formulas of fp, fn, tp and tn.
     Matrix([String; 4]),

@@ -15,7 +15,6 @@ use self::constants::Constants;
 use self::options::Flag;
 use self::vectors::Vectors;
 use crate::core::{Blob, Parts};
-use crate::learn::LearnOptions;
 use crate::{Model, Result};
 
 /// The blob or, with a generation, a slot: its header and then the blob.
@@ -74,7 +73,7 @@ fn capacity_for(model: &Model, blob: &Blob) -> usize {
 }
 
 fn max_bytes(model: &Model) -> Option<usize> {
-    serde_json::from_str::<LearnOptions>(&model.training().options).ok()?.max_bytes
+    model.options().learn().max_bytes
 }
 
 /// The model's own blob, or one with the parts that the options ask for.

@@ -1,8 +1,11 @@
 //! The model file: a blob, then the host section. `docs/model-file.md` specifies it.
 
 mod check;
+mod convert;
 #[cfg(test)]
 mod tests;
+mod v1;
+mod v2;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -13,15 +16,17 @@ use pairtree_infer::format;
 use super::{Blob, Host, Model};
 use crate::core::output::Output;
 use crate::{Error, Result};
+use convert::Stored;
 
 const MAGIC: [u8; 4] = *b"PTHS";
-const VERSION: u32 = 1;
+/// The first byte of a message.
+const VERSION: u8 = 2;
 
 impl Model {
     /// The bytes of the model file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let message = postcard::to_allocvec(&(VERSION, &self.host));
-        [self.blob.bytes(), &seal(&message.expect("every sequence has a known length"))].concat()
+        let message = [vec![VERSION], cbor(&v2::Host::store(&self.host))].concat();
+        [self.blob.bytes(), &seal(&message)].concat()
     }
 
     /// Checks and opens the bytes of a model file.
@@ -99,17 +104,33 @@ fn unseal(section: &[u8]) -> Result<&[u8]> {
 }
 
 fn decode(message: &[u8]) -> Result<Host> {
-    let unreadable = || damaged("its host section cannot be decoded");
-    let (version, body) = postcard::take_from_bytes::<u32>(message).map_err(|_| unreadable())?;
-    if version != VERSION {
-        return Err(Error::model(format!(
-            "the model file is of version {version}, and this release reads version {VERSION}; \
-             upgrade pairtree"
-        )));
+    match message {
+        [] => Err(damaged("its host section is empty")),
+        [1, body @ ..] => v1::migrate(body).ok_or_else(|| damaged("it cannot be decoded")),
+        [VERSION, body @ ..] => decode_cbor(body),
+        [version, ..] => Err(Error::model(format!(
+            "the model file is of version {version}, and this release reads up to version \
+             {VERSION}; upgrade pairtree"
+        ))),
     }
-    match postcard::take_from_bytes(body) {
-        Ok((host, [])) => Ok(host),
-        _ => Err(unreadable()),
+}
+
+fn cbor(value: &impl serde::Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(value, &mut bytes).expect("`Model::new` checked the options");
+    bytes
+}
+
+/// The checksum held, so well-formed CBOR that does not fit the types comes from a later release.
+fn decode_cbor(mut body: &[u8]) -> Result<Host> {
+    let later = |what: &str| {
+        let what = super::rules::printable(what);
+        Error::model(format!("the model needs a later release ({what}); upgrade pairtree"))
+    };
+    match ciborium::from_reader::<v2::Host, _>(&mut body) {
+        Ok(host) if body.is_empty() => host.restore().ok_or_else(|| later("it has more actions")),
+        Err(ciborium::de::Error::Semantic(_, what)) => Err(later(&what)),
+        _ => Err(damaged("it cannot be decoded")),
     }
 }
 

@@ -1,3 +1,5 @@
+use ciborium::Value;
+
 use super::*;
 use crate::ErrorKind;
 use crate::core::{
@@ -34,7 +36,9 @@ fn model() -> Model {
     let rows = Rows { len: 2, features: vec![vec![20.0, 40.0], vec![0.0, 1.0]], ..Rows::default() };
     let (recipe, notices, parse_time) = Default::default();
     let data = Dataset { schema, rows, holdout: None, recipe, notices, parse_time };
-    Model::new(&data, ensemble, Parts::default(), training).unwrap()
+    let given = serde_json::json!({"label": "y", "max-bytes": 900, "criterion": ["gini"]});
+    let options = crate::model::Options::Train(serde_json::from_value(given).unwrap());
+    Model::new(&data, ensemble, Parts::default(), options, training).unwrap()
 }
 
 #[track_caller]
@@ -71,8 +75,40 @@ fn other_files_and_later_versions_are_named() {
     for other in ["", "age,job\n30,cook\n"] {
         assert!(refusal(other.as_bytes()).contains("not a PairTree model"));
     }
-    let later = [model().blob.bytes(), &seal(b"\x02anything")].concat();
-    assert!(refusal(&later).contains("version 2, and this release reads version 1"));
+    let later = [model().blob.bytes(), &seal(b"\x03anything")].concat();
+    assert!(refusal(&later).contains("version 3, and this release reads up to version 2"));
+}
+
+/// The model's file, with a change to the part of the host section that `path` leads to.
+fn changed(path: &str, change: impl FnOnce(&mut Value)) -> Vec<u8> {
+    let mut host = Value::serialized(&v2::Host::store(&model().host)).unwrap();
+    let mut part = &mut host;
+    for key in path.split_whitespace() {
+        part = match part {
+            Value::Map(all) => &mut all.iter_mut().find(|it| it.0 == key.into()).unwrap().1,
+            items => &mut items.as_array_mut().unwrap()[key.parse::<usize>().unwrap()],
+        };
+    }
+    change(part);
+    [model().blob.bytes(), &seal(&[vec![VERSION], cbor(&host)].concat())].concat()
+}
+
+#[test]
+fn what_a_later_release_adds_is_refused_unless_it_only_describes() {
+    let add = |part: &mut Value| part.as_map_mut().unwrap().push(("novel".into(), 1.into()));
+    let node = "ensemble trees 0 nodes 0";
+    let in_node = ["", "split", "split test"].map(|part| format!("{node} {part}"));
+    let others = ["", "schema", "schema features 0", "ensemble", "ensemble scale Gain", "recipe"];
+    for path in in_node.iter().map(String::as_str).chain(others) {
+        assert!(refusal(&changed(path, add)).contains("unknown field `novel`"), "{path}");
+    }
+    let variant = changed("schema decide", |part| *part = "Novel".into());
+    assert!(refusal(&variant).contains("later release (unknown variant `Novel`"));
+    let third = |costs: &mut Value| costs.as_array_mut().unwrap().push(1.0.into());
+    assert!(refusal(&changed(&format!("{node} totals cost"), third)).contains("more actions"));
+    for path in ["training", "profile", "options Train"] {
+        assert_eq!(Model::from_bytes(&changed(path, add)).unwrap().host, model().host);
+    }
 }
 
 #[test]

@@ -1,0 +1,117 @@
+//! Version 2 of the host section, in CBOR. Fields and variants are stored by name.
+//!
+//! A new field takes `#[serde(default, skip_serializing_if = ...)]`, so that older files open and
+//! models that do not use it still open in older releases. Types that bear on decisions deny
+//! unknown fields; those that only describe the model skip them. [`v1`](super::v1) shares some of
+//! these structs: copy one there before changing it.
+
+use super::convert::{Stored, stored};
+use crate::{core, data, model};
+
+stored! {
+    #[serde(deny_unknown_fields)]
+    struct Host for model::Host {
+        schema: Schema,
+        ensemble: Ensemble,
+        recipe: Recipe,
+        #[serde(default)]
+        options: model::Options,
+        training: Training,
+        profile: Profile,
+    }
+
+    #[serde(deny_unknown_fields)]
+    struct Schema for core::Schema { features: Vec<Feature>, actions: Vec<String>, decide: Decide }
+    #[serde(deny_unknown_fields)]
+    struct Feature for core::Feature { name: String, kind: Kind }
+    enum Kind for core::Kind { Numeric, Nominal(levels: Vec<String>) }
+    enum Decide for core::Decide { Fixed, PerRow }
+
+    #[serde(deny_unknown_fields)]
+    struct Ensemble for core::Ensemble { trees: Vec<Tree>, bias: i32, scale: Scale }
+    enum Scale for core::Scale {
+        Gain { unit: f64 },
+        Odds { unit: f64, mean_gaps: Vec<f64> },
+        Probability { unit: f32 },
+        Action,
+    }
+    #[serde(deny_unknown_fields)]
+    struct Tree for core::Tree { nodes: Vec<Node> }
+    #[serde(deny_unknown_fields)]
+    struct Node for core::Node { split: Option<Split>, score: i32, totals: Totals }
+    #[serde(deny_unknown_fields)]
+    struct Split for core::Split { test: Test, left: u32, right: u32 }
+    #[serde(deny_unknown_fields)]
+    struct Test for core::Test { feature: u16, rule: Rule, blank_left: bool }
+    enum Rule for core::Rule { AtMost(threshold: f32), OneOf(codes: Vec<u16>) }
+    struct Totals for core::Totals { rows: f64, positives: f64, cost: Vec<f64> }
+
+    #[serde(deny_unknown_fields)]
+    struct Recipe for data::Recipe {
+        file: String,
+        hash: Option<String>,
+        left_out: Vec<LeftOut>,
+        filter: Option<String>,
+        weight: Option<String>,
+        group: Option<String>,
+        prices: Option<Vec<(String, String)>>,
+        missing: Vec<(Option<String>, String)>,
+        label: Option<Label>,
+        costs: Option<Costs>,
+        known: Vec<String>,
+        holdout: Option<Holdout>,
+        spellings: Vec<Vec<(Option<u16>, String)>>,
+    }
+    struct LeftOut for data::LeftOut { name: String, why: String }
+    #[serde(deny_unknown_fields)]
+    struct Label for data::Label { column: String, classes: Vec<String>, open: bool }
+    enum Costs for data::costs::Costs {
+        Matrix(formulas: Vec<String>),
+        Actions(formulas: Vec<String>),
+        Preset(filled: Filled),
+    }
+    #[serde(deny_unknown_fields)]
+    struct Filled for data::costs::Filled {
+        preset: Preset,
+        given: Vec<(String, String)>,
+        estimates: Option<Vec<f64>>,
+    }
+    enum Preset for data::costs::Preset { Credit, Marketing }
+    enum Holdout for data::Holdout {
+        Random { share: f64, seed: u64, below: u64 },
+        Last { share: f64, from: u64 },
+        Where(formula: String),
+    }
+
+    struct Training for core::Training {
+        learner: String,
+        criterion: String,
+        settings: Vec<(String, String)>,
+        rows: u64,
+        splits: u64,
+        tuned: Option<Tuned>,
+        grids: Vec<Grid>,
+        holdout: Option<Money>,
+        importance: Vec<f64>,
+    }
+    struct Tuned for core::Tuned { money: Money, spread: f64, folds: u32 }
+    struct Money for core::Money { cost: f64, baseline: f64 }
+    struct Grid for core::Grid {
+        criterion: String,
+        down: Axis,
+        across: Axis,
+        costs: Vec<f64>,
+        baseline: f64,
+        chosen: (u32, u32),
+    }
+    struct Axis for core::Axis { name: String, values: Vec<f64> }
+
+    struct Profile for model::Profile {
+        sampled: u32,
+        features: Vec<Distribution>,
+        score: Distribution,
+        had_blanks: Vec<bool>,
+    }
+    struct Distribution for model::profile::Distribution { bins: Bins, shares: Vec<f32> }
+    enum Bins for model::bins::Bins { UpTo(edges: Vec<f32>), Levels(codes: Vec<u16>) }
+}
