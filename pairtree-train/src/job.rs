@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::core::Progress;
+use crate::core::{Parts, Progress};
 use crate::data::{Dataset, Purpose};
+use crate::diagnose::{Diagnosis, MethodTree};
 use crate::learn::{self, Fitted, LearnOptions, Learner};
 use crate::model::{Options, TrainOptions};
 use crate::table::Source;
@@ -71,6 +72,15 @@ fn run(
     data.notices.extend(notices);
     data.notices.extend(pinned.and_then(|old| not_repeated(old, &model)));
     Ok(Trained { model, notices: data.notices, read_time, fit_time: started.elapsed() - read_time })
+}
+
+impl Diagnosis {
+    /// One of the trees as a model, whose actions are the classes.
+    pub fn model(&self, tree: &MethodTree) -> Result<Model> {
+        let (ensemble, training) = self.fitted(tree)?;
+        let options = Options::Diagnose(Box::new(self.options.clone()));
+        Model::new(&self.data, ensemble, Parts::default(), options, training)
+    }
 }
 
 /// Takes from the old model whatever its firmware was built for, and refuses to go beyond that.

@@ -94,7 +94,7 @@ fn report(name: &str, source: Source<'_>) -> Result<()> {
     runs.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (whole, lp, diagnosis) = &runs[runs.len() / 2];
     let (cases, tests) = (diagnosis.data.rows.len, diagnosis.data.schema.features.len());
-    let (bound, relaxed) = (diagnosis.findings.lower_bound, diagnosis.findings.lp_bound);
+    let (bound, relaxed) = (diagnosis.solution.lower_bound, diagnosis.solution.lp_bound);
     let shown =
         |figure: f64, complete| if complete { format!("{figure:.3}") } else { "cut short".into() };
     println!(

@@ -9,7 +9,7 @@ use super::terminal::Terminal;
 use crate::core::output::Output;
 use crate::core::text::listed;
 use crate::core::words;
-use crate::diagnose::{Bound, DiagnoseOptions, Diagnosis, Findings, Grown, Method, diagnose};
+use crate::diagnose::{Bound, DiagnoseOptions, Diagnosis, Method, MethodTree, Solution, diagnose};
 use crate::export::summary::{aligned, fact};
 use crate::table::Source;
 use crate::{Error, Result};
@@ -37,7 +37,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let output = args.output.as_deref().map(|path| open_model(path, &args)).transpose()?;
     let diagnosis = diagnose(Source::File(&args.data), &args.options, terminal)?;
-    if let (Some(output), Some(tree)) = (output, diagnosis.findings.cheapest()) {
+    if let (Some(output), Some(tree)) = (output, diagnosis.solution.cheapest()) {
         output.finish_with(&diagnosis.model(tree)?.to_bytes())?;
     }
     let text = if args.json { format!("{:#}\n", json(&diagnosis)) } else { text(&diagnosis) };
@@ -56,7 +56,7 @@ fn open_model(path: &Path, args: &Args) -> Result<Output> {
 
 fn notices(diagnosis: &Diagnosis) -> Vec<String> {
     let mut notices = diagnosis.data.notices.clone();
-    let cut_short = cut_short(&diagnosis.findings);
+    let cut_short = cut_short(&diagnosis.solution);
     if !cut_short.is_empty() {
         notices.push(format!(
             "cut short: {}. The bounds still hold, and the trees still classify every case; \
@@ -67,17 +67,17 @@ fn notices(diagnosis: &Diagnosis) -> Vec<String> {
     notices
 }
 
-fn cut_short(findings: &Findings) -> Vec<&'static str> {
-    let bounds = [("lp_bound", findings.lp_bound), ("lower_bound", findings.lower_bound)];
+fn cut_short(solution: &Solution) -> Vec<&'static str> {
+    let bounds = [("lp_bound", solution.lp_bound), ("lower_bound", solution.lower_bound)];
     let bounds = bounds.into_iter().map(|(name, bound)| (name, bound.complete));
-    let trees = findings.trees.iter().map(|tree| (tree.method.name(), tree.complete));
+    let trees = solution.trees.iter().map(|tree| (tree.method.name(), tree.complete));
     let stopped = bounds.chain(trees).filter(|(_, complete)| !complete).map(|(name, _)| name);
-    stopped.chain(findings.skipped.iter().map(|method| method.name())).collect()
+    stopped.chain(solution.skipped.iter().map(|method| method.name())).collect()
 }
 
 fn json(diagnosis: &Diagnosis) -> Value {
-    let findings = &diagnosis.findings;
-    let cost = |tree: &Grown| (tree.method.name().to_owned(), tidy(tree.cost()).into());
+    let solution = &diagnosis.solution;
+    let cost = |tree: &MethodTree| (tree.method.name().to_owned(), tidy(tree.cost()).into());
     json!({
         "rows": diagnosis.data.rows.len,
         "tests": diagnosis.data.schema.features.len(),
@@ -86,13 +86,13 @@ fn json(diagnosis: &Diagnosis) -> Value {
         "free": diagnosis.free(),
         "relabelled": diagnosis.relabelled,
         "binned": diagnosis.binned(),
-        "lp_bound": tidy(findings.lp_bound.value),
-        "lower_bound": tidy(findings.lower_bound.value),
-        "best_bound": tidy(findings.best_bound),
-        "trees": findings.trees.iter().map(cost).collect::<Map<_, _>>(),
-        "cheapest": findings.cheapest().map(|tree| tree.method),
-        "left_to_save": findings.cheapest().map(|tree| tidy(findings.left_to_save(tree))),
-        "cut_short": cut_short(findings),
+        "lp_bound": tidy(solution.lp_bound.value),
+        "lower_bound": tidy(solution.lower_bound.value),
+        "best_bound": tidy(solution.best_bound),
+        "trees": solution.trees.iter().map(cost).collect::<Map<_, _>>(),
+        "cheapest": solution.cheapest().map(|tree| tree.method),
+        "left_to_save": solution.cheapest().map(|tree| tidy(solution.left_to_save(tree))),
+        "cut_short": cut_short(solution),
     })
 }
 
@@ -102,8 +102,8 @@ fn tidy(cost: f64) -> f64 {
 }
 
 fn text(diagnosis: &Diagnosis) -> String {
-    let findings = &diagnosis.findings;
-    [about_the_cases(diagnosis), table(findings), verdict(findings)].join("\n")
+    let solution = &diagnosis.solution;
+    [about_the_cases(diagnosis), table(solution), verdict(solution)].join("\n")
 }
 
 fn about_the_cases(diagnosis: &Diagnosis) -> String {
@@ -132,28 +132,28 @@ fn about_the_cases(diagnosis: &Diagnosis) -> String {
     aligned(&facts)
 }
 
-fn table(findings: &Findings) -> String {
+fn table(solution: &Solution) -> String {
     let line = |name: &str, cells: [&str; 3], complete: bool| {
         let [cost, above, splits] = cells;
         let note = if complete { "" } else { "(cut short)" };
         format!("{name:12} {cost:>13} {above:>14} {splits:>8}  {note}").trim_end().to_owned() + "\n"
     };
     let bound = |name, bound: Bound| line(name, [&figure(bound.value), "", ""], bound.complete);
-    let tree = |tree: &Grown| {
-        let (above, splits) = (figure(findings.left_to_save(tree)), words::count(tree.splits()));
+    let tree = |tree: &MethodTree| {
+        let (above, splits) = (figure(solution.left_to_save(tree)), words::count(tree.splits()));
         line(tree.method.name(), [&figure(tree.cost()), &above, &splits], tree.complete)
     };
     let [above, splits] =
-        if findings.trees.is_empty() { ["", ""] } else { ["Left to save", "Splits"] };
+        if solution.trees.is_empty() { ["", ""] } else { ["Left to save", "Splits"] };
     line("", ["Cost a case", above, splits], true)
-        + &bound("LP bound", findings.lp_bound)
-        + &bound("Lower bound", findings.lower_bound)
-        + &findings.trees.iter().map(tree).collect::<String>()
+        + &bound("LP bound", solution.lp_bound)
+        + &bound("Lower bound", solution.lower_bound)
+        + &solution.trees.iter().map(tree).collect::<String>()
 }
 
-fn verdict(findings: &Findings) -> String {
-    let bound = figure(findings.best_bound);
-    let Some(tree) = findings.cheapest() else {
+fn verdict(solution: &Solution) -> String {
+    let bound = figure(solution.best_bound);
+    let Some(tree) = solution.cheapest() else {
         return format!("No tree that classifies every case can cost less than {bound} a case.\n");
     };
     let cheapest = format!(
@@ -161,7 +161,7 @@ fn verdict(findings: &Findings) -> String {
         tree.method.name(),
         figure(tree.cost())
     );
-    match findings.left_to_save(tree) {
+    match solution.left_to_save(tree) {
         0.0 => format!("{cheapest}\nIt is optimal: nothing is left to save.\n"),
         left => format!(
             "{cheapest}\nNone can cost less than {bound}, so at most {} ({}) is left to save.\n",

@@ -31,7 +31,7 @@ pub struct DiagnoseOptions {
     pub data: ClassOptions,
 }
 
-/// A way to grow a tree.
+/// A choice to grow a tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]

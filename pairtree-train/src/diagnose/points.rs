@@ -1,20 +1,20 @@
-//! Sets of points, held 64 to a word so that one test sifts them quickly.
+//! Sparse bitsets of points.
 
 use std::collections::BTreeMap;
 
 /// The members of a set among 64 consecutive points.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Block {
+pub(super) struct BitBlock {
     pub(super) index: usize,
     pub(super) bits: u64,
 }
 
 /// A set of points: its blocks that are not empty, in order.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Points(Vec<Block>);
+pub(super) struct Points(Vec<BitBlock>);
 
 impl Points {
-    pub(super) fn blocks(&self) -> &[Block] {
+    pub(super) fn blocks(&self) -> &[BitBlock] {
         &self.0
     }
 
@@ -31,18 +31,18 @@ impl Points {
         let (index, bit) = (point / 64, 1 << (point % 64));
         match self.0.last_mut() {
             Some(last) if last.index == index => last.bits |= bit,
-            _ => self.0.push(Block { index, bits: bit }),
+            _ => self.0.push(BitBlock { index, bits: bit }),
         }
     }
 
-    /// Becomes the members of `from` that `keep` marks, given a block's index.
-    pub(super) fn sift(&mut self, from: &Self, keep: impl Fn(usize) -> u64) {
-        self.0.resize(from.0.len(), Block::default());
+    /// Sets this to `from`, with each block masked by `keep` of its index.
+    pub(super) fn filter_from(&mut self, from: &Self, keep: impl Fn(usize) -> u64) {
+        self.0.resize(from.0.len(), BitBlock::default());
         let mut kept = 0;
-        for &Block { index, bits } in &from.0 {
+        for &BitBlock { index, bits } in &from.0 {
             // Writing first and counting after spares a branch that cannot be predicted.
             let bits = bits & keep(index);
-            self.0[kept] = Block { index, bits };
+            self.0[kept] = BitBlock { index, bits };
             kept += usize::from(bits != 0);
         }
         self.0.truncate(kept);
@@ -68,7 +68,7 @@ pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
 
 /// One value for each point, indexed so that the points of a value can be read a block at a time.
 #[derive(Debug, Clone)]
-pub(super) struct Column {
+pub(super) struct IndexedColumn {
     values: Vec<u16>,
     /// For each low byte and for each high byte, the points whose value has it. Taking the bytes
     /// apart keeps a column of thousands of values to a few hundred bits a point.
@@ -77,9 +77,9 @@ pub(super) struct Column {
 
 /// The points that share one value of a column.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Alike<'a>([&'a [u64]; 2]);
+pub(super) struct SameValue<'a>([&'a [u64]; 2]);
 
-impl Column {
+impl IndexedColumn {
     pub(super) fn new(values: Vec<u16>) -> Self {
         let mut by_byte = [Vec::new(), Vec::new()];
         for (point, value) in values.iter().enumerate() {
@@ -97,16 +97,16 @@ impl Column {
         self.values[point]
     }
 
-    pub(super) fn like(&self, point: usize) -> Alike<'_> {
+    pub(super) fn same_as(&self, point: usize) -> SameValue<'_> {
         let [low, high] = self.values[point].to_le_bytes().map(usize::from);
-        Alike([&self.by_byte[0][low], &self.by_byte[1][high]])
+        SameValue([&self.by_byte[0][low], &self.by_byte[1][high]])
     }
 
     /// Whether the points differ in this column.
     pub(super) fn varies(&self, points: &Points) -> bool {
         points.iter().next().is_some_and(|first| {
-            let alike = self.like(first);
-            points.0.iter().any(|block| block.bits & !alike.block(block.index) != 0)
+            let same = self.same_as(first);
+            points.0.iter().any(|block| block.bits & !same.block(block.index) != 0)
         })
     }
 
@@ -118,7 +118,7 @@ impl Column {
     }
 }
 
-impl Alike<'_> {
+impl SameValue<'_> {
     pub(super) fn block(&self, index: usize) -> u64 {
         self.0[0][index] & self.0[1][index]
     }

@@ -4,32 +4,32 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::points::{Column, Points};
+use super::points::{IndexedColumn, Points};
 use crate::core::Price;
 
 /// Figures this close, relative to their size, count as equal.
 pub(super) const TIE: f64 = 1e-9;
 
-/// Rows gathered into points. A point is all the rows that answer every test alike: no tree can
-/// part them, so they take one class.
+/// Rows gathered into points. A point is all the rows with the same answers to every test: no tree
+/// can separate them, so they take one class.
 #[derive(Debug)]
 pub(super) struct Problem {
     /// Each test's answers.
-    pub(super) tests: Vec<Column>,
+    pub(super) tests: Vec<IndexedColumn>,
     /// Points are numbered class by class.
-    pub(super) classes: Column,
+    pub(super) classes: IndexedColumn,
     /// Each point's share of all the weight.
     pub(super) shares: Vec<f64>,
-    /// The number of rows whose class gave way to their point's majority.
+    /// The number of rows that were relabelled to their point's majority.
     pub(super) relabelled: u64,
     prices: Vec<Price>,
     /// The cases of each point.
-    cases: Vec<Vec<Case>>,
+    cases: Vec<Vec<PricedCase>>,
 }
 
 /// The rows of one point that pay the same prices.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Case {
+pub(super) struct PricedCase {
     pub(super) point: usize,
     /// Their share of all the weight.
     pub(super) share: f64,
@@ -66,17 +66,19 @@ impl Problem {
         let share_of = |rows: &[usize]| rows.iter().map(|&row| weights[row]).sum::<f64>() / total;
         let cases_of = |(point, &(_, rows)): (usize, &(u16, &[usize]))| {
             let priced_alike = rows.chunk_by(|&a, &b| prices_of(a).eq(prices_of(b)));
-            priced_alike.map(|rows| Case { point, share: share_of(rows), row: rows[0] }).collect()
+            priced_alike
+                .map(|rows| PricedCase { point, share: share_of(rows), row: rows[0] })
+                .collect()
         };
         let outvoted = |&(class, rows): &(u16, &[usize])| {
             rows.iter().filter(|&&row| classes[row] != class).count() as u64
         };
         let column = |answers: &Vec<u16>| {
-            Column::new(points.iter().map(|(_, rows)| answers[rows[0]]).collect())
+            IndexedColumn::new(points.iter().map(|(_, rows)| answers[rows[0]]).collect())
         };
         Self {
             tests: answers.par_iter().map(column).collect(),
-            classes: Column::new(points.iter().map(|&(class, _)| class).collect()),
+            classes: IndexedColumn::new(points.iter().map(|&(class, _)| class).collect()),
             shares: points.iter().map(|(_, rows)| share_of(rows)).collect(),
             relabelled: points.iter().map(outvoted).sum(),
             cases: points.iter().enumerate().map(cases_of).collect(),
@@ -92,16 +94,16 @@ impl Problem {
         points.iter().map(|point| self.shares[point]).sum()
     }
 
-    pub(super) fn cases(&self, points: &Points) -> impl Iterator<Item = Case> {
+    pub(super) fn cases(&self, points: &Points) -> impl Iterator<Item = PricedCase> {
         points.iter().flat_map(|point| self.cases[point].iter().copied())
     }
 
-    pub(super) fn price(&self, test: usize, case: Case) -> f64 {
+    pub(super) fn price(&self, test: usize, case: PricedCase) -> f64 {
         self.prices[test].on(case.row)
     }
 
     /// What asking a test of these points adds to a tree's expected cost.
-    pub(super) fn spend(&self, test: usize, points: &Points) -> f64 {
+    pub(super) fn test_cost(&self, test: usize, points: &Points) -> f64 {
         match self.prices[test] {
             Price::Flat(price) => price * self.share(points),
             Price::PerRow(_) => self.cases(points).map(|c| c.share * self.price(test, c)).sum(),

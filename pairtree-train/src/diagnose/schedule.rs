@@ -1,79 +1,55 @@
 //! Shares the time between the bounds and the methods.
 
-use super::bound::{Cover, Proof};
-use super::clock::Clock;
+use super::bound::{BoundSolver, Cover};
+use super::deadline::Deadline;
 use super::problem::{Problem, is_below};
-use super::search::{Heuristic, Plan, lookahead, optimal};
-use super::{DiagnoseOptions, Findings, Grown, Method};
+use super::search::{greedy, lookahead, optimal};
+use super::{DiagnoseOptions, Method, MethodTree, Solution};
 
 const HEURISTICS: [Method; 3] = [Method::Idx, Method::CsId3, Method::Eg2];
 const SEARCHES: [Method; 3] = [Method::Lookahead, Method::LookaheadLp, Method::Optimal];
 
-/// The heuristics are quick, and go first. The lower bound then has first call on the time, and
-/// the searches share what is left.
-pub(super) fn run(problem: &Problem, options: &DiagnoseOptions, clock: Clock<'_>) -> Findings {
-    let mut grower =
-        Grower { problem, options, floor: 0.0, trees: Vec::new(), skipped: Vec::new() };
-    grower.grow_each(HEURISTICS, clock.share(2));
-
-    let mut proof = Proof::new(problem);
-    proof.raise(Cover::Whole, clock.share(2));
-    proof.raise(Cover::Fractional, clock.share(2));
-    proof.raise(Cover::Whole, clock);
-
-    grower.floor = proof.bound(Cover::Whole).value;
-    grower.grow_each(SEARCHES, clock);
-    proof.raise(Cover::Fractional, clock);
-
-    let Grower { floor, trees, skipped, .. } = grower;
-    let (lp_bound, lower_bound) = (proof.bound(Cover::Fractional), proof.bound(Cover::Whole));
-    Findings { lp_bound, lower_bound, best_bound: floor.max(lower_bound.value), trees, skipped }
-}
-
-struct Grower<'a> {
-    problem: &'a Problem,
-    options: &'a DiagnoseOptions,
-    /// No tree costs less.
-    floor: f64,
-    trees: Vec<Grown>,
-    skipped: Vec<Method>,
-}
-
-impl Grower<'_> {
-    fn grow_each(&mut self, methods: [Method; 3], clock: Clock<'_>) {
-        let wanted: Vec<_> = methods.into_iter().filter(|&it| self.options.wants(it)).collect();
+/// The heuristics are quick, and go first. Then comes the lower bound, and the searches share the
+/// time that is left.
+pub(super) fn run(problem: &Problem, options: &DiagnoseOptions, deadline: Deadline) -> Solution {
+    let (mut trees, mut skipped) = (Vec::<MethodTree>::new(), Vec::new());
+    // Takes a bound on every tree's cost and returns it, raised by what `optimal` proved.
+    let mut grow_each = |methods: [Method; 3], deadline: Deadline, mut bound: f64| {
+        let wanted: Vec<_> = methods.into_iter().filter(|&it| options.wants(it)).collect();
         for (done, &method) in wanted.iter().enumerate() {
-            if self.options.method.is_empty() && !self.trees.is_empty() && clock.is_out() {
-                self.skipped.push(method);
+            if options.method.is_empty() && !trees.is_empty() && deadline.has_passed() {
+                skipped.push(method);
                 continue;
             }
-            clock.progress.begin(method.name(), None);
-            let (plan, complete) = self.grow(method, clock.share(wanted.len() - done));
-            self.trees.push(Grown { method, complete, plan });
+            deadline.progress.begin(method.name(), None);
+            let deadline = deadline.share(wanted.len() - done);
+            let (multiway, complete) = match method {
+                Method::Lookahead => lookahead(problem, Cover::Whole, deadline),
+                Method::LookaheadLp => lookahead(problem, Cover::Fractional, deadline),
+                Method::Optimal => {
+                    let found;
+                    (found, bound) = optimal(problem, bound, deadline);
+                    // If time ran out, an earlier method's tree may be cheaper.
+                    let known = trees.iter().map(|tree| &tree.multiway);
+                    let best =
+                        known.fold(&found, |a, b| if is_below(b.cost, a.cost) { b } else { a });
+                    (best.clone(), !is_below(bound, best.cost))
+                }
+                _ => (greedy::grow(method, problem, problem.everything()), true),
+            };
+            trees.push(MethodTree { method, complete, multiway });
         }
-    }
+        bound
+    };
+    grow_each(HEURISTICS, deadline.share(2), 0.0);
 
-    /// A method's tree, and whether the method finished.
-    fn grow(&mut self, method: Method, clock: Clock<'_>) -> (Plan, bool) {
-        let problem = self.problem;
-        let greedy = |rule: Heuristic| (rule.grow(problem, problem.everything()), true);
-        match method {
-            Method::Idx => greedy(Heuristic::Idx),
-            Method::CsId3 => greedy(Heuristic::CsId3),
-            Method::Eg2 => greedy(Heuristic::Eg2),
-            Method::Lookahead => lookahead(problem, Cover::Whole, clock),
-            Method::LookaheadLp => lookahead(problem, Cover::Fractional, clock),
-            Method::Optimal => self.optimise(clock),
-            Method::None => unreachable!("it is neither a heuristic nor a search"),
-        }
-    }
+    let mut solver = BoundSolver::new(problem);
+    solver.raise(Cover::Whole, deadline.share(2));
+    solver.raise(Cover::Fractional, deadline.share(2));
+    solver.raise(Cover::Whole, deadline);
+    let searched = grow_each(SEARCHES, deadline, solver.bound(Cover::Whole).value);
+    solver.raise(Cover::Fractional, deadline);
 
-    /// The optimum or, if time runs out, the best tree that is known by then.
-    fn optimise(&mut self, clock: Clock<'_>) -> (Plan, bool) {
-        let found;
-        (found, self.floor) = optimal(self.problem, self.floor, clock);
-        let known = self.trees.iter().map(|tree| &tree.plan);
-        let best = known.fold(&found, |a, b| if is_below(b.cost, a.cost) { b } else { a });
-        (best.clone(), !is_below(self.floor, best.cost))
-    }
+    let (lp_bound, lower_bound) = (solver.bound(Cover::Fractional), solver.bound(Cover::Whole));
+    Solution { lp_bound, lower_bound, best_bound: searched.max(lower_bound.value), trees, skipped }
 }

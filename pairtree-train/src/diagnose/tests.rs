@@ -7,8 +7,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use microlp::{ComparisonOp, OptimizationDirection};
 
-use super::bound::{Cover, Proof};
-use super::search::Heuristic;
+use super::bound::{BoundSolver, Cover};
+use super::search::greedy;
 use super::*;
 use crate::core::{Kind, Silent, UNSEEN_LEVEL};
 
@@ -47,21 +47,21 @@ impl Table {
         Problem::new(&self.answers, self.prices.clone(), &self.classes, &self.weights)
     }
 
-    fn solve(&self, progress: &dyn Progress) -> Findings {
-        let clock = Clock::new(Duration::MAX, progress);
+    fn solve(&self, progress: &dyn Progress) -> Solution {
+        let deadline = Deadline::new(Duration::MAX, progress);
         let heuristics = [Method::Idx, Method::CsId3, Method::Eg2];
         let method =
             [heuristics, [Method::Lookahead, Method::LookaheadLp, Method::Optimal]].concat();
-        schedule::run(&self.problem(), &DiagnoseOptions { method, ..Default::default() }, clock)
+        schedule::run(&self.problem(), &DiagnoseOptions { method, ..Default::default() }, deadline)
     }
 
     fn bounds(&self) -> [f64; 2] {
         let problem = self.problem();
-        let mut proof = Proof::new(&problem);
+        let mut solver = BoundSolver::new(&problem);
         [Cover::Fractional, Cover::Whole].map(|cover| {
-            proof.raise(cover, Clock::new(Duration::MAX, &Silent));
-            assert!(proof.bound(cover).complete);
-            proof.bound(cover).value
+            solver.raise(cover, Deadline::new(Duration::MAX, &Silent));
+            assert!(solver.bound(cover).complete);
+            solver.bound(cover).value
         })
     }
 
@@ -74,20 +74,22 @@ impl Table {
         rows.iter().map(|&row| self.weights[row] * of(row)).sum::<f64>() / total
     }
 
-    fn demands(&self, row: usize, among: &[usize]) -> Vec<Vec<usize>> {
-        let rivals = among.iter().filter(|&&other| self.classes[other] != self.classes[row]);
+    fn constraints(&self, row: usize, among: &[usize]) -> Vec<Vec<usize>> {
+        let conflicts = among.iter().filter(|&&other| self.classes[other] != self.classes[row]);
         let tests = 0..self.answers.len();
         let differs =
             |test: usize, other: usize| self.answers[test][row] != self.answers[test][other];
-        rivals.map(|&other| tests.clone().filter(|&test| differs(test, other)).collect()).collect()
+        conflicts
+            .map(|&other| tests.clone().filter(|&test| differs(test, other)).collect())
+            .collect()
     }
 
     fn lower_bound(&self, rows: &[usize]) -> f64 {
         self.expected(rows, |row| {
-            let demands = self.demands(row, rows);
+            let constraints = self.constraints(row, rows);
             let holds = |set: u32, test: usize| set >> test & 1 == 1;
             let covers =
-                |&set: &u32| demands.iter().all(|d| d.iter().any(|&test| holds(set, test)));
+                |&set: &u32| constraints.iter().all(|d| d.iter().any(|&test| holds(set, test)));
             let tests = 0..self.answers.len();
             let price = |set| {
                 tests.clone().filter(|&t| holds(set, t)).map(|t| self.prices[t].on(row)).sum()
@@ -104,8 +106,8 @@ impl Table {
                 .iter()
                 .map(|price| program.add_var(price.on(row), (0.0, 1.0)))
                 .collect();
-            for demand in self.demands(row, rows) {
-                let sum: Vec<_> = demand.iter().map(|&test| (amounts[test], 1.0)).collect();
+            for constraint in self.constraints(row, rows) {
+                let sum: Vec<_> = constraint.iter().map(|&test| (amounts[test], 1.0)).collect();
                 program.add_constraint(sum, ComparisonOp::Ge, 1.0);
             }
             program.solve().unwrap().into_solution().unwrap().objective()
@@ -113,33 +115,33 @@ impl Table {
     }
 
     /// Each test that could come next, as its cost here and the rows of its answers.
-    fn ways(&self, rows: &[usize]) -> Vec<(f64, Vec<Vec<usize>>)> {
-        let way = |test: usize| {
+    fn choices(&self, rows: &[usize]) -> Vec<(f64, Vec<Vec<usize>>)> {
+        let choice = |test: usize| {
             (self.expected(rows, |row| self.prices[test].on(row)), group(rows, &self.answers[test]))
         };
         let mixed = group(rows, &self.classes).len() > 1;
-        (0..self.answers.len()).map(way).filter(|(_, parts)| mixed && parts.len() > 1).collect()
+        (0..self.answers.len()).map(choice).filter(|(_, parts)| mixed && parts.len() > 1).collect()
     }
 
     fn optimum(&self, rows: &[usize]) -> f64 {
-        let cost = |(spend, parts): (f64, Vec<Vec<usize>>)| {
-            spend + parts.iter().map(|part| self.optimum(part)).sum::<f64>()
+        let cost = |(cost, parts): (f64, Vec<Vec<usize>>)| {
+            cost + parts.iter().map(|part| self.optimum(part)).sum::<f64>()
         };
-        self.ways(rows).into_iter().map(cost).reduce(f64::min).unwrap_or(0.0)
+        self.choices(rows).into_iter().map(cost).reduce(f64::min).unwrap_or(0.0)
     }
 
     fn top_down(&self, rows: &[usize], method: Method) -> f64 {
-        let mut ways = self.ways(rows);
-        let loss = |(spend, parts): &(f64, Vec<Vec<usize>>)| self.loss(method, rows, *spend, parts);
-        let least = ways.iter().map(loss).fold(f64::MAX, f64::min);
-        ways.retain(|way| !is_below(least, loss(way)));
-        let cheapest = ways.iter().map(|way| way.0).fold(f64::MAX, f64::min);
-        ways.iter().find(|way| !is_below(cheapest, way.0)).map_or(0.0, |(spend, parts)| {
-            spend + parts.iter().map(|part| self.top_down(part, method)).sum::<f64>()
+        let mut choices = self.choices(rows);
+        let loss = |(cost, parts): &(f64, Vec<Vec<usize>>)| self.loss(method, rows, *cost, parts);
+        let least = choices.iter().map(loss).fold(f64::MAX, f64::min);
+        choices.retain(|choice| !is_below(least, loss(choice)));
+        let cheapest = choices.iter().map(|choice| choice.0).fold(f64::MAX, f64::min);
+        choices.iter().find(|choice| !is_below(cheapest, choice.0)).map_or(0.0, |(cost, parts)| {
+            cost + parts.iter().map(|part| self.top_down(part, method)).sum::<f64>()
         })
     }
 
-    fn loss(&self, method: Method, rows: &[usize], spend: f64, parts: &[Vec<usize>]) -> f64 {
+    fn loss(&self, method: Method, rows: &[usize], cost: f64, parts: &[Vec<usize>]) -> f64 {
         let share = |rows: &[usize]| self.expected(rows, |_| 1.0);
         let entropy = |rows: &[usize]| -> f64 {
             let classes = group(rows, &self.classes);
@@ -147,28 +149,28 @@ impl Table {
         };
         let over_parts = |of: &dyn Fn(&[usize]) -> f64| parts.iter().map(|p| of(p)).sum::<f64>();
         let gain = entropy(rows) - over_parts(&|part| share(part) / share(rows) * entropy(part));
-        let (gain, price) = (if gain < 1e-12 { 0.0 } else { gain }, spend / share(rows));
+        let (gain, price) = (if gain < 1e-12 { 0.0 } else { gain }, cost / share(rows));
         match method {
             Method::Idx | Method::CsId3 if price == 0.0 => -1e100 * (1.0 + gain),
             Method::Idx => -gain / price,
             Method::CsId3 => -gain * gain / price,
             Method::Eg2 => -(gain.exp2() - 1.0) / (price + 1.0),
-            Method::Lookahead => spend + over_parts(&|part| self.lower_bound(part)),
-            _ => spend + over_parts(&|part| self.lp_bound(part)),
+            Method::Lookahead => cost + over_parts(&|part| self.lower_bound(part)),
+            _ => cost + over_parts(&|part| self.lp_bound(part)),
         }
     }
 
-    /// Walks each row down a plan, which must name its class, and sums what it pays.
-    fn walk(&self, plan: &Plan) -> f64 {
+    /// Walks each row down a multiway, which must name its class, and sums what it pays.
+    fn walk(&self, multiway: &MultiwayTree) -> f64 {
         self.expected(&self.rows(), |row| {
-            let (mut step, mut paid) = (&plan.steps[0], 0.0);
-            while let search::Task::Ask { test, next } = &step.task {
+            let (mut node, mut paid) = (&multiway.nodes[0], 0.0);
+            while let search::NodeKind::Split { test, next } = &node.kind {
                 paid += self.prices[*test].on(row);
                 let answer = self.answers[*test][row];
-                step = plan.steps[next.clone()].iter().find(|s| s.answer == answer).unwrap();
+                node = multiway.nodes[next.clone()].iter().find(|s| s.answer == answer).unwrap();
             }
             assert!(
-                matches!(step.task, search::Task::Name { class } if class == self.classes[row])
+                matches!(node.kind, search::NodeKind::Leaf { class } if class == self.classes[row])
             );
             paid
         })
@@ -187,9 +189,9 @@ fn assert_near(found: f64, expected: f64, seed: u64) {
 }
 
 #[track_caller]
-fn assert_in_order(findings: &Findings, optimum: f64) {
-    let Findings { lp_bound, lower_bound, best_bound, trees, .. } = findings;
-    let cheapest = trees.iter().map(Grown::cost).fold(f64::MAX, f64::min);
+fn assert_in_order(solution: &Solution, optimum: f64) {
+    let Solution { lp_bound, lower_bound, best_bound, trees, .. } = solution;
+    let cheapest = trees.iter().map(MethodTree::cost).fold(f64::MAX, f64::min);
     let figures = [lp_bound.value, lower_bound.value, *best_bound, optimum, cheapest];
     assert!(figures.is_sorted_by(|a, b| !is_below(*b, *a)), "{figures:?}");
 }
@@ -216,18 +218,18 @@ fn wide_relaxations_equal_a_general_solver() {
 fn every_tree_equals_its_definition() {
     for seed in 0..200 {
         let table = Table::random(seed, 30, 5);
-        let (findings, optimum) = (table.solve(&Silent), table.optimum(&table.rows()));
-        assert_in_order(&findings, optimum);
-        assert_near(findings.best_bound, optimum, seed);
-        assert_eq!(findings.trees.len(), 6);
-        for tree in &findings.trees {
+        let (solution, optimum) = (table.solve(&Silent), table.optimum(&table.rows()));
+        assert_in_order(&solution, optimum);
+        assert_near(solution.best_bound, optimum, seed);
+        assert_eq!(solution.trees.len(), 6);
+        for tree in &solution.trees {
             let expected = match tree.method {
                 Method::Optimal => optimum,
                 method => table.top_down(&table.rows(), method),
             };
             assert!(tree.complete);
             assert_near(tree.cost(), expected, seed);
-            assert_near(table.walk(&tree.plan), expected, seed);
+            assert_near(table.walk(&tree.multiway), expected, seed);
         }
     }
 }
@@ -277,12 +279,12 @@ fn work_stopped_anywhere_leaves_true_bounds_and_correct_trees() {
         let table = Table::random(seed, 60, 7);
         let whole = table.solve(&Silent);
         for looks in (0..16).map(|power| (1 << power) - 1) {
-            let findings = table.solve(&Fuse(AtomicU64::new(looks)));
-            assert_in_order(&findings, whole.best_bound);
-            assert!(!is_below(whole.lp_bound.value, findings.lp_bound.value));
-            assert!(!is_below(whole.lower_bound.value, findings.lower_bound.value));
-            for (tree, finished) in findings.trees.iter().zip(&whole.trees) {
-                assert_near(table.walk(&tree.plan), tree.cost(), seed);
+            let solution = table.solve(&Fuse(AtomicU64::new(looks)));
+            assert_in_order(&solution, whole.best_bound);
+            assert!(!is_below(whole.lp_bound.value, solution.lp_bound.value));
+            assert!(!is_below(whole.lower_bound.value, solution.lower_bound.value));
+            for (tree, finished) in solution.trees.iter().zip(&whole.trees) {
+                assert_near(table.walk(&tree.multiway), tree.cost(), seed);
                 if tree.complete {
                     assert_near(tree.cost(), finished.cost(), seed);
                 }
@@ -296,12 +298,12 @@ fn work_stopped_anywhere_leaves_true_bounds_and_correct_trees() {
 #[test]
 fn a_cover_cut_short_gives_no_more_than_its_price() {
     let problem = Table::random(4, 120, 14).problem();
-    let (everything, clock) = (problem.everything(), Clock::new(Duration::MAX, &Silent));
+    let (everything, deadline) = (problem.everything(), Deadline::new(Duration::MAX, &Silent));
     let mut partial = 0;
     for (case, cover) in
         problem.cases(&everything).zip([Cover::Whole, Cover::Fractional].iter().cycle())
     {
-        let with = |steps| cover.of_case(&problem, case, &everything, clock.effort(steps));
+        let with = |steps| cover.of_case(&problem, case, &everything, deadline.budget(steps));
         let price = with(u64::MAX).value;
         for bound in (4..14).map(|power| with(1 << power)) {
             assert!(!is_below(price, bound.value));
@@ -328,8 +330,8 @@ fn lowered(kinds: &[Kind], features: Vec<Vec<f32>>, classes: &[u16]) -> crate::c
     let tests: Vec<_> = kinds.iter().zip(&features).map(|(k, v)| Answers::of(k, v, 10)).collect();
     let rows =
         Rows { len: classes.len(), features, labels: Some(classes.into()), ..Rows::default() };
-    let problem = pose(&rows, &tests).unwrap();
-    lower::lower(&Heuristic::Idx.grow(&problem, problem.everything()), &tests, &rows)
+    let problem = build_problem(&rows, &tests).unwrap();
+    binary::to_binary(&greedy::grow(Method::Idx, &problem, problem.everything()), &tests, &rows)
 }
 
 fn nominal() -> Kind {

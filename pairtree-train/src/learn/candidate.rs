@@ -1,4 +1,4 @@
-//! Candidate splits, the limits that they must keep, and how one wins.
+//! Candidate splits, the constraints on them, and the choice of the best.
 
 use super::options::Splits;
 
@@ -9,28 +9,29 @@ pub(super) enum Cut {
     Numbers { high: f32, blank_left: Option<bool> },
     /// The node's levels, blanks included, in two groups.
     Groups([Vec<f32>; 2]),
-    /// A child for each level, with its size.
-    EachLevel(Vec<(f32, f64)>),
+    /// A child for each level. The last also takes the levels that the node did not see.
+    EachLevel(Vec<f32>),
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Candidate {
-    pub merit: f64,
+pub(super) struct SplitCandidate {
+    pub gain: f64,
     pub feature: usize,
     pub cut: Cut,
 }
 
-/// Sums over some rows, on which every limit and additive criterion is worked out.
+/// Sums over a set of rows, from which constraints and additive criteria are computed.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Sums {
+pub(super) struct RowSums {
     pub size: f64,
-    /// The amounts that pull towards action 0 and towards action 1.
-    pub pull: [f64; 2],
+    /// For each class, its summed weighted gaps (or counts, under `entropy`). Boosting keeps the
+    /// hessian in `size` and the gradient in `amounts[1]`.
+    pub amounts: [f64; 2],
 }
 
-/// What a split must respect, whatever its merit.
+/// What a split must respect, whatever its gain.
 #[derive(Debug, Clone)]
-pub(super) struct Limits<'a> {
+pub(super) struct Constraints<'a> {
     pub splits: Splits,
     /// The least size of either child of a two-way split.
     pub min_leaf: f64,
@@ -38,57 +39,64 @@ pub(super) struct Limits<'a> {
     pub directions: &'a [i8],
 }
 
-/// Keeps the candidates within a tolerance of the best, so that the order in which they are
-/// found, and hence the number of threads, cannot pick the winner.
+/// The best split so far. It keeps every candidate within a tolerance of the best, so that the
+/// winner does not depend on the search order, or on the number of threads.
 #[derive(Debug, Clone)]
-pub(super) struct Contest {
+pub(super) struct BestSplit {
     tolerance: f64,
     floor: f64,
-    close: Vec<Candidate>,
+    close: Vec<SplitCandidate>,
 }
 
-impl Sums {
+impl SplitCandidate {
     #[inline]
-    pub fn net_pull(&self) -> f64 {
-        self.pull[1] - self.pull[0]
+    pub fn threshold(gain: f64, feature: usize, high: f32, blank_left: Option<bool>) -> Self {
+        Self { gain, feature, cut: Cut::Numbers { high, blank_left } }
+    }
+}
+
+impl RowSums {
+    #[inline]
+    pub fn net(&self) -> f64 {
+        self.amounts[1] - self.amounts[0]
     }
 
-    /// The variance of a row's pull, given the weighted sum of its squares.
+    /// The variance of a row's signed amount, given the weighted sum of its squares.
     pub fn variance(&self, squares: f64) -> f64 {
-        squares / self.size - (self.net_pull() / self.size).powi(2)
+        squares / self.size - (self.net() / self.size).powi(2)
     }
 
-    /// The sums in a histogram cell of weights and amounts by class.
+    /// Converts a histogram cell.
     #[inline]
     pub fn of([class0, class1]: [[f64; 2]; 2]) -> Self {
-        Self { size: class0[0] + class1[0], pull: [class0[1], class1[1]] }
+        Self { size: class0[0] + class1[0], amounts: [class0[1], class1[1]] }
     }
 }
 
-impl std::ops::Add for Sums {
+impl std::ops::Add for RowSums {
     type Output = Self;
 
     #[inline]
     fn add(self, other: Self) -> Self {
-        let pull = [self.pull[0] + other.pull[0], self.pull[1] + other.pull[1]];
-        Self { size: self.size + other.size, pull }
+        let amounts = [self.amounts[0] + other.amounts[0], self.amounts[1] + other.amounts[1]];
+        Self { size: self.size + other.size, amounts }
     }
 }
 
-impl std::ops::Sub for Sums {
+impl std::ops::Sub for RowSums {
     type Output = Self;
 
     #[inline]
     fn sub(self, other: Self) -> Self {
-        let pull = [self.pull[0] - other.pull[0], self.pull[1] - other.pull[1]];
-        Self { size: self.size - other.size, pull }
+        let amounts = [self.amounts[0] - other.amounts[0], self.amounts[1] - other.amounts[1]];
+        Self { size: self.size - other.size, amounts }
     }
 }
 
-impl Limits<'_> {
+impl Constraints<'_> {
     /// Whether `left` may be split from the rest of `node`.
     #[inline]
-    pub fn allow(&self, feature: usize, left: Sums, node: Sums) -> bool {
+    pub fn allow(&self, feature: usize, left: RowSums, node: RowSums) -> bool {
         self.allow_sides(self.direction(feature), left, node - left)
     }
 
@@ -99,41 +107,41 @@ impl Limits<'_> {
 
     /// The same with no branch, for loops that vectorise.
     #[inline(always)]
-    pub fn allow_sides(&self, direction: f64, left: Sums, right: Sums) -> bool {
-        let rise = right.net_pull() * left.size - left.net_pull() * right.size;
+    pub fn allow_sides(&self, direction: f64, left: RowSums, right: RowSums) -> bool {
+        let rise = right.net() * left.size - left.net() * right.size;
         (left.size >= self.min_leaf) & (right.size >= self.min_leaf) & (direction * rise >= 0.0)
     }
 }
 
-impl Contest {
-    /// Only a merit above `tolerance` can win.
+impl BestSplit {
+    /// Only a gain above `tolerance` can win.
     pub fn new(tolerance: f64) -> Self {
         Self { tolerance, floor: tolerance.next_up(), close: Vec::new() }
     }
 
-    /// The least merit that could still win.
+    /// The least gain that could still win.
     #[inline]
-    pub fn floor(&self) -> f64 {
+    pub fn least_gain(&self) -> f64 {
         self.floor
     }
 
     #[inline]
-    pub fn enter(&mut self, candidate: Candidate) {
-        if candidate.merit >= self.floor {
-            if candidate.merit - self.tolerance > self.floor {
-                self.floor = candidate.merit - self.tolerance;
-                self.close.retain(|other| other.merit >= self.floor);
+    pub fn offer(&mut self, candidate: SplitCandidate) {
+        if candidate.gain >= self.floor {
+            if candidate.gain - self.tolerance > self.floor {
+                self.floor = candidate.gain - self.tolerance;
+                self.close.retain(|other| other.gain >= self.floor);
             }
             self.close.push(candidate);
         }
     }
 
     pub fn merge(&mut self, other: Self) {
-        other.close.into_iter().for_each(|candidate| self.enter(candidate));
+        other.close.into_iter().for_each(|candidate| self.offer(candidate));
     }
 
     /// Of those tied for best: the earliest feature, the lowest threshold, blanks to the right.
-    pub fn winner(self) -> Option<Candidate> {
+    pub fn winner(self) -> Option<SplitCandidate> {
         self.close.into_iter().min_by_key(|candidate| match candidate.cut {
             Cut::Numbers { high, blank_left } => {
                 (candidate.feature, super::bins::order_key(high), blank_left)

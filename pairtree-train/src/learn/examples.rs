@@ -17,7 +17,8 @@ pub(super) struct Examples<'a> {
     positive: Vec<bool>,
     /// The row at each position.
     pub order: Vec<u32>,
-    /// What action 1 saves at each position, in units of `money_unit`; above 0 in class 1.
+    /// Action 0's cost less action 1's at each position, in units of `money_unit`. Its size is the
+    /// row's *gap*; the row is in *class* 1 if it is above 0.
     pub savings: Vec<f64>,
     /// A power of two near the largest gap, so that products of gaps cannot overflow.
     pub money_unit: f64,
@@ -26,17 +27,17 @@ pub(super) struct Examples<'a> {
     /// The mean weight where that is below 1: shares that sum to 1 must not count as one row.
     weight_unit: f64,
     /// The smallest weight.
-    pub lightest: f64,
+    pub min_weight: f64,
     /// The sum of the weights.
     pub size: f64,
-    /// The weight that holds as much evidence as one row. A row sampled to stand for a hundred is
-    /// still one observation, so defaults that guard against noise are scaled by this.
-    pub inflation: f64,
+    /// The total weight over Kish's effective sample size. A sampled row of weight 100 is still one
+    /// observation, so defaults that guard against noise are scaled by this.
+    pub weight_per_row: f64,
 }
 
 /// Sums over a set of examples.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Tally {
+pub(super) struct NodeStats {
     pub totals: Totals,
     /// The summed gaps of class 0 and of class 1, in the examples' own units.
     pub gaps: [f64; 2],
@@ -62,9 +63,9 @@ impl<'a> Examples<'a> {
         let weight_unit = (total_weight / rows.len as f64).min(1.0);
         let weights: Option<Vec<f64>> =
             rows.weights.as_ref().map(|all| all.iter().map(|w| w / weight_unit).collect());
-        let lightest = weights.iter().flatten().copied().reduce(f64::min).unwrap_or(1.0);
+        let min_weight = weights.iter().flatten().copied().reduce(f64::min).unwrap_or(1.0);
         let size = total_weight / weight_unit;
-        let inflation = match (&weights, weighting) {
+        let weight_per_row = match (&weights, weighting) {
             (Some(weights), Weighting::Sampling) => {
                 weights.iter().map(|weight| weight * (weight / size)).sum()
             }
@@ -79,7 +80,7 @@ impl<'a> Examples<'a> {
         };
         Ok(Self {
             rows,
-            inflation,
+            weight_per_row,
             costs,
             positive,
             order: (0..rows.len as u32).collect(),
@@ -87,7 +88,7 @@ impl<'a> Examples<'a> {
             money_unit,
             weights,
             weight_unit,
-            lightest,
+            min_weight,
             size,
         })
     }
@@ -112,9 +113,9 @@ impl<'a> Examples<'a> {
         self
     }
 
-    /// The number of unweighted rows that would hold as much evidence.
-    pub fn evidence(&self) -> f64 {
-        self.size / self.inflation
+    /// The effective sample size.
+    pub fn effective_rows(&self) -> f64 {
+        self.size / self.weight_per_row
     }
 
     pub fn len(&self) -> usize {
@@ -148,19 +149,19 @@ impl<'a> Examples<'a> {
         }
     }
 
-    /// The size of the rows in a tally, in the units of [`Self::weight`].
-    pub fn size_in(&self, tally: &Tally) -> f64 {
-        tally.totals.rows / self.weight_unit
+    /// A node's size, in the units of [`Self::weight`].
+    pub fn size_in(&self, stats: &NodeStats) -> f64 {
+        stats.totals.rows / self.weight_unit
     }
 
-    /// The money that an amount in the examples' own units stands for.
+    /// Converts weighted gaps to money.
     pub fn money(&self, weighted_gaps: f64) -> f64 {
         weighted_gaps * self.money_unit * self.weight_unit
     }
 
-    /// What the cheaper constant action loses on the rows in a tally, against deciding each rightly.
-    pub fn regret(&self, tally: &Tally) -> f64 {
-        self.money(tally.gaps[0].min(tally.gaps[1]))
+    /// What a node's best constant action costs over the best action for each row.
+    pub fn regret(&self, stats: &NodeStats) -> f64 {
+        self.money(stats.gaps[0].min(stats.gaps[1]))
     }
 
     /// A feature's value by position.
@@ -183,7 +184,7 @@ impl<'a> Examples<'a> {
     }
 
     /// Whether a position takes action 1, given what that saves or, in a per-row model, the
-    /// chance of label 1.
+    /// probability of label 1.
     #[inline]
     pub fn acts(&self, position: u32, value: f64) -> bool {
         self.rows
@@ -192,7 +193,7 @@ impl<'a> Examples<'a> {
             .map_or(value > 0.0, |stakes| acts(stakes, self.row(position), value))
     }
 
-    /// One position's part in any totals.
+    /// The totals of a single position.
     #[inline]
     pub fn totals(&self, position: u32) -> Totals {
         let rows = self.rows.weights.as_ref().map_or(1.0, |all| all[self.row(position)]);
@@ -200,25 +201,25 @@ impl<'a> Examples<'a> {
         Totals { rows, positives, cost: self.costs(position) }
     }
 
-    pub fn tally(&self, positions: &[u32]) -> Tally {
+    pub fn stats(&self, positions: &[u32]) -> NodeStats {
         let (mut totals, mut gaps) = (Totals::default(), f64x2::ZERO);
         for &position in positions {
             let saving = self.weight(position) * self.savings[position as usize];
             totals += self.totals(position);
             gaps += f64x2::from_array([-saving, saving]).fast_max(f64x2::ZERO);
         }
-        Tally { totals, gaps: gaps.into() }
+        NodeStats { totals, gaps: gaps.into() }
     }
 }
 
-/// Whether action 1 is the cheaper on a row whose label is 1 with this chance.
+/// Whether action 1 is the cheaper on a row whose label is 1 with this probability.
 #[inline]
-pub(super) fn acts(stakes: &Stakes, row: usize, chance: f64) -> bool {
-    chance * f64::from(stakes.false_negative[row])
-        > (1.0 - chance) * f64::from(stakes.false_positive[row])
+pub(super) fn acts(stakes: &Stakes, row: usize, probability: f64) -> bool {
+    probability * f64::from(stakes.false_negative[row])
+        > (1.0 - probability) * f64::from(stakes.false_positive[row])
 }
 
-impl std::ops::AddAssign for Tally {
+impl std::ops::AddAssign for NodeStats {
     #[inline]
     fn add_assign(&mut self, other: Self) {
         self.totals += other.totals;

@@ -1,5 +1,6 @@
-//! Deals rows into folds, and sums up what the folds found.
+//! Assigns rows to cross-validation folds, and summarises the folds' costs.
 
+use super::config::Config;
 use super::examples::Examples;
 use crate::core::{Money, Tuned};
 
@@ -11,16 +12,23 @@ pub(super) struct Folds {
     baselines: Vec<f64>,
 }
 
-/// The positions to learn from, and those to judge by.
+/// One fold's training and validation positions.
 pub(super) struct Fold {
     pub training: Vec<u32>,
     pub validation: Vec<u32>,
 }
 
 impl Folds {
+    /// The folds of a fit, unless it has nothing to tune or too few rows to divide.
+    pub fn for_tuning(examples: &Examples, config: &Config, default: usize) -> Option<Self> {
+        let assign =
+            || Self::assign(examples, config.options.folds.unwrap_or(default), config.seed);
+        config.tunes().then(assign).filter(|folds| folds.count > 1)
+    }
+
     /// Keeps each group in one fold or, without groups, spreads each class evenly.
     /// There are fewer folds than wanted if there are fewer rows or groups.
-    pub fn deal(examples: &Examples, wanted: usize, seed: u64) -> Self {
+    pub fn assign(examples: &Examples, wanted: usize, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut units: Vec<u32> = match &examples.rows.groups {
             Some(groups) => (0..=groups.iter().copied().max().unwrap_or(0)).collect(),
@@ -30,13 +38,13 @@ impl Folds {
         random.shuffle(&mut units);
         let mut fold_of_unit = vec![0; units.len()];
         let by_class = examples.rows.groups.is_none();
-        // One class deals upwards and the other downwards, so that tiny tables fill every fold.
-        let mut dealt = [0, 0];
+        // The classes fill the folds from opposite ends, so that no fold of a tiny table is empty.
+        let mut assigned = [0, 0];
         for unit in units {
             let class = usize::from(by_class && examples.savings[unit as usize] > 0.0);
-            let turn = dealt[class] % count;
+            let turn = assigned[class] % count;
             fold_of_unit[unit as usize] = [turn, count - 1 - turn][class] as u8;
-            dealt[class] += 1;
+            assigned[class] += 1;
         }
         let fold_at = match &examples.rows.groups {
             Some(groups) => examples
@@ -73,16 +81,16 @@ impl Folds {
         Fold { training, validation }
     }
 
-    /// Sums up the cost in each fold.
+    /// The total cost and its standard error, given each fold's cost.
     pub fn tuned(&self, costs: &[f64]) -> Tuned {
         let money = Money { cost: costs.iter().sum(), baseline: self.baseline() };
         let folds = self.count as f64;
         let spread = money.savings().map_or(0.0, |_| {
             let ratio = money.cost / money.baseline;
-            let surprise = |(cost, baseline): (&f64, &f64)| {
+            let residual = |(cost, baseline): (&f64, &f64)| {
                 ((cost - ratio * baseline) / money.baseline).powi(2)
             };
-            (costs.iter().zip(&self.baselines).map(surprise).sum::<f64>() * folds / (folds - 1.0))
+            (costs.iter().zip(&self.baselines).map(residual).sum::<f64>() * folds / (folds - 1.0))
                 .sqrt()
         });
         Tuned { money, spread, folds: self.count as u32 }

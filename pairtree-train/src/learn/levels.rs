@@ -1,73 +1,74 @@
 //! The ways to split a nominal column, whatever the criterion.
 
-use super::candidate::{Cut, Limits, Sums};
+use super::candidate::{Constraints, Cut, RowSums};
 use super::options::Splits;
+use crate::core::UNSEEN_LEVEL;
 
-/// Rows of no effect added to each level before ranking it, so that rare ones sit in the middle.
+/// Smoothing added to each level's size before ranking, so that rare levels sit in the middle.
 const LEVEL_PRIOR: f64 = 20.0;
 
 /// A level that is present in a node.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Level {
+pub(super) struct LevelStats {
     /// Its code, as in the feature's column.
     pub value: f32,
     pub bin: usize,
-    pub sums: Sums,
+    pub sums: RowSums,
 }
 
 /// A criterion's view of one nominal column in one node.
-pub(super) trait LevelMerits {
-    /// The merit of setting one level against the rest.
-    fn alone(&self, level: &Level) -> f64;
-    /// The merit of a child for each level.
-    fn all_apart(&self, levels: &[Level]) -> f64;
-    /// The merit of each proper prefix of `ranked` against the rest.
-    fn prefixes(&mut self, ranked: &[Level]) -> Vec<f64>;
+pub(super) trait LevelGains {
+    /// The gain of setting one level against the rest.
+    fn alone(&self, level: &LevelStats) -> f64;
+    /// The gain of a child for each level.
+    fn all_apart(&self, levels: &[LevelStats]) -> f64;
+    /// The gain of each proper prefix of `ranked` against the rest.
+    fn prefixes(&mut self, ranked: &[LevelStats]) -> Vec<f64>;
 }
 
 /// The node in which a nominal column is searched.
 pub(super) struct LevelSearch<'a> {
-    pub limits: &'a Limits<'a>,
+    pub constraints: &'a Constraints<'a>,
     pub feature: usize,
-    pub node: Sums,
-    /// The variance of the net pull, per unit of size, if levels made no difference.
+    pub node: RowSums,
+    /// The variance of a row's signed amount, per unit of size, if the levels made no difference.
     pub variance: f64,
-    /// Merits closer than this are tied, and the earlier level wins.
+    /// Gains closer than this are tied, and the earlier level wins.
     pub tolerance: f64,
 }
 
 impl LevelSearch<'_> {
-    /// The column's best split, if its merit reaches `floor`.
+    /// The column's best split, if its gain reaches `floor`.
     pub fn best(
         &self,
-        levels: &mut [Level],
-        merits: &mut impl LevelMerits,
+        levels: &mut [LevelStats],
+        gains: &mut impl LevelGains,
         floor: f64,
     ) -> Option<(f64, Cut)> {
         if levels.len() < 2 {
             return None;
         }
-        if self.limits.splits == Splits::Multiway && levels.len() > 2 {
-            let merit = merits.all_apart(levels);
-            let sizes = || levels.iter().map(|level| (level.value, level.sums.size)).collect();
-            return (merit >= floor).then(|| (merit, Cut::EachLevel(sizes())));
+        if self.constraints.splits == Splits::Multiway && levels.len() > 2 {
+            let gain = gains.all_apart(levels);
+            return (gain >= floor).then(|| (gain, each_level(levels)));
         }
-        let singles = levels.iter().map(|level| (level.sums, merits.alone(level)));
+        let singles = levels.iter().map(|level| (level.sums, gains.alone(level)));
         let mut best =
-            self.first_best(singles, floor).map(|(at, merit)| (merit, groups(levels, at..at + 1)));
+            self.first_best(singles, floor).map(|(at, gain)| (gain, groups(levels, at..at + 1)));
 
-        if self.limits.splits == Splits::Subset && levels.len() > 3 {
-            let trust = self.trust(levels);
-            if trust > 0.0 {
+        if self.constraints.splits == Splits::Subset && levels.len() > 3 {
+            let reliability = self.reliability(levels);
+            if reliability > 0.0 {
                 self.rank(levels);
-                let lefts = levels.iter().scan(Sums::default(), |left, level| {
+                let lefts = levels.iter().scan(RowSums::default(), |left, level| {
                     *left = *left + level.sums;
                     Some(*left)
                 });
-                let prefixes = lefts.zip(merits.prefixes(levels).into_iter().map(|m| m * trust));
-                let floor = best.as_ref().map_or(floor, |(merit, _)| merit + self.tolerance);
-                if let Some((last, merit)) = self.first_best(prefixes, floor) {
-                    best = Some((merit, groups(levels, 0..last + 1)));
+                let prefixes =
+                    lefts.zip(gains.prefixes(levels).into_iter().map(|m| m * reliability));
+                let floor = best.as_ref().map_or(floor, |(gain, _)| gain + self.tolerance);
+                if let Some((last, gain)) = self.first_best(prefixes, floor) {
+                    best = Some((gain, groups(levels, 0..last + 1)));
                 }
             }
         }
@@ -76,38 +77,47 @@ impl LevelSearch<'_> {
 
     fn first_best(
         &self,
-        candidates: impl Iterator<Item = (Sums, f64)>,
+        candidates: impl Iterator<Item = (RowSums, f64)>,
         mut floor: f64,
     ) -> Option<(usize, f64)> {
         let mut best = None;
-        for (at, (left, merit)) in candidates.enumerate() {
-            if merit >= floor && self.limits.allow(self.feature, left, self.node) {
-                (best, floor) = (Some((at, merit)), merit + self.tolerance);
+        for (at, (left, gain)) in candidates.enumerate() {
+            if gain >= floor && self.constraints.allow(self.feature, left, self.node) {
+                (best, floor) = (Some((at, gain)), gain + self.tolerance);
             }
         }
         best
     }
 
-    fn excess_pull(&self, level: &Level) -> f64 {
-        level.sums.net_pull() - level.sums.size * self.node.net_pull() / self.node.size
+    fn excess(&self, level: &LevelStats) -> f64 {
+        level.sums.net() - level.sums.size * self.node.net() / self.node.size
     }
 
-    /// The share of the differences between levels that chance does not explain. Grouping many
-    /// levels by their outcomes looks good on any data, so a grouping's merit is scaled by this.
-    fn trust(&self, levels: &[Level]) -> f64 {
-        let deviation = |level: &Level| self.excess_pull(level).powi(2) / level.sums.size;
+    /// The share of the levels' chi-squared that noise does not explain. Grouping many levels by
+    /// their outcomes looks good on any data, so a grouping's gain is scaled by this.
+    fn reliability(&self, levels: &[LevelStats]) -> f64 {
+        let deviation = |level: &LevelStats| self.excess(level).powi(2) / level.sums.size;
         let chi_squared = levels.iter().map(deviation).sum::<f64>() / self.variance;
         let freedom = (levels.len() - 2) as f64;
         1.0 - (freedom + 2.0 * (2.0 * freedom).sqrt()) / chi_squared
     }
 
-    fn rank(&self, levels: &mut [Level]) {
-        let effect = |level: &Level| self.excess_pull(level) / (level.sums.size + LEVEL_PRIOR);
+    fn rank(&self, levels: &mut [LevelStats]) {
+        let effect = |level: &LevelStats| self.excess(level) / (level.sums.size + LEVEL_PRIOR);
         levels.sort_by(|a, b| effect(a).total_cmp(&effect(b)));
     }
 }
 
-fn groups(levels: &[Level], left: std::ops::Range<usize>) -> Cut {
+/// Puts the default level last: the unseen level if there is one, and else the largest.
+fn each_level(levels: &mut [LevelStats]) -> Cut {
+    let size =
+        |it: &LevelStats| if it.value == UNSEEN_LEVEL { f64::INFINITY } else { it.sums.size };
+    let default = (0..levels.len()).max_by(|&a, &b| size(&levels[a]).total_cmp(&size(&levels[b])));
+    levels[default.unwrap_or(0)..].rotate_left(1);
+    Cut::EachLevel(levels.iter().map(|level| level.value).collect())
+}
+
+fn groups(levels: &[LevelStats], left: std::ops::Range<usize>) -> Cut {
     let others = levels[..left.start].iter().chain(&levels[left.end..]);
     let right = others.map(|level| level.value).collect();
     Cut::Groups([levels[left].iter().map(|level| level.value).collect(), right])

@@ -7,24 +7,24 @@ mod additive;
 mod bins;
 mod boost;
 mod candidate;
+mod config;
 mod examples;
 mod finder;
 mod folds;
 mod forest;
 mod importance;
-mod judge;
 mod levels;
 mod monotone;
 mod options;
 mod pair;
 mod partition;
-mod plan;
 mod prices;
 mod sum;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod tuning;
+mod validator;
 mod weights;
 
 pub(crate) use importance::importance;
@@ -32,12 +32,10 @@ pub use options::{Criterion, LearnOptions, Learner, Splits};
 
 use rayon::prelude::*;
 
-use crate::core::{
-    Ensemble, Node, Progress, Rows, Scale, Schema, Totals, Training, Tree, logit, sigmoid,
-};
+use crate::core::{Ensemble, Node, Progress, Rows, Scale, Schema, Totals, Training, Tree, logit};
 use crate::{Error, Result};
-use plan::Plan;
-use tree::Nursery;
+use config::Config;
+use tree::TreeContext;
 use weights::Weighting;
 
 /// Folds for an ensemble, each of which costs far more than a tree's.
@@ -56,24 +54,24 @@ pub(crate) fn fit(
     options: &LearnOptions,
     progress: &dyn Progress,
 ) -> Result<Fitted> {
-    let mut plan = Plan::new(options, schema)?;
-    refuse_if_nothing_fits(&plan)?;
-    let copies = plan.tunes().then(|| weights::split_counts(rows)).flatten();
-    if plan.tunes() && copies.is_none() {
-        plan.weighting = Weighting::Sampling;
+    let mut config = Config::new(options, schema)?;
+    refuse_if_nothing_fits(&config)?;
+    let copies = config.tunes().then(|| weights::split_counts(rows)).flatten();
+    if config.tunes() && copies.is_none() {
+        config.weighting = Weighting::Sampling;
     }
-    let mut fitted = learn(copies.as_ref().unwrap_or(rows), &plan, progress)?;
+    let mut fitted = learn(copies.as_ref().unwrap_or(rows), &config, progress)?;
     let lost_money = fitted.training.tuned.is_some_and(|tuned| tuned.money.saved() < 0.0);
     if lost_money && fitted.ensemble.split_count() > 0 {
         let options = &LearnOptions { max_depth: Some(0), ..options.clone() };
-        let plan = Plan { weighting: plan.weighting, ..Plan::new(options, schema)? };
-        fitted = learn(copies.as_ref().unwrap_or(rows), &plan, progress)?;
+        let config = Config { weighting: config.weighting, ..Config::new(options, schema)? };
+        fitted = learn(copies.as_ref().unwrap_or(rows), &config, progress)?;
         fitted.notices.clear();
     }
     if fitted.ensemble.split_count() == 0 {
         fitted.notices.push(format!(
             "the model has no splits, because {}",
-            why_no_splits(&fitted, rows, &plan)
+            why_no_splits(&fitted, rows, &config)
         ));
     }
     fitted.training.learner = options.learner.unwrap_or_default().to_string();
@@ -81,22 +79,22 @@ pub(crate) fn fit(
     Ok(fitted)
 }
 
-fn learn(rows: &Rows, plan: &Plan, progress: &dyn Progress) -> Result<Fitted> {
+fn learn(rows: &Rows, config: &Config, progress: &dyn Progress) -> Result<Fitted> {
     progress.begin("Binning", None);
-    match plan.options.learner.unwrap_or_default() {
-        Learner::Tree => tree::learn(&Nursery::new(rows, plan, progress)?),
+    match config.options.learner.unwrap_or_default() {
+        Learner::Tree => tree::learn(&TreeContext::new(rows, config, progress)?),
         Learner::Forest => {
-            let nursery = Nursery::new(rows, plan, progress)?;
-            prices::choose_features(rows, |allowed| forest::learn(&nursery, allowed))
+            let context = TreeContext::new(rows, config, progress)?;
+            prices::choose_features(rows, |allowed| forest::learn(&context, allowed))
         }
         Learner::Boost => {
-            let ground = boost::Ground::new(rows, plan, progress)?;
-            prices::choose_features(rows, |allowed| boost::learn(&ground, allowed))
+            let context = boost::BoostContext::new(rows, config, progress)?;
+            prices::choose_features(rows, |allowed| boost::learn(&context, allowed))
         }
     }
 }
 
-fn why_no_splits(fitted: &Fitted, rows: &Rows, plan: &Plan) -> String {
+fn why_no_splits(fitted: &Fitted, rows: &Rows, config: &Config) -> String {
     let is_never_worse = |action: usize| {
         rows.costs.iter().all(|costs| {
             costs[action].iter().zip(&costs[1 - action]).all(|(own, other)| own <= other)
@@ -105,11 +103,11 @@ fn why_no_splits(fitted: &Fitted, rows: &Rows, plan: &Plan) -> String {
     if rows.len == 1 {
         "there is only one row".into()
     } else if let Some(action) = (0..2).find(|&action| is_never_worse(action)) {
-        let name = &plan.schema.actions[action];
+        let name = &config.schema.actions[action];
         format!(
             "action `{name}` never costs more than the other: check that both classes occur and both mistakes have a cost"
         )
-    } else if plan.options.max_depth == Some(0) {
+    } else if config.options.max_depth == Some(0) {
         "--max-depth is 0".into()
     } else if rows.features.is_empty() {
         "no column is a feature".into()
@@ -118,24 +116,22 @@ fn why_no_splits(fitted: &Fitted, rows: &Rows, plan: &Plan) -> String {
             Some(_) => "none saved money on the rows held out in cross-validation",
             None => "none met the stopping rules",
         };
-        format!(
-            "{cause}{}",
-            if plan.options.max_bytes.is_some() { " within --max-bytes" } else { "" }
-        )
+        let limit = config.options.max_bytes.map_or("", |_| " within --max-bytes");
+        format!("{cause}{limit}")
     }
 }
 
-fn refuse_if_nothing_fits(plan: &Plan) -> Result<()> {
+fn refuse_if_nothing_fits(config: &Config) -> Result<()> {
     let leaf = Tree {
         nodes: vec![Node { split: None, score: i16::MAX.into(), totals: Totals::default() }],
     };
-    let scale = if plan.is_per_row() {
+    let scale = if config.is_per_row() {
         Scale::Probability { unit: 1.0 }
     } else {
         Scale::Gain { unit: 1.0 }
     };
-    let smallest = plan.blob_size(&Ensemble { trees: vec![leaf], bias: 0, scale });
-    match plan.options.max_bytes {
+    let smallest = config.blob_size(&Ensemble { trees: vec![leaf], bias: 0, scale });
+    match config.options.max_bytes {
         Some(limit) if limit < smallest => Err(Error::usage(format!(
             "no model fits in {limit} bytes: the smallest, with no splits, takes {smallest}; raise --max-bytes"
         ))),
@@ -143,9 +139,9 @@ fn refuse_if_nothing_fits(plan: &Plan) -> Result<()> {
     }
 }
 
-/// Does `jobs` jobs that each train on `rows` rows. On a large table they take turns: each then
-/// keeps every thread busy, and needs much memory.
-fn map_sparingly<T: Send>(
+/// Runs `jobs` jobs that each train on `rows` rows: in parallel, or on a large table in turn, since
+/// each then keeps every thread busy and needs much memory.
+fn run_jobs<T: Send>(
     rows: usize,
     jobs: usize,
     work: impl Fn(usize) -> Result<T> + Sync + Send,
@@ -156,7 +152,7 @@ fn map_sparingly<T: Send>(
     }
 }
 
-/// The largest number up to `most` that `fits`, given that 0 does and that fitting only gets harder.
+/// Binary search for the largest number up to `most` that `fits`. 0 must fit.
 fn largest_that(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
     let (mut fitting, mut failing) = (0, most + 1);
     while failing - fitting > 1 {
@@ -166,14 +162,14 @@ fn largest_that(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
     fitting
 }
 
-/// Keeps a random `share` of the features that have any appeal, rounded up, and bars the rest.
-fn bar_at_random(appeal: &mut [f64], share: f64, random: &mut fastrand::Rng) {
-    let mut left = appeal.iter().filter(|&&appeal| appeal > 0.0).count();
+/// Keeps a random `share` of the features of positive weight, rounded up, and zeroes the rest.
+fn sample_features(weights: &mut [f64], share: f64, random: &mut fastrand::Rng) {
+    let mut left = weights.iter().filter(|&&weights| weights > 0.0).count();
     let mut wanted = (share * left as f64).ceil() as usize;
-    for appeal in appeal.iter_mut().filter(|appeal| **appeal > 0.0) {
+    for weights in weights.iter_mut().filter(|weights| **weights > 0.0) {
         match random.u32(..left as u32) < wanted as u32 {
             true => wanted -= 1,
-            false => *appeal = 0.0,
+            false => *weights = 0.0,
         }
         left -= 1;
     }

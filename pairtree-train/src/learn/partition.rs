@@ -1,6 +1,6 @@
 //! Sends rows to children, and turns a winning cut into the test that a model stores.
 
-use super::bins::Lane;
+use super::bins::ColumnView;
 use crate::core::between;
 use crate::core::{Rule, Test, UNSEEN_LEVEL};
 
@@ -52,12 +52,12 @@ pub(super) fn by_test(
     }
 }
 
-/// Partitions at `high`. Returns the count on the left, and the plainest threshold between the
-/// two sides' nearest values. It goes by the codes, which the search has just had in the cache,
-/// and reads values only in the bins that meet the threshold.
+/// Partitions at `high`. Returns the count on the left, and the shortest decimal between the two
+/// sides' nearest values. It reads bin codes, which are still in the cache, and reads values only
+/// in the bins next to the threshold.
 pub(super) fn by_number(
     (high, blank_left): (f32, bool),
-    lane: Lane,
+    lane: ColumnView,
     value_at: impl Fn(u32) -> f32 + Copy,
     positions: &mut [u32],
     spare: &mut Vec<u32>,

@@ -3,10 +3,10 @@
 use super::examples::Examples;
 use super::{Fitted, importance};
 use crate::Result;
-use crate::core::{Price, Rows, Tree};
+use crate::core::{Price, Rows};
 
-/// The strengths of [`discount`] that tuning tries: from the unpriced tree to one that pays nothing.
-pub(super) const THRIFTS: [f64; 4] = [0.0, 10.0, 100.0, f64::INFINITY];
+/// The cost penalties that tuning tries: from ignoring prices to using only free features.
+pub(super) const COST_PENALTIES: [f64; 4] = [0.0, 10.0, 100.0, f64::INFINITY];
 
 pub(super) fn is_priced(rows: &Rows, feature: usize) -> bool {
     rows.prices.as_ref().is_some_and(|prices| match &prices[feature] {
@@ -25,46 +25,28 @@ pub(super) fn price(examples: &Examples, feature: usize, position: u32) -> f64 {
     rows.prices.as_ref().map_or(0.0, |prices| rows.weight(row) * prices[feature].on(row))
 }
 
-/// Divides the appeal of each unpaid feature by `1 + thrift * price / regret`, the regret being
-/// all that the node could save. A feature that costs more than that is barred.
+/// Divides each unpaid feature's weight by `1 + cost_penalty * price / regret`, where the regret is
+/// the most that the node could save. A feature that costs more than that is excluded.
 pub(super) fn discount(
     examples: &Examples,
     positions: &[u32],
     paid: &[usize],
-    thrift: f64,
-    appeal: &mut [f64],
+    cost_penalty: f64,
+    weights: &mut [f64],
 ) {
     let Some(prices) = &examples.rows.prices else { return };
-    let tally = examples.tally(positions);
-    let regret = examples.regret(&tally);
-    for (feature, appeal) in
-        appeal.iter_mut().enumerate().filter(|(feature, _)| !paid.contains(feature))
-    {
-        let bill = match prices[feature] {
-            Price::Flat(price) => price * tally.totals.rows,
+    let stats = examples.stats(positions);
+    let regret = examples.regret(&stats);
+    for feature in (0..prices.len()).filter(|feature| !paid.contains(feature)) {
+        let price = match prices[feature] {
+            Price::Flat(price) => price * stats.totals.rows,
             Price::PerRow(_) => positions.iter().map(|&at| price(examples, feature, at)).sum(),
         };
-        if bill > 0.0 {
-            *appeal = if bill < regret { *appeal / (1.0 + thrift * bill / regret) } else { 0.0 };
+        if price > 0.0 {
+            let penalised = weights[feature] / (1.0 + cost_penalty * price / regret);
+            weights[feature] = if price < regret { penalised } else { 0.0 };
         }
     }
-}
-
-/// What some trees pay for their tests at these positions, each feature once a row.
-pub(super) fn bill(examples: &Examples, trees: &[Tree], positions: &[u32]) -> f64 {
-    let features = &examples.rows.features;
-    let (mut last_paid_at, mut bill) = (vec![None; features.len()], 0.0);
-    for &position in positions {
-        for tree in trees {
-            tree.leaf(|feature| {
-                if last_paid_at[feature].replace(position) != Some(position) {
-                    bill += price(examples, feature, position);
-                }
-                features[feature][examples.row(position)]
-            });
-        }
-    }
-    bill
 }
 
 /// Learns an ensemble on the features that are worth their price. An ensemble reads most of its
@@ -82,19 +64,20 @@ pub(super) fn choose_features(
         |price: &Price| (0..rows.len).map(|row| rows.weight(row) * price.on(row)).sum();
     let full_prices: Vec<f64> = prices.iter().map(full_price).collect();
 
-    let mut pulls = importance::pulls(&best.ensemble, rows);
+    let mut contributions = importance::contributions(&best.ensemble, rows);
     loop {
         let mut priced: Vec<usize> =
             (0..allowed.len()).filter(|&at| allowed[at] * full_prices[at] > 0.0).collect();
         if priced.is_empty() {
             return Ok(best);
         }
-        priced
-            .sort_by(|&a, &b| (pulls[a] / full_prices[a]).total_cmp(&(pulls[b] / full_prices[b])));
+        priced.sort_by(|&a, &b| {
+            (contributions[a] / full_prices[a]).total_cmp(&(contributions[b] / full_prices[b]))
+        });
         // Dropping a third at a time keeps the number of rounds logarithmic.
         priced[..priced.len().div_ceil(3)].iter().for_each(|&feature| allowed[feature] = 0.0);
         let next = learn(&allowed)?;
-        pulls = importance::pulls(&next.ensemble, rows);
+        contributions = importance::contributions(&next.ensemble, rows);
         if cost(&next) <= cost(&best) {
             best = next;
         }

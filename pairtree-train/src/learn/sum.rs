@@ -1,14 +1,14 @@
 //! Puts several trees together as one model.
 
+use super::config::Config;
 use super::examples::Examples;
 use super::partition;
-use super::plan::Plan;
 use crate::core::{Ensemble, Scale, Split, Tree};
 
 /// The model whose value is `bias` plus `unit` times the sum of the leaves' scores. In a per-row
 /// model that is the log-odds of label 1; otherwise `fixed` says what it is.
 pub(super) fn assemble(
-    plan: &Plan,
+    config: &Config,
     mut trees: Vec<Tree>,
     bias: f64,
     mut unit: f64,
@@ -26,7 +26,7 @@ pub(super) fn assemble(
         (unit, bias_steps) = (finer, 0);
     }
     let scale =
-        if plan.is_per_row() { Scale::Probability { unit: unit as f32 } } else { fixed(unit) };
+        if config.is_per_row() { Scale::Probability { unit: unit as f32 } } else { fixed(unit) };
     Ensemble { trees, bias: bias_steps, scale }
 }
 
@@ -46,7 +46,7 @@ pub(super) fn count_all_rows(tree: &mut Tree, examples: &Examples) {
             let (passed, failed) = positions.split_at_mut(passed);
             waiting.extend([(*left, passed), (*right, failed)]);
         } else {
-            node.totals = examples.tally(positions).totals;
+            node.totals = examples.stats(positions).totals;
         }
     }
     tree.sum_up();

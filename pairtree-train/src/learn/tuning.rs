@@ -1,103 +1,66 @@
 //! Chooses a criterion and its stopping rules by cross-validation.
 
 use super::finder::TIE;
-use super::folds::Folds;
+use super::folds::{Fold, Folds};
 use super::options::Criterion;
-use super::prices;
-use super::tree::{Nursery, Rules, Stop};
+use super::tree::{ParamGrid, StopRule, TreeContext};
 use crate::Result;
-use crate::core::{Grid, Training, Tuned};
+use crate::core::Training;
 
 /// One way to grow, with the stopping rules to try on it.
-pub(super) struct Entrant {
+pub(super) struct CandidateSetting {
     pub criterion: Criterion,
-    pub thrift: f64,
-    pub rules: Rules,
+    pub cost_penalty: f64,
+    pub rules: ParamGrid,
 }
 
-pub(super) struct Choice<'a> {
-    pub entrant: &'a Entrant,
-    pub stop: Stop,
-    /// The record of the choice.
-    pub training: Training,
-}
-
-/// An entrant's best stopping rules.
-struct Outcome<'a> {
-    entrant: &'a Entrant,
-    cell: usize,
-    smoothed_cost: f64,
-    grid: Grid,
-    tuned: Tuned,
-}
-
-/// `cell_costs` gives what each cell of an entrant's rules costs on one fold. `rows_grown` is the
-/// work of one entrant on the whole table, for the progress bar.
+/// The best candidate, its best stopping rule, and the record of the search.
+///
+/// `cell_costs` gives what each cell of a candidate's grid costs on one fold. `rows_grown` is the
+/// work of one candidate on the whole table, for the progress bar.
 pub(super) fn choose<'a>(
-    nursery: &Nursery,
-    entrants: &'a [Entrant],
+    context: &TreeContext,
+    candidates: &'a [CandidateSetting],
     default_folds: usize,
-    rows_grown: f64,
-    cell_costs: impl Fn(&Entrant, &Folds, usize) -> Result<Vec<f64>> + Sync,
-) -> Result<Choice<'a>> {
-    let Nursery { plan, examples, progress, .. } = nursery;
-    let folds = plan
-        .tunes()
-        .then(|| Folds::deal(examples, plan.options.folds.unwrap_or(default_folds), plan.seed));
-    let mut outcomes = Vec::new();
-    if let Some(folds) = folds.filter(|folds| folds.count() > 1) {
-        progress.begin(
-            "Tuning",
-            Some(rows_grown as u64 * (entrants.len() * (folds.count() - 1)) as u64),
-        );
-        let costs = super::map_sparingly(examples.len(), entrants.len() * folds.count(), |job| {
-            cell_costs(&entrants[job / folds.count()], &folds, job % folds.count())
+    rows_grown: usize,
+    cell_costs: impl Fn(&CandidateSetting, Fold) -> Result<Vec<f64>> + Sync,
+) -> Result<(&'a CandidateSetting, StopRule, Training)> {
+    let TreeContext { config, examples, progress, .. } = context;
+    let (mut best, mut cell, mut training) = (&candidates[0], 0, Training::default());
+    if let Some(folds) = Folds::for_tuning(examples, config, default_folds) {
+        let count = folds.count();
+        progress.begin("Tuning", Some((rows_grown * candidates.len() * (count - 1)) as u64));
+        let costs = super::run_jobs(examples.len(), candidates.len() * count, |job| {
+            cell_costs(&candidates[job / count], folds.fold(job % count))
         })?;
         let tolerance =
-            TIE * examples.money(examples.tally(&examples.positions()).gaps.iter().sum());
-        outcomes = rank(entrants, &costs, &folds, tolerance);
+            TIE * examples.money(examples.stats(&examples.positions()).gaps.iter().sum());
+
+        // Each candidate's smoothed cost and grid, the cheapest first. Ties go to the earlier.
+        let mut ranked = Vec::new();
+        for (candidate, costs) in candidates.iter().zip(costs.chunks(count)) {
+            let in_folds = |cell: usize| costs.iter().map(move |fold| fold[cell]);
+            let summed: Vec<f64> = (0..costs[0].len()).map(|cell| in_folds(cell).sum()).collect();
+            let (chosen, cost) = candidate.rules.choose(&summed, tolerance);
+            let rank = ranked.partition_point(|(other, _)| *other <= cost + tolerance);
+            ranked.insert(rank, (cost, candidate.rules.grid(summed, folds.baseline(), chosen)));
+            if rank == 0 {
+                (best, cell) = (candidate, chosen);
+                training.tuned = Some(folds.tuned(&Vec::from_iter(in_folds(cell))));
+            }
+        }
+        for (_, grid) in ranked {
+            if training.grids.iter().all(|better| better.criterion != grid.criterion) {
+                training.grids.push(grid);
+            }
+        }
     }
 
-    let (entrant, cell) =
-        outcomes.first().map_or((&entrants[0], 0), |best| (best.entrant, best.cell));
-    let mut settings = nursery.settings(entrant.criterion, &entrant.rules, cell);
-    if entrants.iter().any(|other| other.thrift == prices::THRIFTS[1]) {
-        settings.push(("thrift".into(), entrant.thrift.to_string()));
+    training.criterion = best.criterion.to_string();
+    training.settings = context.settings(best.criterion, &best.rules, cell);
+    if candidates.iter().any(|other| other.cost_penalty > 0.0) {
+        training.settings.push(("cost-penalty".into(), best.cost_penalty.to_string()));
     }
-    let training = Training {
-        criterion: entrant.criterion.to_string(),
-        settings,
-        tuned: outcomes.first().map(|best| best.tuned),
-        grids: outcomes.into_iter().map(|outcome| outcome.grid).collect(),
-        ..Training::default()
-    };
-    let stop = entrant.rules.cells().nth(cell).expect("the cell is one of these rules");
-    Ok(Choice { entrant, stop, training })
-}
-
-/// The best outcome of each criterion, the winner first. Ties go to the earlier entrant.
-fn rank<'a>(
-    entrants: &'a [Entrant],
-    costs: &[Vec<f64>],
-    folds: &Folds,
-    tolerance: f64,
-) -> Vec<Outcome<'a>> {
-    let mut outcomes: Vec<Outcome> = Vec::new();
-    for (entrant, costs) in entrants.iter().zip(costs.chunks(folds.count())) {
-        let in_folds = |cell: usize| costs.iter().map(move |fold| fold[cell]);
-        let summed: Vec<f64> = (0..costs[0].len()).map(|cell| in_folds(cell).sum()).collect();
-        let (cell, smoothed_cost) = entrant.rules.choose(&summed, tolerance);
-        let grid = entrant.rules.grid(summed, folds.baseline(), cell);
-        let tuned = folds.tuned(&in_folds(cell).collect::<Vec<_>>());
-        let rank =
-            outcomes.partition_point(|other| other.smoothed_cost <= smoothed_cost + tolerance);
-        outcomes.insert(rank, Outcome { entrant, cell, smoothed_cost, grid, tuned });
-    }
-    let mut seen = Vec::new();
-    outcomes.retain(|outcome| {
-        let is_first = !seen.contains(&outcome.entrant.criterion);
-        seen.push(outcome.entrant.criterion);
-        is_first
-    });
-    outcomes
+    let stop = best.rules.cells().nth(cell).expect("the cell is in this grid");
+    Ok((best, stop, training))
 }

@@ -1,4 +1,4 @@
-//! Tells weights that count rows from weights that only say how much a row matters.
+//! Tells frequency weights from sampling weights.
 
 use foldhash::HashMap;
 
@@ -7,12 +7,12 @@ use crate::core::Rows;
 /// The most copies that a counted row is split into.
 const MOST_COPIES: f64 = 32.0;
 
-/// How much evidence a heavy row holds. Its money counts the same either way.
+/// How many observations a weighted row is. Its money counts the same either way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Weighting {
-    /// As much as that many rows.
+    /// As many as its weight.
     Counts,
-    /// As much as one row, as in a sample.
+    /// One, as in a sample.
     Sampling,
 }
 

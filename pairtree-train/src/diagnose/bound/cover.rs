@@ -1,147 +1,150 @@
-//! The cheapest set of tests that meets every demand: a weighted set cover.
+//! The cheapest set of tests that meets every constraint: a weighted set cover.
 //!
-//! The search is best first, so wherever it stops, the bound of the next branch is proven.
+//! It is a best-first branch and bound, so wherever it stops, the next branch's bound is proven.
 
 use std::array;
 use std::collections::BinaryHeap;
 
 use super::Bound;
-use super::rivals::Rivals;
+use super::conflicts::Conflicts;
 use crate::core::limits;
 use crate::diagnose::points::ones;
 use crate::diagnose::problem::is_below;
 
 const MAX_QUEUE_BYTES: usize = 1 << 27;
 
-pub(super) fn cheapest(rivals: Rivals<'_>) -> Bound {
-    match rivals.prices.len().div_ceil(64) {
-        0..=1 => Search::<1>::new(rivals).run(),
-        2..=4 => Search::<4>::new(rivals).run(),
-        5..=16 => Search::<16>::new(rivals).run(),
-        _ => Search::<{ limits::COLUMNS.div_ceil(64) }>::new(rivals).run(),
+pub(super) fn cheapest(conflicts: Conflicts<'_>) -> Bound {
+    match conflicts.prices.len().div_ceil(64) {
+        0..=1 => CoverSearch::<1>::new(conflicts).run(),
+        2..=4 => CoverSearch::<4>::new(conflicts).run(),
+        5..=16 => CoverSearch::<16>::new(conflicts).run(),
+        _ => CoverSearch::<{ limits::COLUMNS.div_ceil(64) }>::new(conflicts).run(),
     }
 }
 
-struct Search<'a, const WORDS: usize> {
-    rivals: Rivals<'a>,
-    /// The demands found so far, smallest first.
-    demands: Vec<Tests<WORDS>>,
-    /// The tests, those of the latest demands first, so that the next demand overlaps them little.
+struct CoverSearch<'a, const WORDS: usize> {
+    conflicts: Conflicts<'a>,
+    /// The constraints found so far, smallest first.
+    constraints: Vec<TestSet<WORDS>>,
+    /// The tests, those of the latest constraints first, so that the next constraint overlaps them little.
     order: Vec<usize>,
-    /// Each test's price, less what the latest survey charged to demands that hold it.
+    /// Each test's price, less what the latest dual bound charged to constraints that hold it.
     uncharged: Vec<f64>,
-    queue: BinaryHeap<Branch<WORDS>>,
+    queue: BinaryHeap<CoverBranch<WORDS>>,
 }
 
-/// The covers that hold all of `bought` and none of `barred`.
+/// The covers that hold all of `bought` and none of `excluded`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Branch<const WORDS: usize> {
+struct CoverBranch<const WORDS: usize> {
     /// Puts the least bound first and, of equal bounds, the branch that has paid most of it.
     rank: [u64; 2],
-    bought: Tests<WORDS>,
-    barred: Tests<WORDS>,
+    bought: TestSet<WORDS>,
+    excluded: TestSet<WORDS>,
 }
 
-/// What the known demands say about a branch that does not meet them all.
-struct Survey<const WORDS: usize> {
-    /// The open demand with the fewest tests to choose from.
-    narrowest: Tests<WORDS>,
-    /// The tests that would meet every open demand.
-    sufficient: Tests<WORDS>,
-    /// The least that meeting the open demands costs.
+/// What the known constraints say about a branch that does not meet them all.
+struct DualBound<const WORDS: usize> {
+    /// The open constraint with the fewest tests to choose from.
+    narrowest: TestSet<WORDS>,
+    /// The tests that would meet every open constraint.
+    sufficient: TestSet<WORDS>,
+    /// The least that meeting the open constraints costs.
     charged: f64,
 }
 
-impl<'a, const WORDS: usize> Search<'a, WORDS> {
-    fn new(rivals: Rivals<'a>) -> Self {
-        let (order, uncharged) = ((0..rivals.prices.len()).collect(), rivals.prices.clone());
-        Self { rivals, demands: Vec::new(), order, uncharged, queue: BinaryHeap::new() }
+impl<'a, const WORDS: usize> CoverSearch<'a, WORDS> {
+    fn new(conflicts: Conflicts<'a>) -> Self {
+        let (order, uncharged) = ((0..conflicts.prices.len()).collect(), conflicts.prices.clone());
+        Self { conflicts, constraints: Vec::new(), order, uncharged, queue: BinaryHeap::new() }
     }
 
     fn run(mut self) -> Bound {
-        let mut branch = Branch::new(0.0, 0.0, Tests::NONE, Tests::NONE);
+        let mut branch = CoverBranch::new(0.0, 0.0, TestSet::NONE, TestSet::NONE);
         loop {
-            match self.survey(branch) {
-                Some(survey) => {
-                    self.divide(branch, &survey);
+            match self.dual_bound(branch) {
+                Some(dual) => {
+                    self.divide(branch, &dual);
                     branch = self.queue.pop().expect("buying every test is a cover");
                 }
-                None if self.rivals.outlast(branch.bought.iter()) => self.learn_demand(),
+                None if self.conflicts.remain_after(branch.bought.iter()) => {
+                    self.learn_constraint()
+                }
                 None => return Bound { value: branch.paid(), complete: true },
             }
-            let full = self.queue.len() * size_of::<Branch<WORDS>>() > MAX_QUEUE_BYTES;
-            if full || self.rivals.effort.is_spent() {
+            let full = self.queue.len() * size_of::<CoverBranch<WORDS>>() > MAX_QUEUE_BYTES;
+            if full || self.conflicts.budget.is_spent() {
                 return Bound { value: branch.bound(), complete: false };
             }
         }
     }
 
-    fn learn_demand(&mut self) {
-        let demand: Tests<WORDS> = self.rivals.demand(&self.order).collect();
-        self.order.retain(|&test| !demand.holds(test));
-        self.order.splice(..0, demand.iter());
-        let at = self.demands.partition_point(|known| known.len() <= demand.len());
-        self.demands.insert(at, demand);
+    fn learn_constraint(&mut self) {
+        let constraint: TestSet<WORDS> = self.conflicts.constraint(&self.order).collect();
+        self.order.retain(|&test| !constraint.holds(test));
+        self.order.splice(..0, constraint.iter());
+        let at = self.constraints.partition_point(|known| known.len() <= constraint.len());
+        self.constraints.insert(at, constraint);
     }
 
-    /// Charges each open demand as much as all its tests can still bear: a solution of the dual
+    /// Charges each open constraint as much as all its tests can still bear: a solution of the dual
     /// of the cover's relaxation, and so a lower bound.
-    fn survey(&mut self, branch: Branch<WORDS>) -> Option<Survey<WORDS>> {
-        self.rivals.effort.spend(2 * WORDS * self.demands.len() + self.uncharged.len());
-        let unmet = self.demands.iter().filter(|demand| !demand.meets(branch.bought));
-        let mut open = unmet.map(|demand| demand.without(branch.barred)).peekable();
+    fn dual_bound(&mut self, branch: CoverBranch<WORDS>) -> Option<DualBound<WORDS>> {
+        self.conflicts.budget.spend(2 * WORDS * self.constraints.len() + self.uncharged.len());
+        let unmet = self.constraints.iter().filter(|constraint| !constraint.meets(branch.bought));
+        let mut open = unmet.map(|constraint| constraint.without(branch.excluded)).peekable();
         let first = *open.peek()?;
-        let mut survey = Survey { narrowest: first, sufficient: first, charged: 0.0 };
-        let mut exhausted = Tests::NONE;
-        self.uncharged.copy_from_slice(&self.rivals.prices);
-        for demand in open {
-            survey.sufficient = survey.sufficient.and(demand);
-            if demand.len() < survey.narrowest.len() {
-                survey.narrowest = demand;
+        let mut dual = DualBound { narrowest: first, sufficient: first, charged: 0.0 };
+        let mut exhausted = TestSet::NONE;
+        self.uncharged.copy_from_slice(&self.conflicts.prices);
+        for constraint in open {
+            dual.sufficient = dual.sufficient.and(constraint);
+            if constraint.len() < dual.narrowest.len() {
+                dual.narrowest = constraint;
             }
-            if demand.meets(exhausted) {
+            if constraint.meets(exhausted) {
                 continue;
             }
-            let charge = demand.iter().map(|test| self.uncharged[test]).fold(f64::MAX, f64::min);
-            survey.charged += charge;
-            for test in demand.iter() {
+            let charge =
+                constraint.iter().map(|test| self.uncharged[test]).fold(f64::MAX, f64::min);
+            dual.charged += charge;
+            for test in constraint.iter() {
                 self.uncharged[test] -= charge;
                 if self.uncharged[test] <= 0.0 {
                     exhausted = exhausted.with(test);
                 }
             }
         }
-        Some(survey)
+        Some(dual)
     }
 
-    /// Queues a branch for each way to meet the narrowest demand at the present bound. The dearer
-    /// ways wait together as one branch, and most such are never looked at again.
-    fn divide(&mut self, branch: Branch<WORDS>, survey: &Survey<WORDS>) {
-        let prices = &self.rivals.prices;
+    /// Queues a branch for each test that meets the narrowest constraint at the present bound. The
+    /// dearer tests wait together as one branch, which is seldom opened.
+    fn divide(&mut self, branch: CoverBranch<WORDS>, dual: &DualBound<WORDS>) {
+        let prices = &self.conflicts.prices;
         let bound_with = |test: usize| {
-            let another = if survey.sufficient.holds(test) { 0.0 } else { prices[0] };
-            branch.paid() + (prices[test] + another).max(survey.charged + self.uncharged[test])
+            let another = if dual.sufficient.holds(test) { 0.0 } else { prices[0] };
+            branch.paid() + (prices[test] + another).max(dual.charged + self.uncharged[test])
         };
-        let (mut barred, mut later) = (branch.barred, f64::INFINITY);
-        for test in survey.narrowest.iter() {
+        let (mut excluded, mut later) = (branch.excluded, f64::INFINITY);
+        for test in dual.narrowest.iter() {
             if is_below(branch.bound(), bound_with(test)) {
                 later = later.min(bound_with(test));
             } else {
                 let (paid, bought) = (branch.paid() + prices[test], branch.bought.with(test));
-                self.queue.push(Branch::new(branch.bound(), paid, bought, barred));
-                barred = barred.with(test);
+                self.queue.push(CoverBranch::new(branch.bound(), paid, bought, excluded));
+                excluded = excluded.with(test);
             }
         }
         if later.is_finite() {
-            self.queue.push(Branch::new(later, branch.paid(), branch.bought, barred));
+            self.queue.push(CoverBranch::new(later, branch.paid(), branch.bought, excluded));
         }
     }
 }
 
-impl<const WORDS: usize> Branch<WORDS> {
-    fn new(bound: f64, paid: f64, bought: Tests<WORDS>, barred: Tests<WORDS>) -> Self {
+impl<const WORDS: usize> CoverBranch<WORDS> {
+    fn new(bound: f64, paid: f64, bought: TestSet<WORDS>, excluded: TestSet<WORDS>) -> Self {
         // Floats that are not negative are in the order of their bits.
-        Self { rank: [!bound.to_bits(), paid.to_bits()], bought, barred }
+        Self { rank: [!bound.to_bits(), paid.to_bits()], bought, excluded }
     }
 
     fn bound(&self) -> f64 {
@@ -155,9 +158,9 @@ impl<const WORDS: usize> Branch<WORDS> {
 
 /// A set of tests.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Tests<const WORDS: usize>([u64; WORDS]);
+struct TestSet<const WORDS: usize>([u64; WORDS]);
 
-impl<const WORDS: usize> Tests<WORDS> {
+impl<const WORDS: usize> TestSet<WORDS> {
     const NONE: Self = Self([0; WORDS]);
 
     fn len(self) -> u32 {
@@ -190,7 +193,7 @@ impl<const WORDS: usize> Tests<WORDS> {
     }
 }
 
-impl<const WORDS: usize> FromIterator<usize> for Tests<WORDS> {
+impl<const WORDS: usize> FromIterator<usize> for TestSet<WORDS> {
     fn from_iter<I: IntoIterator<Item = usize>>(tests: I) -> Self {
         tests.into_iter().fold(Self::NONE, Self::with)
     }

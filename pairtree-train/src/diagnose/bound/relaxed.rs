@@ -1,39 +1,39 @@
-//! The cheapest fractions of tests that meet every demand: the cover's linear relaxation.
+//! The cheapest fractions of tests that meet every constraint: the cover's linear relaxation.
 //!
-//! The simplex method runs on the dual, which charges demands as much as the tests' prices can
-//! bear. Every step of it is therefore a proven bound, and a demand is needed only when it enters.
-//! A general solver would spend longer setting up each of these small programs than this takes to
+//! The simplex method runs on the dual, which charges constraints as much as the tests' prices can
+//! bear. Every step of it is therefore a proven bound, and a constraint is needed only when it enters.
+//! A general solver would cost longer setting up each of these small programs than this takes to
 //! solve it.
 
 use super::Bound;
-use super::rivals::Rivals;
+use super::conflicts::Conflicts;
 
 /// Amounts of tests are near 1 whatever the prices, so one absolute tolerance serves.
 const TOLERANCE: f64 = 1e-10;
 const LEAST_PIVOT: f64 = 1e-7;
 
-pub(super) fn cheapest(mut rivals: Rivals<'_>) -> Bound {
-    let mut basis = Basis::new(&rivals.prices);
-    let mut demands: Vec<Vec<usize>> = Vec::new();
+pub(super) fn cheapest(mut conflicts: Conflicts<'_>) -> Bound {
+    let mut basis = Basis::new(&conflicts.prices);
+    let mut constraints: Vec<Vec<usize>> = Vec::new();
     let mut known_size = 0;
     loop {
         let slack = basis.amounts.iter().enumerate().map(|(test, &amount)| (-amount, test));
-        let unmet = demands.iter().map(|demand| 1.0 - basis.meets(demand)).zip(0..);
-        rivals.effort.spend(known_size + basis.amounts.len() * (basis.changed.len() + 4));
+        let unmet = constraints.iter().map(|constraint| 1.0 - basis.meets(constraint)).zip(0..);
+        conflicts.budget.spend(known_size + basis.amounts.len() * (basis.changed.len() + 4));
         let stepped = if let Some((gain, test)) = most_gainful(slack) {
             basis.enter(&[test], gain)
-        } else if let Some((gain, demand)) = most_gainful(unmet) {
-            basis.enter(&demands[demand], gain)
+        } else if let Some((gain, constraint)) = most_gainful(unmet) {
+            basis.enter(&constraints[constraint], gain)
         } else {
-            let found = unmet_demands(&mut rivals, &basis);
+            let found = unmet_constraints(&mut conflicts, &basis);
             if found.is_empty() {
                 return Bound { value: basis.value, complete: true };
             }
             known_size += found.iter().map(Vec::len).sum::<usize>();
-            demands.extend(found);
+            constraints.extend(found);
             continue;
         };
-        if !stepped || rivals.effort.is_spent() {
+        if !stepped || conflicts.budget.is_spent() {
             return Bound { value: basis.value, complete: false };
         }
     }
@@ -43,27 +43,31 @@ fn most_gainful(gains: impl Iterator<Item = (f64, usize)>) -> Option<(f64, usize
     gains.filter(|(gain, _)| *gain > TOLERANCE).max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
-/// Some demands that the amounts do not meet; none only if they meet all.
-fn unmet_demands(rivals: &mut Rivals<'_>, basis: &Basis) -> Vec<Vec<usize>> {
-    // Stricter than the test for entering, so that rounding cannot bring a demand back for ever.
+/// Some constraints that the amounts do not meet; none only if they meet all.
+fn unmet_constraints(conflicts: &mut Conflicts<'_>, basis: &Basis) -> Vec<Vec<usize>> {
+    // Stricter than the test for entering, so that rounding cannot bring a constraint back for ever.
     let enough = 1.0 - 2.0 * TOLERANCE;
     let amounts = &basis.amounts;
     let mut order: Vec<usize> = (0..amounts.len()).collect();
     order.sort_by(|&a, &b| amounts[b].total_cmp(&amounts[a]));
     let (whole, rest) = order.split_at(order.partition_point(|&test| amounts[test] >= enough));
-    if !rivals.outlast(whole.iter().copied()) {
+    if !conflicts.remain_after(whole.iter().copied()) {
         return Vec::new();
     }
     // Avoiding the tests that are bought most is quick, and usually finds one.
-    let guess: Vec<usize> = rivals.demand(rest).collect();
+    let guess: Vec<usize> = conflicts.constraint(rest).collect();
     if basis.meets(&guess) < enough {
         return vec![guess];
     }
-    rivals.outlast(whole.iter().copied());
+    conflicts.remain_after(whole.iter().copied());
     let parts = rest.iter().map(|&test| (test, amounts[test])).filter(|part| part.1 != 0.0);
-    let mut short = rivals.shortfalls(&parts.collect::<Vec<_>>(), enough);
+    let mut short = conflicts.shortfalls(&parts.collect::<Vec<_>>(), enough);
     short.sort_by(|a, b| a.0.total_cmp(&b.0));
-    short.iter().take(amounts.len()).map(|&(_, rival)| rivals.demand_of(rival).collect()).collect()
+    short
+        .iter()
+        .take(amounts.len())
+        .map(|&(_, conflict)| conflicts.constraint_of(conflict).collect())
+        .collect()
 }
 
 /// A basis of the dual program, which has a row for each test.
@@ -75,7 +79,7 @@ struct Basis {
     /// The value of each row's basic variable.
     levels: Vec<f64>,
     /// The same under slightly disturbed prices. It breaks ties, so that steps cannot cycle.
-    nudges: Vec<f64>,
+    perturbed: Vec<f64>,
     /// The columns of the basis's inverse. One that is still the identity's is empty.
     inverse: Vec<Vec<f64>>,
     /// The columns that are not empty.
@@ -89,14 +93,14 @@ impl Basis {
             value: 0.0,
             amounts: vec![0.0; prices.len()],
             levels: prices.to_vec(),
-            nudges: prices.iter().map(|_| 1.0 + random.f64()).collect(),
+            perturbed: prices.iter().map(|_| 1.0 + random.f64()).collect(),
             inverse: vec![Vec::new(); prices.len()],
             changed: Vec::new(),
         }
     }
 
-    fn meets(&self, demand: &[usize]) -> f64 {
-        demand.iter().map(|&test| self.amounts[test]).sum()
+    fn meets(&self, constraint: &[usize]) -> f64 {
+        constraint.iter().map(|&test| self.amounts[test]).sum()
     }
 
     /// Brings in the column that has a 1 for each of `tests`, and gains this much a unit.
@@ -126,7 +130,7 @@ impl Basis {
         for &test in &self.changed {
             self.amounts[test] += gain * pivot(&mut self.inverse[test]);
         }
-        pivot(&mut self.nudges);
+        pivot(&mut self.perturbed);
         let step = pivot(&mut self.levels);
         self.value += gain * step;
         // A level that only rounding keeps from 0 would hide a tie.
@@ -138,7 +142,7 @@ impl Basis {
     fn leaving(&self, direction: &[f64]) -> Option<usize> {
         let falling = (0..direction.len()).filter(|&row| direction[row] > LEAST_PIVOT);
         let reach =
-            |row: usize| (self.levels[row] / direction[row], self.nudges[row] / direction[row]);
+            |row: usize| (self.levels[row] / direction[row], self.perturbed[row] / direction[row]);
         let first = |a: ((f64, f64), usize), b: ((f64, f64), usize)| {
             let tied = (a.0.0 - b.0.0).abs() <= TOLERANCE * a.0.0;
             if if tied { b.0.1 < a.0.1 } else { b.0.0 < a.0.0 } { b } else { a }

@@ -1,6 +1,7 @@
 //! The heuristics that weigh a test's information against its price.
 
-use super::{Plan, Rated, best};
+use super::{MultiwayTree, RatedTest, best};
+use crate::diagnose::Method;
 use crate::diagnose::points::Points;
 use crate::diagnose::problem::Problem;
 
@@ -9,36 +10,25 @@ const NO_GAIN: f64 = 1e-12;
 /// Where a formula divides by the price, a free test outranks every other by this factor.
 const FREE: f64 = 1e300;
 
-#[derive(Debug, Clone, Copy)]
-pub(in crate::diagnose) enum Heuristic {
-    Idx,
-    CsId3,
-    Eg2,
+/// The tree of one of the three heuristics.
+pub(in crate::diagnose) fn grow(method: Method, problem: &Problem, root: Points) -> MultiwayTree {
+    MultiwayTree::grow(problem, root, |points, tests| choose(method, problem, points, tests))
 }
 
-impl Heuristic {
-    pub(in crate::diagnose) fn grow(self, problem: &Problem, root: Points) -> Plan {
-        Plan::grow(problem, root, |points, candidates| self.choose(problem, points, candidates))
-    }
-
-    pub(super) fn choose(self, problem: &Problem, points: &Points, candidates: &[usize]) -> usize {
-        let mut information = Information::about(problem, points);
-        let rate = |&test: &usize| {
-            let spend = problem.spend(test, points);
-            let merit = self.merit(information.gain(test), spend / information.share);
-            Rated { test, loss: -merit, spend }
-        };
-        best(candidates.iter().map(rate)).test
-    }
-
-    fn merit(self, gain: f64, price: f64) -> f64 {
-        match self {
-            Self::Eg2 => (libm::exp2(gain) - 1.0) / (price + 1.0),
+pub(super) fn choose(method: Method, problem: &Problem, points: &Points, tests: &[usize]) -> usize {
+    let mut information = Information::about(problem, points);
+    let rate = |&test: &usize| {
+        let cost = problem.test_cost(test, points);
+        let (gain, price) = (information.gain(test), cost / information.share);
+        let score = match method {
+            Method::Eg2 => (libm::exp2(gain) - 1.0) / (price + 1.0),
             _ if price == 0.0 => FREE * (1.0 + gain),
-            Self::Idx => gain / price,
-            Self::CsId3 => gain * gain / price,
-        }
-    }
+            Method::CsId3 => gain * gain / price,
+            _ => gain / price,
+        };
+        RatedTest { test, loss: -score, cost }
+    };
+    best(tests.iter().map(rate)).test
 }
 
 /// Measures what tests tell about the classes of a set of points.
@@ -48,20 +38,20 @@ struct Information<'a> {
     points: Vec<usize>,
     share: f64,
     class_term: f64,
-    by_answer: Tally,
-    in_class: Tally,
+    by_answer: SparseSums,
+    in_class: SparseSums,
 }
 
 impl<'a> Information<'a> {
     fn about(problem: &'a Problem, points: &Points) -> Self {
-        let mut by_class = Tally::default();
+        let mut by_class = SparseSums::default();
         let mut share = 0.0;
         for point in points.iter() {
             by_class.add(problem.classes.value(point), problem.shares[point]);
             share += problem.shares[point];
         }
         let class_term = term(share) - by_class.drain().map(|(_, share)| term(share)).sum::<f64>();
-        let (points, in_class) = (points.iter().collect(), Tally::default());
+        let (points, in_class) = (points.iter().collect(), SparseSums::default());
         Self { problem, points, share, class_term, by_answer: by_class, in_class }
     }
 
@@ -87,14 +77,14 @@ fn term(share: f64) -> f64 {
     share * libm::log2(share)
 }
 
-/// Sums by value, which empty in the time that they took to fill however many values there are.
+/// Sums by value, which drain in time proportional to the values seen.
 #[derive(Default)]
-struct Tally {
+struct SparseSums {
     sums: Vec<f64>,
     seen: Vec<u16>,
 }
 
-impl Tally {
+impl SparseSums {
     fn add(&mut self, value: u16, share: f64) {
         let at = usize::from(value);
         if self.sums.len() <= at {

@@ -4,49 +4,50 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::{Heuristic, Plan, Rated, best};
+use super::{MultiwayTree, RatedTest, best, greedy};
+use crate::diagnose::Method;
 use crate::diagnose::bound::Cover;
-use crate::diagnose::clock::Clock;
+use crate::diagnose::deadline::Deadline;
 use crate::diagnose::points::Points;
-use crate::diagnose::problem::{Case, Problem, is_below};
+use crate::diagnose::problem::{PricedCase, Problem, is_below};
 
 /// The tree, and whether it was finished in time. If not, `idx` grew its lower levels.
 pub(in crate::diagnose) fn lookahead(
     problem: &Problem,
     cover: Cover,
-    clock: Clock<'_>,
-) -> (Plan, bool) {
-    let rule = Lookahead { problem, cover, clock, cut_short: AtomicBool::new(false) };
-    let plan = Plan::grow(problem, problem.everything(), |points, candidates| {
-        let guess = Heuristic::Idx.choose(problem, points, candidates);
+    deadline: Deadline<'_>,
+) -> (MultiwayTree, bool) {
+    let rule = Lookahead { problem, cover, deadline, cut_short: AtomicBool::new(false) };
+    let multiway = MultiwayTree::grow(problem, problem.everything(), |points, candidates| {
+        let guess = greedy::choose(Method::Idx, problem, points, candidates);
         if candidates.len() == 1 {
             guess
         } else {
             rule.choose(points, candidates, guess).unwrap_or(guess)
         }
     });
-    (plan, !rule.cut_short.into_inner())
+    (multiway, !rule.cut_short.into_inner())
 }
 
 struct Lookahead<'a> {
     problem: &'a Problem,
     cover: Cover,
-    clock: Clock<'a>,
+    deadline: Deadline<'a>,
     cut_short: AtomicBool,
 }
 
 impl Lookahead<'_> {
     /// `None` if time runs out. A good `guess` lets the other tests be given up early.
     fn choose(&self, points: &Points, candidates: &[usize], guess: usize) -> Option<usize> {
-        let cases: Vec<Case> = self.problem.cases(points).collect();
+        let cases: Vec<PricedCase> = self.problem.cases(points).collect();
         let bounds = cases.par_iter().map(|&case| Some((case, self.bound(case, points)?)));
-        let bounds: Vec<(Case, f64)> = bounds.collect::<Option<_>>()?;
+        let bounds: Vec<(PricedCase, f64)> = bounds.collect::<Option<_>>()?;
         let least = AtomicU64::new(f64::INFINITY.to_bits());
         let guessed = self.rate(guess, points, &bounds, &least)?;
         let rate = |&test: &usize| {
             if test == guess { Some(guessed) } else { self.rate(test, points, &bounds, &least) }
         };
-        let rated: Vec<Rated> = candidates.par_iter().map(rate).collect::<Option<_>>()?;
+        let rated: Vec<RatedTest> = candidates.par_iter().map(rate).collect::<Option<_>>()?;
         Some(best(rated).test)
     }
 
@@ -56,9 +57,9 @@ impl Lookahead<'_> {
         &self,
         test: usize,
         points: &Points,
-        bounds: &[(Case, f64)],
+        bounds: &[(PricedCase, f64)],
         least: &AtomicU64,
-    ) -> Option<Rated> {
+    ) -> Option<RatedTest> {
         let answers = &self.problem.tests[test];
         let parts = answers.partition(points);
         let mut loss: f64 = bounds.iter().map(|(case, bound)| case.share * bound).sum();
@@ -73,12 +74,12 @@ impl Lookahead<'_> {
         }
         // Floats that are not negative are in the order of their bits.
         least.fetch_min(loss.to_bits(), Relaxed);
-        Some(Rated { test, loss, spend: self.problem.spend(test, points) })
+        Some(RatedTest { test, loss, cost: self.problem.test_cost(test, points) })
     }
 
-    fn bound(&self, case: Case, among: &Points) -> Option<f64> {
-        let bound = (!self.cut_short.load(Relaxed) && !self.clock.is_out())
-            .then(|| self.cover.of_case(self.problem, case, among, self.clock.effort(u64::MAX)))
+    fn bound(&self, case: PricedCase, among: &Points) -> Option<f64> {
+        let bound = (!self.cut_short.load(Relaxed) && !self.deadline.has_passed())
+            .then(|| self.cover.of_case(self.problem, case, among, self.deadline.budget(u64::MAX)))
             .filter(|bound| bound.complete);
         if bound.is_none() {
             self.cut_short.store(true, Relaxed);

@@ -1,7 +1,7 @@
 //! The features as small integer codes, shared by every fold, criterion and tree.
 
+mod column;
 mod histogram;
-mod lane;
 mod quantiles;
 
 use std::ops::Range;
@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::examples::Examples;
 use crate::core::{Kind, Schema, UNSEEN_LEVEL};
-pub(super) use histogram::{Cell, Marked};
-pub(super) use lane::Lane;
+pub(super) use column::ColumnView;
+pub(super) use histogram::{ClassSums, NodeRows};
 pub(super) use quantiles::{from_order_key, order_key};
 
 /// The fewest and the most bins that a numeric column is cut into.
@@ -33,7 +33,7 @@ macro_rules! by_width {
 }
 pub(super) use by_width;
 
-/// How many rows ahead a loop asks for memory that it cannot read in order.
+/// The prefetch distance, in rows.
 const AHEAD: usize = 24;
 
 /// Starts to bring an item into the cache. It may lie across two lines.
@@ -61,7 +61,7 @@ impl Bin {
 }
 
 /// Columns of one kind, stored row by row so that one pass fills all their histograms.
-pub(super) struct Group {
+pub(super) struct FeatureGroup {
     pub nominal: bool,
     /// The largest share of the rows in which one of its columns is not blank.
     pub filled: f64,
@@ -79,12 +79,12 @@ pub(super) struct Resolution {
     pub bins: Vec<Bin>,
     /// [`Bin::has_interior`] of each, for loops that vectorise.
     pub has_interior: Vec<bool>,
-    pub columns: Vec<Column>,
+    pub columns: Vec<BinnedColumn>,
 }
 
 /// One feature within a [`Resolution`].
 #[derive(Debug, Clone)]
-pub(super) struct Column {
+pub(super) struct BinnedColumn {
     pub feature: usize,
     /// Its cells; the first is the blanks'.
     pub cells: Range<usize>,
@@ -93,7 +93,7 @@ pub(super) struct Column {
 
 /// Every feature, binned.
 pub(super) struct Binned {
-    pub groups: Vec<Group>,
+    pub groups: Vec<FeatureGroup>,
     /// Each feature's group, and its place in that group's rows.
     places: Vec<(usize, usize)>,
 }
@@ -103,10 +103,10 @@ impl Binned {
         self.places[feature].0
     }
 
-    /// A feature at the resolution that [`Group::at`] gives.
-    pub fn lane(&self, feature: usize, bins: usize) -> Lane<'_> {
+    /// A feature at the resolution that [`FeatureGroup::at`] gives.
+    pub fn lane(&self, feature: usize, bins: usize) -> ColumnView<'_> {
         let (group, lane) = self.places[feature];
-        Lane::new(&self.groups[group], self.groups[group].at(bins), lane)
+        ColumnView::new(&self.groups[group], self.groups[group].at(bins), lane)
     }
 }
 
@@ -129,15 +129,18 @@ pub(super) fn bin_features(
     };
     let numeric = features_of(false).into_par_iter().map(|features| {
         let binned = features.par_iter().map(|&at| of_numbers(&examples.rows.features[at], finest));
-        let mut group = Group::new(examples, &features, binned.collect(), finest);
+        let mut group = FeatureGroup::new(examples, &features, binned.collect(), finest);
         group.coarsen_to(coarsest);
         group
     });
     let nominal = features_of(true).into_par_iter().map(|features| {
         let binned = features.iter().map(|&feature| of_levels(&examples.rows.features[feature]));
-        Group { nominal: true, ..Group::new(examples, &features, binned.collect(), 0) }
+        FeatureGroup {
+            nominal: true,
+            ..FeatureGroup::new(examples, &features, binned.collect(), 0)
+        }
     });
-    let groups: Vec<Group> = numeric.chain(nominal).collect();
+    let groups: Vec<FeatureGroup> = numeric.chain(nominal).collect();
     let mut places = vec![(0, 0); schema.features.len()];
     for (index, group) in groups.iter().enumerate() {
         for (lane, column) in group.finest().columns.iter().enumerate() {
@@ -147,7 +150,7 @@ pub(super) fn bin_features(
     Binned { groups, places }
 }
 
-/// The width that deals so many columns evenly into the fewest groups.
+/// The width that spreads the columns evenly over the fewest groups.
 pub(super) fn group_width(columns: usize) -> usize {
     columns.div_ceil(columns.div_ceil(GROUP_WIDTH).max(1)).max(1)
 }
@@ -157,7 +160,7 @@ pub(super) fn of_numbers(values: &[f32], most: usize) -> (Vec<u16>, Vec<Bin>) {
     let (mut codes, fine) = quantiles::bin_column(values, most);
     let mut wanted = most - 1;
     loop {
-        // Common values part their neighbours, and so give more bins than were asked for.
+        // A frequent value gets its own bin, so a merge can give more bins than it was asked for.
         let (bins, moved_to) = quantiles::merge(&fine, wanted);
         if bins.len() <= most {
             codes.iter_mut().for_each(|code| *code = moved_to[usize::from(*code)]);
@@ -167,7 +170,7 @@ pub(super) fn of_numbers(values: &[f32], most: usize) -> (Vec<u16>, Vec<Bin>) {
     }
 }
 
-/// Deals features, each with a bound on its codes, into groups of about equal width.
+/// Divides features, each with a bound on its codes, into groups of about equal width.
 fn into_groups(features: Vec<(usize, usize)>) -> Vec<Vec<usize>> {
     let width = group_width(features.len());
     let (mut groups, mut codes): (Vec<Vec<usize>>, usize) = (Vec::new(), 0);
@@ -196,7 +199,7 @@ pub(super) fn of_levels(values: &[f32]) -> (Vec<u16>, Vec<Bin>) {
     (codes, bins.collect())
 }
 
-impl Group {
+impl FeatureGroup {
     fn new(
         examples: &Examples,
         features: &[usize],
@@ -246,6 +249,14 @@ impl Group {
         enough.unwrap_or(&self.resolutions[0])
     }
 
+    /// Its columns at one resolution.
+    pub fn views<'a>(
+        &'a self,
+        at: &'a Resolution,
+    ) -> impl Iterator<Item = (&'a BinnedColumn, ColumnView<'a>)> {
+        at.columns.iter().zip((0..).map(|lane| ColumnView::new(self, at, lane)))
+    }
+
     /// The codes at each position, given the group's width.
     pub fn rows<const WIDTH: usize>(&self) -> &[[u16; WIDTH]] {
         self.codes.as_chunks().0
@@ -291,7 +302,7 @@ impl Resolution {
         self.bins.extend(bins);
         self.has_interior.extend(bins.iter().map(Bin::has_interior));
         let has_blanks = bins[0].rows > 0;
-        self.columns.push(Column { feature, cells: first..self.bins.len(), has_blanks });
+        self.columns.push(BinnedColumn { feature, cells: first..self.bins.len(), has_blanks });
         first
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn bin_column(values: &[f32], wanted: usize) -> (Vec<u16>, Vec<Bin>) 
         if blanks == 0 {
             keys.iter_mut().zip(values).for_each(|(key, &value)| *key = order_key(value));
         } else {
-            // The numbers close ranks, so that no blank is searched for.
+            // Pack the numbers together, so that blanks skip the search.
             let mut filled = 0;
             for (place, value) in values.iter().enumerate() {
                 (keys[filled % BLOCK], places[filled % BLOCK]) = (order_key(*value), place as u16);

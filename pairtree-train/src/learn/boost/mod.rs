@@ -5,11 +5,11 @@
 //! log-odds. Those hold no noise to overfit, so the student takes full steps until the blob is full.
 
 mod booster;
-mod ground;
-mod marks;
+mod context;
+mod gradients;
+mod leaf_ids;
 mod search;
 mod shards;
-mod slots;
 mod student;
 mod teacher;
 #[cfg(test)]
@@ -17,45 +17,45 @@ mod tests;
 mod tiles;
 mod totals;
 
-pub(super) use ground::Ground;
+pub(super) use context::BoostContext;
 
 use super::folds::Folds;
-use super::judge::Judge;
-use super::{ENSEMBLE_FOLDS, Fitted, map_sparingly};
+use super::validator::Validator;
+use super::{ENSEMBLE_FOLDS, Fitted, run_jobs};
 use crate::Result;
 use crate::core::{Axis, Ensemble, Grid, Training};
 use student::Student;
-use teacher::Lesson;
+use teacher::FoldTeacher;
 
 /// The most leaves in a tree of plain boosting, unless the options say.
 const LEAVES: usize = 8;
 
-pub(super) fn learn(ground: &Ground, allowed: &[f64]) -> Result<Fitted> {
-    let options = ground.plan.options;
-    let deal =
-        || Folds::deal(&ground.examples, options.folds.unwrap_or(ENSEMBLE_FOLDS), ground.plan.seed);
+pub(super) fn learn(context: &BoostContext, allowed: &[f64]) -> Result<Fitted> {
+    let options = context.config.options;
     let mut training = Training { criterion: "log-loss".into(), ..Training::default() };
-    let ensemble = match ground.plan.tunes().then(deal).filter(|folds| folds.count() > 1) {
-        Some(folds) => distil(ground, allowed, &folds, &mut training)?,
-        None => boost(ground, allowed, options.trees.unwrap_or(1))?,
+    let ensemble = match Folds::for_tuning(&context.examples, context.config, ENSEMBLE_FOLDS) {
+        Some(folds) => distil(context, allowed, &folds, &mut training)?,
+        None => boost(context, allowed, options.trees.unwrap_or(1))?,
     };
     training.splits = ensemble.split_count() as u64;
     training.settings.push(("trees".into(), ensemble.trees.len().to_string()));
-    training.settings.push(("learning-rate".into(), ground.slow_style().rate.to_string()));
+    training
+        .settings
+        .push(("learning-learning_rate".into(), context.slow_params().learning_rate.to_string()));
     Ok(Fitted { ensemble, training, notices: Vec::new() })
 }
 
 /// Plain boosting, which ends early if no split helps or the blob is full.
-fn boost(ground: &Ground, allowed: &[f64], count: usize) -> Result<Ensemble> {
-    ground.progress.begin("Boosting", Some(count as u64));
-    let mut booster = ground.slow_booster(&ground.goals);
-    let (mut trees, leaves) = (Vec::new(), ground.plan.options.leaves.unwrap_or(LEAVES));
+fn boost(context: &BoostContext, allowed: &[f64], count: usize) -> Result<Ensemble> {
+    context.progress.begin("Boosting", Some(count as u64));
+    let mut booster = context.slow_booster(&context.targets);
+    let (mut trees, leaves) = (Vec::new(), context.config.options.leaves.unwrap_or(LEAVES));
     while trees.len() < count {
-        ground.progress.check()?;
+        context.progress.check()?;
         let Some((mut tree, _)) = booster.grow_to_fit(&trees, allowed, leaves) else { break };
         booster.step(&mut tree);
         trees.push(tree);
-        ground.progress.advance(1);
+        context.progress.advance(1);
     }
     Ok(booster.finish(trees))
 }
@@ -63,34 +63,34 @@ fn boost(ground: &Ground, allowed: &[f64], count: usize) -> Result<Ensemble> {
 /// Teachers on each fold, then a student of them all. Each teacher also has a student of its
 /// own, whose cost on that fold is the tuned figure.
 fn distil(
-    ground: &Ground,
+    context: &BoostContext,
     allowed: &[f64],
     folds: &Folds,
     training: &mut Training,
 ) -> Result<Ensemble> {
-    let Ground { plan, examples, progress, .. } = ground;
+    let BoostContext { config, examples, progress, .. } = context;
     progress.begin("Boosting", Some(2 * folds.count() as u64 + 1));
-    let outcomes: Vec<(Lesson, Vec<f64>)> =
-        map_sparingly(examples.len(), folds.count(), |index| {
-            let judge = Judge::new(plan, examples, folds.fold(index).validation);
-            let lesson = teacher::teach(ground, allowed, &judge.positions, index)?;
-            progress.advance(1);
-            let mut costs = Vec::new();
-            let record = |stage: &Ensemble| judge.cost(stage).map(|cost| costs.push(cost));
-            let student =
-                Student::new(ground, &lesson.log_odds, &judge.positions).learn(allowed, record)?;
-            costs.push(judge.cost(&student)?);
-            progress.advance(1);
-            Ok((lesson, costs))
-        })?;
+    let results: Vec<(FoldTeacher, Vec<f64>)> = run_jobs(examples.len(), folds.count(), |index| {
+        let held_out = folds.fold(index).validation;
+        let validator = Validator::new(config, examples, &held_out);
+        let predictions = teacher::teach(context, allowed, &held_out, index)?;
+        progress.advance(1);
+        let mut costs = Vec::new();
+        let record = |stage: &Ensemble| validator.cost(stage).map(|cost| costs.push(cost));
+        let student =
+            Student::new(context, &predictions.log_odds, &held_out).learn(allowed, record)?;
+        costs.push(validator.cost(&student)?);
+        progress.advance(1);
+        Ok((predictions, costs))
+    })?;
 
     let costs_at =
-        |stage: usize| outcomes.iter().map(move |(_, costs)| costs[stage.min(costs.len() - 1)]);
-    let stages = outcomes.iter().map(|(_, costs)| costs.len()).max().unwrap_or(1);
+        |stage: usize| results.iter().map(move |(_, costs)| costs[stage.min(costs.len() - 1)]);
+    let stages = results.iter().map(|(_, costs)| costs.len()).max().unwrap_or(1);
     training.tuned = Some(folds.tuned(&Vec::from_iter(costs_at(stages))));
     training.grids.push(Grid {
         criterion: training.criterion.clone(),
-        down: Axis { name: "leaves".into(), values: vec![student::leaves(ground) as f64] },
+        down: Axis { name: "leaves".into(), values: vec![student::leaves(context) as f64] },
         across: Axis {
             name: "trees".into(),
             values: student::stages().take(stages).map(|trees| trees as f64).collect(),
@@ -99,12 +99,14 @@ fn distil(
         baseline: folds.baseline(),
         chosen: (0, stages as u32 - 1),
     });
-    let rounds = outcomes.iter().map(|(lesson, _)| lesson.rounds).sum::<usize>() / outcomes.len();
+    let rounds =
+        results.iter().map(|(predictions, _)| predictions.rounds).sum::<usize>() / results.len();
     training.settings.push(("teacher-trees".into(), rounds.to_string()));
 
     let mean = |at: usize| {
-        outcomes.iter().map(|(lesson, _)| lesson.log_odds[at]).sum::<f32>() / outcomes.len() as f32
+        results.iter().map(|(predictions, _)| predictions.log_odds[at]).sum::<f32>()
+            / results.len() as f32
     };
     let mean = Vec::from_iter((0..examples.len()).map(mean));
-    Student::new(ground, &mean, &[]).learn(allowed, |_| Ok(()))
+    Student::new(context, &mean, &[]).learn(allowed, |_| Ok(()))
 }

@@ -4,99 +4,117 @@ use std::num::Wrapping;
 
 use multiversion::multiversion;
 
-use super::marks::{Mark, Units};
-use super::tiles::{Group, Lane, TILE};
-use crate::learn::additive::Search;
-use crate::learn::candidate::{Candidate, Contest, Cut, Limits, Sums};
+use super::gradients::{GradientPair, GradientUnits};
+use super::tiles::{TILE, TileColumn, TileGroup};
+use crate::learn::additive::AdditiveSearch;
+use crate::learn::candidate::{BestSplit, Constraints, RowSums, SplitCandidate};
 use crate::learn::finder::TIE;
-use crate::learn::levels::Level;
+use crate::learn::levels::LevelStats;
 
-/// The leaf being searched, and the terms of the search.
+/// The leaf being searched, and the search's parameters.
 #[derive(Clone, Copy)]
-pub(super) struct Terms<'a> {
-    pub limits: &'a Limits<'a>,
-    pub units: Units,
-    /// The leaf's summed marks.
-    pub sum: Mark,
-    pub damping: f64,
+pub(super) struct LeafSearch<'a> {
+    pub constraints: &'a Constraints<'a>,
+    pub units: GradientUnits,
+    /// The leaf's summed gradients.
+    pub sum: GradientPair,
+    pub l2: f64,
     pub dispersion: f64,
-    /// What the merit of a split of levels is scaled by.
-    pub level_appeal: f64,
-    /// For each feature, whether it may be used: 0 bars it.
-    pub appeal: &'a [f64],
+    /// What the gain of a split of levels is scaled by.
+    pub level_weight: f64,
+    /// A weight of 0 excludes a feature.
+    pub allowed: &'a [f64],
 }
 
-impl Terms<'_> {
+impl LeafSearch<'_> {
     fn tolerance(&self) -> f64 {
         TIE * self.units.read(self.sum).size
     }
 
     #[inline(always)]
-    fn purity(&self, sums: Sums) -> f64 {
-        sums.pull[1] * sums.pull[1] / (sums.size + self.damping)
+    fn purity(&self, sums: RowSums) -> f64 {
+        sums.amounts[1] * sums.amounts[1] / (sums.size + self.l2)
     }
 
-    /// `novelty` scales the merit of each cell's upper edge.
-    pub fn search(&self, group: &Group, cells: &[Mark], novelty: &[f32]) -> Contest {
-        let (mut contest, node) = (Contest::new(self.tolerance()), self.units.read(self.sum));
-        if node.size < 2.0 * self.limits.min_leaf {
-            return contest;
+    /// `edge_weights` scales the gain of each cell's upper edge.
+    pub fn search(
+        &self,
+        group: &TileGroup,
+        cells: &[GradientPair],
+        edge_weights: &[f32],
+    ) -> BestSplit {
+        let (mut found, node) = (BestSplit::new(self.tolerance()), self.units.read(self.sum));
+        if node.size < 2.0 * self.constraints.min_leaf {
+            return found;
         }
         let mut edges = ([Wrapping(0); TILE], [0; TILE]);
-        for lane in group.lanes.iter().filter(|lane| self.appeal[lane.feature] > 0.0) {
-            let (cells, novelty) = (&cells[lane.cells.clone()], &novelty[lane.cells.clone()]);
+        for lane in group.lanes.iter().filter(|lane| self.allowed[lane.feature] > 0.0) {
+            let (cells, edge_weights) =
+                (&cells[lane.cells.clone()], &edge_weights[lane.cells.clone()]);
             if !lane.nominal {
-                try_thresholds(self, lane, cells, novelty, &mut edges, &mut contest);
+                try_thresholds(self, lane, cells, edge_weights, &mut edges, &mut found);
                 continue;
             }
-            let (limits, variance, tolerance) = (self.limits, self.dispersion, self.tolerance());
-            let search = Search { limits, node, purity: |it| self.purity(it), variance, tolerance };
+            let (constraints, variance, tolerance) =
+                (self.constraints, self.dispersion, self.tolerance());
+            let search = AdditiveSearch {
+                constraints,
+                node,
+                purity: |it| self.purity(it),
+                variance,
+                tolerance,
+            };
             let levels = lane.bins.iter().zip(cells).enumerate().map(|(bin, (level, &cell))| {
-                Level { value: level.low, bin, sums: self.units.read(cell) }
+                LevelStats { value: level.low, bin, sums: self.units.read(cell) }
             });
-            search.levels(lane.feature, self.level_appeal, levels, &mut contest);
+            search.levels(lane.feature, self.level_weight, levels, &mut found);
         }
-        contest
+        found
     }
 }
 
 /// Weighs every edge of a numeric column at once, in loops that vectorise.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
 fn try_thresholds(
-    terms: &Terms,
-    lane: &Lane,
-    cells: &[Mark],
-    novelty: &[f32],
-    (numbers, merits): &mut ([Mark; TILE], [i64; TILE]),
-    contest: &mut Contest,
+    search: &LeafSearch,
+    lane: &TileColumn,
+    cells: &[GradientPair],
+    edge_weights: &[f32],
+    (numbers, gains): &mut ([GradientPair; TILE], [i64; TILE]),
+    found: &mut BestSplit,
 ) {
-    let (blanks, cells, novelty) = (cells[0], &cells[1..], &novelty[1..]);
+    let (blanks, cells, edge_weights) = (cells[0], &cells[1..], &edge_weights[1..]);
     let mut sum = Wrapping(0);
     for (so_far, &cell) in numbers.iter_mut().zip(cells) {
         sum += cell;
         *so_far = sum;
     }
-    let &Terms { limits, units, sum: leaf, damping, .. } = terms;
-    let (base, direction) = (terms.purity(units.read(leaf)), limits.direction(lane.feature));
+    let &LeafSearch { constraints, units, sum: leaf, l2, .. } = search;
+    let (base, direction) = (search.purity(units.read(leaf)), constraints.direction(lane.feature));
     let sides: &[_] = if blanks.0 == 0 { &[None] } else { &[Some(false), Some(true)] };
     for &blank_left in sides {
         let start = if blank_left == Some(true) { blanks } else { Wrapping(0) };
         // The bits of a positive number order as it does, and integers have a vector maximum.
         let mut best = 0;
-        for ((merit, &numbers), &novelty) in merits.iter_mut().zip(&*numbers).zip(novelty) {
+        for ((gain, &numbers), &edge_weights) in gains.iter_mut().zip(&*numbers).zip(edge_weights) {
             let (left, right) = (units.read(start + numbers), units.read(leaf - start - numbers));
-            let (a, b) = (left.size + damping, right.size + damping);
-            let purity = (left.pull[1].powi(2) * b + right.pull[1].powi(2) * a) / (a * b);
-            let allowed = (numbers.0 != 0) & limits.allow_sides(direction, left, right);
-            *merit = i64::from(allowed) * (f64::from(novelty) * (purity - base)).to_bits() as i64;
-            best = best.max(*merit);
+            let (a, b) = (left.size + l2, right.size + l2);
+            let purity = (left.amounts[1].powi(2) * b + right.amounts[1].powi(2) * a) / (a * b);
+            let allowed = (numbers.0 != 0) & constraints.allow_sides(direction, left, right);
+            *gain =
+                i64::from(allowed) * (f64::from(edge_weights) * (purity - base)).to_bits() as i64;
+            best = best.max(*gain);
         }
-        let merit = f64::from_bits(best as u64);
-        if merit >= contest.floor() {
-            let tied = (merit - terms.tolerance()).to_bits() as i64;
-            let bin = 1 + merits.iter().take_while(|&&merit| merit < tied).count();
-            let cut = Cut::Numbers { high: lane.bins[bin].high, blank_left };
-            contest.enter(Candidate { merit, feature: lane.feature, cut });
+        let gain = f64::from_bits(best as u64);
+        if gain >= found.least_gain() {
+            let tied = (gain - search.tolerance()).to_bits() as i64;
+            let bin = 1 + gains.iter().take_while(|&&gain| gain < tied).count();
+            found.offer(SplitCandidate::threshold(
+                gain,
+                lane.feature,
+                lane.bins[bin].high,
+                blank_left,
+            ));
         }
     }
 }

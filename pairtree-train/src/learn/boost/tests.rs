@@ -3,11 +3,11 @@
 use fastrand::Rng;
 use proptest::prelude::*;
 
-use super::Ground;
+use super::BoostContext;
 use super::booster::STEPS;
 use crate::core::{Feature, Kind, Rule, Silent, Test, sigmoid};
 use crate::learn::LearnOptions;
-use crate::learn::plan::Plan;
+use crate::learn::config::Config;
 use crate::learn::tests::tables::Table;
 
 /// Few enough values for each to have a bin, and a column with too many levels for a byte.
@@ -53,21 +53,21 @@ proptest! {
     fn each_split_is_the_best_and_each_leaf_takes_a_newton_step(seed: u64, len in 20..900_usize) {
         let table = table(&mut Rng::with_seed(seed), len);
         let options: LearnOptions = serde_json::from_str(r#"{"learner": "boost", "trees": 3, "min-leaf": 5}"#).unwrap();
-        let plan = Plan::new(&options, &table.schema).unwrap();
-        let ground = Ground::new(&table.rows, &plan, &Silent).unwrap();
-        let (style, mut booster) = (ground.slow_style(), ground.slow_booster(&ground.goals));
+        let config = Config::new(&options, &table.schema).unwrap();
+        let context = BoostContext::new(&table.rows, &config, &Silent).unwrap();
+        let (params, mut booster) = (context.slow_params(), context.slow_booster(&context.targets));
         let mut log_odds = vec![f64::from(booster.odds(0)).ln(); len];
-        let least = style.min_leaf * sigmoid(log_odds[0]) * sigmoid(-log_odds[0]);
+        let least = params.min_leaf * sigmoid(log_odds[0]) * sigmoid(-log_odds[0]);
 
         for _ in 0..3 {
             let (mut tree, _) = booster.grow(&vec![1.0; table.schema.features.len()], 6);
             booster.step(&mut tree);
-            let chances = Vec::from_iter(log_odds.iter().map(|&it| sigmoid(it)));
-            let sums = |rows: &[usize]| rows.iter().fold((0.0, 0.0), |(curvature, slope), &row| {
-                let (goal, weight) = (f64::from(ground.goals[row].chance), f64::from(ground.goals[row].weight));
-                (curvature + weight * chances[row] * (1.0 - chances[row]), slope + weight * (goal - chances[row]))
+            let probabilities = Vec::from_iter(log_odds.iter().map(|&it| sigmoid(it)));
+            let sums = |rows: &[usize]| rows.iter().fold((0.0, 0.0), |(hessian, gradient), &row| {
+                let (target, weight) = (f64::from(context.targets[row].probability), f64::from(context.targets[row].weight));
+                (hessian + weight * probabilities[row] * (1.0 - probabilities[row]), gradient + weight * (target - probabilities[row]))
             });
-            let purity = |rows: &[usize]| sums(rows).1.powi(2) / (sums(rows).0 + style.damping);
+            let purity = |rows: &[usize]| sums(rows).1.powi(2) / (sums(rows).0 + params.l2);
             let sides = |rows: &[usize], test: &Test| -> (Vec<usize>, Vec<usize>) {
                 rows.iter().partition(|&&row| test.passes(table.rows.features[usize::from(test.feature)][row]))
             };
@@ -75,10 +75,10 @@ proptest! {
             while let Some((at, rows)) = waiting.pop() {
                 let node = &tree.nodes[at as usize];
                 let Some(split) = &node.split else {
-                    let (curvature, slope) = sums(&rows);
-                    let step = (STEPS * slope / (curvature + style.damping)).clamp(-511.0, 511.0);
+                    let (hessian, gradient) = sums(&rows);
+                    let step = (STEPS * gradient / (hessian + params.l2)).clamp(-511.0, 511.0);
                     prop_assert!((f64::from(node.score) - step).abs() < 0.51, "{} for {step}", node.score);
-                    rows.iter().for_each(|&row| log_odds[row] += f64::from(node.score) * style.rate / STEPS);
+                    rows.iter().for_each(|&row| log_odds[row] += f64::from(node.score) * params.learning_rate / STEPS);
                     continue;
                 };
                 let (left, right) = sides(&rows, &split.test);
@@ -92,7 +92,7 @@ proptest! {
                 waiting.extend([(split.left, left), (split.right, right)]);
             }
             // A weightless blank may be sent the other way, since its side is settled afterwards.
-            let mut weighty = (0..len).filter(|&row| ground.goals[row].weight > 0.0);
+            let mut weighty = (0..len).filter(|&row| context.targets[row].weight > 0.0);
             prop_assert!(weighty.all(|row| (f64::from(booster.odds(row)).ln() - log_odds[row]).abs() < 1e-4));
         }
     }

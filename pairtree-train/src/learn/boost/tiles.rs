@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::marks::Mark;
+use super::gradients::GradientPair;
 use crate::core::{Kind, Rows, Schema};
 use crate::learn::bins::{self, Bin, by_width};
 
@@ -18,9 +18,9 @@ pub(super) const RUN: usize = 8 * TILE;
 /// Only a wide table shares its groups between threads.
 const GROUPS_A_TASK: usize = 4;
 
-/// One feature within a [`Group`].
+/// One feature within a [`TileGroup`].
 #[derive(Clone)]
-pub(super) struct Lane {
+pub(super) struct TileColumn {
     pub feature: usize,
     pub nominal: bool,
     /// The first is the blanks'.
@@ -30,8 +30,8 @@ pub(super) struct Lane {
 }
 
 /// Columns whose histograms one pass fills.
-pub(super) struct Group {
-    pub lanes: Vec<Lane>,
+pub(super) struct TileGroup {
+    pub lanes: Vec<TileColumn>,
     codes: Codes,
 }
 
@@ -43,14 +43,14 @@ enum Codes {
 }
 
 /// The codes of one column in one tile.
-pub(super) enum Strip<'a> {
+pub(super) enum TileCodes<'a> {
     Bytes(&'a [u8; TILE]),
     Words(&'a [u16; TILE]),
 }
 
 /// Every feature, binned.
 pub(super) struct Tiles {
-    pub groups: Vec<Group>,
+    pub groups: Vec<TileGroup>,
     /// Each feature's group, and its lane there.
     pub places: Vec<(usize, usize)>,
 }
@@ -70,16 +70,16 @@ impl Tiles {
                 let (codes, bins) =
                     if nominal { bins::of_levels(values) } else { bins::of_numbers(values, TILE) };
                 let cells = lane * TILE..lane * TILE + bins.len();
-                (Lane { feature, nominal, bins, cells }, codes)
+                (TileColumn { feature, nominal, bins, cells }, codes)
             };
             let (lanes, codes): (Vec<_>, Vec<_>) = features.par_iter().enumerate().map(bin).unzip();
             let codes = match lanes[0].bins.len() <= TILE {
                 true => Codes::Bytes(interleave(&codes, |code| code as u8)),
                 false => Codes::Words(interleave(&codes, |code| code)),
             };
-            Group { lanes, codes }
+            TileGroup { lanes, codes }
         };
-        let groups: Vec<Group> = Vec::from_iter(members).into_par_iter().map(group).collect();
+        let groups: Vec<TileGroup> = Vec::from_iter(members).into_par_iter().map(group).collect();
         let mut places = vec![(0, 0); schema.features.len()];
         for (index, group) in groups.iter().enumerate() {
             (0..).zip(&group.lanes).for_each(|(at, lane)| places[lane.feature] = (index, at));
@@ -94,13 +94,15 @@ impl Tiles {
             width: usize,
             rows: &[u32],
         ) -> Vec<[T; TILE]> {
-            let strip = |rows: &[u32], lane: usize| {
+            let tile_codes = |rows: &[u32], lane: usize| {
                 let codes = rows.iter().map(|&row| row as usize);
                 padded(codes.map(|row| all[row / TILE * width + lane][row % TILE]))
             };
-            rows.chunks(TILE).flat_map(|rows| (0..width).map(|lane| strip(rows, lane))).collect()
+            rows.chunks(TILE)
+                .flat_map(|rows| (0..width).map(|lane| tile_codes(rows, lane)))
+                .collect()
         }
-        let group = |Group { lanes, codes }: &Group| Group {
+        let group = |TileGroup { lanes, codes }: &TileGroup| TileGroup {
             lanes: lanes.clone(),
             codes: match codes {
                 Codes::Bytes(all) => Codes::Bytes(pick(all, lanes.len(), rows)),
@@ -111,40 +113,45 @@ impl Tiles {
         Self { groups, places: self.places.clone() }
     }
 
-    pub fn par_groups(&self) -> impl IndexedParallelIterator<Item = &Group> {
+    pub fn par_groups(&self) -> impl IndexedParallelIterator<Item = &TileGroup> {
         self.groups.par_iter().with_min_len(GROUPS_A_TASK)
     }
 
-    pub fn lane(&self, feature: usize) -> &Lane {
+    pub fn lane(&self, feature: usize) -> &TileColumn {
         let (group, lane) = self.places[feature];
         &self.groups[group].lanes[lane]
     }
 
     #[inline]
-    pub fn strip(&self, feature: usize, tile: usize) -> Strip<'_> {
+    pub fn tile_codes(&self, feature: usize, tile: usize) -> TileCodes<'_> {
         let (group, lane) = self.places[feature];
-        let Group { lanes, codes } = &self.groups[group];
+        let TileGroup { lanes, codes } = &self.groups[group];
         match codes {
-            Codes::Bytes(all) => Strip::Bytes(&all[tile * lanes.len() + lane]),
-            Codes::Words(all) => Strip::Words(&all[tile]),
+            Codes::Bytes(all) => TileCodes::Bytes(&all[tile * lanes.len() + lane]),
+            Codes::Words(all) => TileCodes::Words(&all[tile]),
         }
     }
 }
 
-impl Group {
+impl TileGroup {
     /// The size of its histogram.
     pub fn cells(&self) -> usize {
         (self.lanes.len() * TILE).max(self.lanes[0].bins.len())
     }
 
-    /// The cells of its histogram that stand for bins.
+    /// The cells of its histogram that hold bins.
     pub fn used(&self) -> impl Iterator<Item = Range<usize>> {
         self.lanes.iter().map(|lane| lane.cells.clone())
     }
 
     /// Applies `join` to each of those cells, with the same cell of another histogram.
     #[inline]
-    pub fn combine(&self, cells: &mut [Mark], others: &[Mark], join: impl Fn(&mut Mark, Mark)) {
+    pub fn combine(
+        &self,
+        cells: &mut [GradientPair],
+        others: &[GradientPair],
+        join: impl Fn(&mut GradientPair, GradientPair),
+    ) {
         for lane in self.used() {
             cells[lane.clone()]
                 .iter_mut()
@@ -153,16 +160,22 @@ impl Group {
         }
     }
 
-    /// Adds the marks of some of a tile's rows to their cells.
+    /// Adds the gradients of some of a tile's rows to their cells.
     #[inline]
-    pub fn fill(&self, tile: usize, rows: &[u8], marks: &[Mark; TILE], histogram: &mut [Mark]) {
+    pub fn fill(
+        &self,
+        tile: usize,
+        rows: &[u8],
+        gradients: &[GradientPair; TILE],
+        histogram: &mut [GradientPair],
+    ) {
         match (&self.codes, self.lanes.len()) {
             (Codes::Bytes(all), width) => {
-                by_width!(fill, width)(&all[tile * width..], rows, marks, histogram);
+                by_width!(fill, width)(&all[tile * width..], rows, gradients, histogram);
             }
             (Codes::Words(all), _) => {
                 for row in rows.iter().copied().map(usize::from) {
-                    histogram[usize::from(all[tile][row])] += marks[row];
+                    histogram[usize::from(all[tile][row])] += gradients[row];
                 }
             }
         }
@@ -173,14 +186,14 @@ impl Group {
 fn fill<const WIDTH: usize>(
     codes: &[[u8; TILE]],
     rows: &[u8],
-    marks: &[Mark; TILE],
-    histogram: &mut [Mark],
+    gradients: &[GradientPair; TILE],
+    histogram: &mut [GradientPair],
 ) {
     let (codes, lanes) = (&codes[..WIDTH], &mut histogram.as_chunks_mut::<TILE>().0[..WIDTH]);
     for row in rows.iter().copied().map(usize::from) {
-        let mark = marks[row];
+        let pair = gradients[row];
         for lane in 0..WIDTH {
-            lanes[lane][usize::from(codes[lane][row])] += mark;
+            lanes[lane][usize::from(codes[lane][row])] += pair;
         }
     }
 }
@@ -191,8 +204,9 @@ fn interleave<T: Copy + Default>(
 ) -> Vec<[T; TILE]> {
     let mut all = Vec::with_capacity(columns[0].len().div_ceil(TILE) * columns.len());
     for start in (0..columns[0].len()).step_by(TILE) {
-        let strip = |column: &Vec<u16>| padded(column[start..].iter().map(|&code| narrow(code)));
-        all.extend(columns.iter().map(strip));
+        let tile_codes =
+            |column: &Vec<u16>| padded(column[start..].iter().map(|&code| narrow(code)));
+        all.extend(columns.iter().map(tile_codes));
     }
     all
 }
@@ -200,6 +214,6 @@ fn interleave<T: Copy + Default>(
 /// The first values, in a tile that zeros complete.
 pub(super) fn padded<T: Copy + Default>(values: impl Iterator<Item = T>) -> [T; TILE] {
     let mut tile = [T::default(); TILE];
-    tile.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+    tile.iter_mut().zip(values).for_each(|(id, value)| *id = value);
     tile
 }

@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use super::ledger::Ledger;
-use crate::learn::bins::Cell;
+use super::pair_stats::PairStats;
+use crate::learn::bins::ClassSums;
 use crate::learn::largest_that;
 
 /// Rows of neighbouring gaps.
@@ -16,8 +16,8 @@ pub(super) struct Band {
     pub rows: Range<usize>,
     /// The class whose gaps value the band's pairs.
     pub lower: usize,
-    /// What a row's weight and mass are multiplied by to give its stake, by class.
-    pub stake_rates: Cell,
+    /// What a row's weight and mass are multiplied by to give its pair sum, by class.
+    pub pair_sum_rates: ClassSums,
 }
 
 #[derive(Debug, Default)]
@@ -29,15 +29,15 @@ pub(super) struct Bands {
 
 impl Bands {
     /// Cuts about `wanted` bands that each overstate the gain by about as much.
-    pub fn cut(&mut self, ledger: &Ledger, wanted: usize) {
-        let (runs, start) = (ledger.runs(), |run: usize| ledger.run_start(run));
-        let gap = |row: usize| ledger.marks[row][1] / ledger.marks[row][0];
+    pub fn cut(&mut self, pairs: &PairStats, wanted: usize) {
+        let (runs, start) = (pairs.runs(), |run: usize| pairs.run_start(run));
+        let gap = |row: usize| pairs.stats[row][1] / pairs.stats[row][0];
         // The worth of the pairs in some runs, were each worth 1.
-        let pairs = |runs: Range<usize>| {
-            let [before, after] = [runs.start, runs.end].map(|run| ledger.sums_before(run));
+        let pair_count = |runs: Range<usize>| {
+            let [before, after] = [runs.start, runs.end].map(|run| pairs.sums_before(run));
             (after[0][0] - before[0][0]) * (after[1][0] - before[1][0])
         };
-        let allowed = 4.0 * ledger.total / (wanted as f64).powi(3);
+        let allowed = 4.0 * pairs.total / (wanted as f64).powi(3);
 
         self.bands.clear();
         self.exact = true;
@@ -47,30 +47,31 @@ impl Bands {
             if runs > 3 * wanted && end < runs {
                 let top = gap(start(first + 1));
                 let more = largest_that(runs - end, |more| {
-                    (top - gap(start(end + more - 1) - 1)) * pairs(first..end + more) <= allowed
+                    (top - gap(start(end + more - 1) - 1)) * pair_count(first..end + more)
+                        <= allowed
                 });
                 (end, self.exact) = (end + more, self.exact && more == 0);
             }
-            self.bands.push(Band::new(ledger, first..end));
+            self.bands.push(Band::new(pairs, first..end));
             first = end;
         }
     }
 }
 
 impl Band {
-    fn new(ledger: &Ledger, runs: Range<usize>) -> Self {
-        let rows = ledger.run_start(runs.start)..ledger.run_start(runs.end);
-        let [before, after] = [runs.start, runs.end].map(|run| ledger.sums_before(run));
+    fn new(pairs: &PairStats, runs: Range<usize>) -> Self {
+        let rows = pairs.run_start(runs.start)..pairs.run_start(runs.end);
+        let [before, after] = [runs.start, runs.end].map(|run| pairs.sums_before(run));
         let [[weight0, mass0], [weight1, mass1]] =
             [0, 1].map(|class| [0, 1].map(|sum| after[class][sum] - before[class][sum]));
         let lower = match runs.len() <= 2 {
-            true => 1 - usize::from(ledger.classes[rows.start]),
+            true => 1 - usize::from(pairs.classes[rows.start]),
             false => usize::from(mass1 * weight0 < mass0 * weight1),
         };
-        let stake_rates = [0, 1].map(|class| {
+        let pair_sum_rates = [0, 1].map(|class| {
             let [weight, mass] = if class == lower { after } else { before }[1 - class];
-            [ledger.sums[1 - class][1] - mass, weight]
+            [pairs.sums[1 - class][1] - mass, weight]
         });
-        Self { rows, lower, stake_rates }
+        Self { rows, lower, pair_sum_rates }
     }
 }

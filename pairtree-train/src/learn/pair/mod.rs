@@ -1,30 +1,33 @@
-//! The split finder for pair gains. It is exact: bounds only decide which rows need a scan.
+//! The split finder of the `pair` criterion. Two rows of different classes form a *pair*, whose
+//! *worth* is the smaller of their gaps. A split's *pair gain* is the worth of the pairs that it
+//! separates, and its *excess* is that less what a random split expects. The search is exact:
+//! bounds only decide which rows need a scan.
 
 mod bands;
 mod bounds;
 mod edges;
-mod ledger;
 mod nominal;
+mod pair_stats;
 mod scan;
 
-use super::bins::{self, Group, Lane, Resolution, from_order_key, order_key};
-use super::candidate::{Candidate, Contest, Cut, Limits, Sums};
+use super::bins::{self, ColumnView, FeatureGroup, Resolution, from_order_key, order_key};
+use super::candidate::{BestSplit, Constraints, RowSums, SplitCandidate};
 use super::examples::Examples;
-use super::finder::{Finder, Found, TIE, search_groups};
+use super::finder::{FoundSplit, SplitFinder, TIE, search_groups};
 use bands::Bands;
-use bounds::{Outlook, Survey};
-pub(super) use ledger::Ledger;
+use bounds::{FeatureBound, GroupBounds};
 use nominal::LevelTable;
-use scan::Scan;
+pub(super) use pair_stats::PairStats;
+use scan::PairScan;
 
-/// Placing a row for a scan, with the share of the moves that goes with it, is worth this many
-/// cells of a survey. Twice the bins halve the scans, so the work is least where the two are equal.
+/// The time to place a row for a scan, in histogram cells. Doubling the bins halves the scans, so
+/// the total is least where the two take equal time.
 const CELLS_A_PLACING: f64 = 3.0;
 
-/// Bins a column for a node of this many rows, scaled by `fineness`. Chance alone gives an excess
-/// gain of about one over the root of the rows, and the slack in a bin must stay well under that.
-pub(super) fn bins_for(rows: usize, fineness: f64) -> usize {
-    let bins = 4.0 * fineness * (rows as f64).sqrt();
+/// Bins per column for a node, scaled by `bin_scale`. Noise alone gives an excess of about one over
+/// the root of the rows, and the bound's slack in a bin must stay well under that.
+pub(super) fn bins_for(rows: usize, bin_scale: f64) -> usize {
+    let bins = 4.0 * bin_scale * (rows as f64).sqrt();
     (bins as usize).next_power_of_two().clamp(bins::COARSEST, bins::FINEST)
 }
 
@@ -35,117 +38,115 @@ fn bands_for(rows: usize) -> usize {
 
 pub(super) struct PairFinder<'a> {
     pub examples: &'a Examples<'a>,
-    pub groups: &'a [Group],
-    pub limits: Limits<'a>,
+    pub groups: &'a [FeatureGroup],
+    pub constraints: Constraints<'a>,
 }
 
 #[derive(Default)]
-pub(super) struct Scratch {
-    ledger: Ledger,
+pub(super) struct PairScratch {
+    pairs: PairStats,
     bands: Bands,
-    groups: Vec<(Survey, LevelTable)>,
-    scan: Scan,
-    /// The outlooks of all groups, as the group and the place in its survey.
+    groups: Vec<(GroupBounds, LevelTable)>,
+    scan: PairScan,
+    /// Every feature's bound, as its group and its index there.
     queue: Vec<(usize, usize)>,
 }
 
 /// The node being searched.
-struct Node<'a> {
-    examples: &'a Examples<'a>,
-    limits: &'a Limits<'a>,
+struct PairNode<'a> {
+    finder: &'a PairFinder<'a>,
     positions: &'a [u32],
-    appeal: &'a [f64],
-    ledger: &'a Ledger,
+    feature_weights: &'a [f64],
+    pairs: &'a PairStats,
     bands: &'a Bands,
-    fineness: f64,
-    tolerance: f64,
+    bin_scale: f64,
 }
 
-impl Finder for PairFinder<'_> {
-    type Scratch = Scratch;
+impl SplitFinder for PairFinder<'_> {
+    type Scratch = PairScratch;
 
     fn find(
         &self,
         positions: &[u32],
-        appeal: &[f64],
-        fineness: f64,
-        scratch: &mut Scratch,
-    ) -> Option<Found> {
-        let Scratch { ledger, bands, groups, scan, queue } = scratch;
-        if !ledger.open(self.examples, positions) {
+        feature_weights: &[f64],
+        bin_scale: f64,
+        scratch: &mut PairScratch,
+    ) -> Option<FoundSplit> {
+        let PairScratch { pairs, bands, groups, scan, queue } = scratch;
+        if !pairs.compute(self.examples, positions) {
             return None;
         }
 
-        let (examples, limits, tolerance) = (self.examples, &self.limits, TIE * ledger.total);
-        bands.cut(ledger, bands_for(positions.len()));
-
-        let node = Node { examples, limits, positions, appeal, ledger, bands, fineness, tolerance };
-
-        let mut contest = Contest::new(tolerance);
+        bands.cut(pairs, bands_for(positions.len()));
+        let node = PairNode { finder: self, positions, feature_weights, pairs, bands, bin_scale };
+        let mut best = BestSplit::new(node.tolerance());
         search_groups(
             self.groups,
             positions.len(),
             groups,
-            &mut contest,
-            |group, (survey, levels), contest| match group.nominal {
-                true => levels.run(&node, group, contest),
-                false => survey.run(&node, group, contest),
+            &mut best,
+            |group, (bounded, levels), best| match group.nominal {
+                true => levels.run(&node, group, best),
+                false => bounded.run(&node, group, best),
             },
         );
 
         queue.clear();
         scan.work = 0;
-        for (group, (survey, _)) in groups.iter().enumerate() {
-            queue.extend((0..survey.outlooks.len()).map(|outlook| (group, outlook)));
+        for (group, (bounded, _)) in groups.iter().enumerate() {
+            queue.extend((0..bounded.features.len()).map(|column| (group, column)));
         }
-        let highest =
-            |&(group, outlook): &(usize, usize)| groups[group].0.outlooks[outlook].highest;
+        let highest = |&(group, column): &(usize, usize)| groups[group].0.features[column].highest;
         queue.sort_by(|a, b| highest(b).total_cmp(&highest(a)));
-        for &(group, outlook) in queue.iter() {
-            let Survey { outlooks, bounds, .. } = &mut groups[group].0;
-            let outlook = &outlooks[outlook];
-            if outlook.highest < contest.floor() {
+        for &(group, column) in queue.iter() {
+            let GroupBounds { features, bounds, .. } = &mut groups[group].0;
+            let column = &features[column];
+            if column.highest < best.least_gain() {
                 break;
             }
             // Scanning around the likely best first raises the floor for the rest.
-            for aim in [0.98 * outlook.likely, 0.0] {
-                let bounds = &mut bounds[outlook.bounds.clone()];
-                node.scan_bins(&self.groups[group], outlook, bounds, aim, scan, &mut contest);
+            for aim in [0.98 * column.likely, 0.0] {
+                let bounds = &mut bounds[column.bounds.clone()];
+                node.scan_bins(&self.groups[group], column, bounds, aim, scan, &mut best);
             }
         }
 
-        let winner = contest.winner()?;
-        let strength = ledger.surprise(winner.merit / appeal[winner.feature]);
-        let cells: usize = groups.iter().map(|(survey, _)| survey.cells_summed).sum();
+        let winner = best.winner()?;
+        let strength = pairs.neg_log_alpha(winner.gain / feature_weights[winner.feature]);
+        let cells: usize = groups.iter().map(|(bounded, _)| bounded.cells_summed).sum();
         let imbalance = CELLS_A_PLACING * scan.work as f64 / (cells + 1) as f64;
-        let fineness = (fineness * imbalance.clamp(0.25, 4.0).sqrt()).clamp(0.4, 4.0);
-        Some(Found { feature: winner.feature, cut: winner.cut, strength, fineness })
+        let bin_scale = (bin_scale * imbalance.clamp(0.25, 4.0).sqrt()).clamp(0.4, 4.0);
+        Some(FoundSplit { feature: winner.feature, cut: winner.cut, strength, bin_scale })
     }
 }
 
-impl Node<'_> {
-    fn resolution<'g>(&self, group: &'g Group) -> &'g Resolution {
-        group.at(bins_for(self.positions.len(), self.fineness * group.filled))
+impl PairNode<'_> {
+    fn tolerance(&self) -> f64 {
+        TIE * self.pairs.total
+    }
+
+    fn resolution<'g>(&self, group: &'g FeatureGroup) -> &'g Resolution {
+        group.at(bins_for(self.positions.len(), self.bin_scale * group.filled))
     }
 
     /// Tries every threshold in the bins whose bound reaches `aim` and could win.
     fn scan_bins(
         &self,
-        group: &Group,
-        outlook: &Outlook,
+        group: &FeatureGroup,
+        column: &FeatureBound,
         bounds: &mut [f64],
         aim: f64,
-        scan: &mut Scan,
-        contest: &mut Contest,
+        scan: &mut PairScan,
+        best: &mut BestSplit,
     ) {
-        let lane = Lane::new(group, self.resolution(group), outlook.lane);
-        let (feature, blank_left, bins) = (lane.column().feature, outlook.blank_left, lane.bins());
-        let (appeal, expected_gain) = (self.appeal[feature], self.ledger.expected_gain());
+        let lane = ColumnView::new(group, self.resolution(group), column.lane);
+        let (feature, blank_left, bins) = (lane.column().feature, column.blank_left, lane.bins());
+        let (weight, expected_gain) = (self.feature_weights[feature], self.pairs.expected_gain());
         // A scan starts with a pass over the whole node, so it is cheaper to bridge a short gap.
         let bridge = bounds.len() / 32 + 1;
         loop {
             // The margin covers rounding in the bounds.
-            let aim = aim.max(contest.floor() - self.tolerance / 2.0);
+            let aim = aim.max(best.least_gain() - self.tolerance() / 2.0);
             let Some(first) = bounds.iter().position(|&bound| bound >= aim) else { return };
             let mut last = first;
             while let Some(step) =
@@ -165,18 +166,24 @@ impl Node<'_> {
                 [lowest, moving.start, moving.end].map(|bin| lane.code_of(bin));
             let code_at = lane.finest_bin_at();
             let ranks = self.positions.iter().map(move |&at| code_at(at).wrapping_sub(low));
-            let (sums, gain) = scan.start(self.ledger, ranks, [middle - low, high - middle]);
+            let (sums, pair_gain) = scan.start(self.pairs, ranks, [middle - low, high - middle]);
 
-            let mut consider = |key: u32, left: Sums, gain: f64| {
-                let merit = appeal * (gain - expected_gain.at(left.size));
-                if merit >= contest.floor() {
-                    self.enter(contest, merit, feature, (from_order_key(key), blank_left), left);
+            let mut consider = |key: u32, left: RowSums, pair_gain: f64| {
+                let gain = weight * (pair_gain - expected_gain.at(left.size));
+                if gain >= best.least_gain() {
+                    let high = from_order_key(key);
+                    self.offer(
+                        best,
+                        SplitCandidate::threshold(gain, feature, high, blank_left),
+                        left,
+                    );
                 }
             };
             if settled {
-                consider(order_key(bins[first].high), sums, gain);
+                consider(order_key(bins[first].high), sums, pair_gain);
             }
-            let (order, values) = (&self.examples.order, &self.examples.rows.features[feature]);
+            let Examples { order, rows, .. } = self.finder.examples;
+            let values = &rows.features[feature];
             // A loop for each step lets the cache misses overlap.
             let keys = |rows: &mut [u32]| {
                 rows.iter_mut()
@@ -189,20 +196,9 @@ impl Node<'_> {
     }
 
     #[inline]
-    fn enter(
-        &self,
-        contest: &mut Contest,
-        merit: f64,
-        feature: usize,
-        cut: (f32, Option<bool>),
-        left: Sums,
-    ) {
-        if self.limits.allow(feature, left, self.ledger.node()) {
-            contest.enter(Candidate {
-                merit,
-                feature,
-                cut: Cut::Numbers { high: cut.0, blank_left: cut.1 },
-            });
+    fn offer(&self, best: &mut BestSplit, candidate: SplitCandidate, left: RowSums) {
+        if self.finder.constraints.allow(candidate.feature, left, self.pairs.node()) {
+            best.offer(candidate);
         }
     }
 }

@@ -4,76 +4,87 @@ use std::collections::HashMap;
 
 use wide::f64x2;
 
-use super::Node;
-use super::scan::Scan;
+use super::PairNode;
+use super::scan::PairScan;
 use crate::learn::Splits;
-use crate::learn::bins::{Cell, Group, Lane, Marked, by_width};
-use crate::learn::candidate::{Candidate, Contest, Sums};
-use crate::learn::levels::{Level, LevelMerits, LevelSearch};
+use crate::learn::bins::{ClassSums, ColumnView, FeatureGroup, NodeRows, by_width};
+use crate::learn::candidate::{BestSplit, RowSums, SplitCandidate};
+use crate::learn::levels::{LevelGains, LevelSearch, LevelStats};
 
 /// The memory in which a group of nominal columns is searched.
 #[derive(Debug, Default)]
 pub(super) struct LevelTable {
     /// Each level's weight, and its part in the worth of the pairs that have just one row in the
     /// level. Like the next, it is all zero between searches.
-    gains: Vec<Cell>,
-    /// Each level's marks, which only the ranking of levels needs.
-    marks: Vec<Cell>,
+    pair_gains: Vec<ClassSums>,
+    /// Each level's weights and masses, which only the ranking of levels needs.
+    stats: Vec<ClassSums>,
     reached: Vec<usize>,
-    levels: Vec<Level>,
-    scan: Scan,
+    levels: Vec<LevelStats>,
+    scan: PairScan,
 }
 
 impl LevelTable {
-    pub fn run(&mut self, node: &Node, group: &Group, contest: &mut Contest) {
-        let (resolution, ledger) = (group.finest(), node.ledger);
-        let rows = ledger.marked(node.positions, 0..node.positions.len());
-        self.gains.resize(resolution.bins.len(), Cell::default());
-        self.marks.resize(resolution.bins.len(), Cell::default());
-        by_width!(sum_gains, group.width())(group, rows, &ledger.stakes, &mut self.gains);
-        let ranks_levels = node.limits.splits == Splits::Subset;
+    pub fn run(&mut self, node: &PairNode, group: &FeatureGroup, best: &mut BestSplit) {
+        let (resolution, pairs) = (group.finest(), node.pairs);
+        let rows = pairs.node_rows(node.positions, 0..node.positions.len());
+        self.pair_gains.resize(resolution.bins.len(), ClassSums::default());
+        self.stats.resize(resolution.bins.len(), ClassSums::default());
+        by_width!(sum_gains, group.width())(group, rows, &pairs.pair_sums, &mut self.pair_gains);
+        let ranks_levels = node.finder.constraints.splits == Splits::Subset;
         if ranks_levels {
-            group.fill(resolution, rows, &mut self.marks);
+            group.fill(resolution, rows, &mut self.stats);
         }
 
-        let sums = ledger.node();
-        let variance = node.examples.inflation * sums.variance(ledger.gaps_squared);
-        for (lane, column) in resolution.columns.iter().enumerate() {
-            let (lane, cells) =
-                (Lane::new(group, resolution, lane), &mut self.gains[column.cells.clone()]);
-            let marks = &mut self.marks[column.cells.clone()];
+        let sums = pairs.node();
+        let variance = node.finder.examples.weight_per_row * sums.variance(pairs.gaps_squared);
+        for (column, lane) in group.views(resolution) {
+            let cells = &mut self.pair_gains[column.cells.clone()];
+            let stats = &mut self.stats[column.cells.clone()];
             lane.bins_reached(node.positions, &mut self.reached);
-            let (feature, appeal) = (column.feature, node.appeal[column.feature]);
-            if appeal > 0.0 {
+            let (feature, weight) = (column.feature, node.feature_weights[column.feature]);
+            if weight > 0.0 {
                 let bins = lane.bins();
-                let level = |&bin: &usize| Level {
+                let level = |&bin: &usize| LevelStats {
                     value: bins[bin].low,
                     bin,
-                    sums: Sums { size: Sums::of(cells[bin]).size, ..Sums::of(marks[bin]) },
+                    sums: RowSums { size: RowSums::of(cells[bin]).size, ..RowSums::of(stats[bin]) },
                 };
                 self.levels.clear();
                 self.levels
                     .extend(self.reached.iter().map(level).filter(|level| level.sums.size > 0.0));
-                let (limits, tolerance) = (node.limits, node.tolerance);
-                let search = LevelSearch { limits, feature, node: sums, variance, tolerance };
+                let (constraints, tolerance) = (&node.finder.constraints, node.tolerance());
+                let search = LevelSearch {
+                    constraints: &constraints,
+                    feature,
+                    node: sums,
+                    variance,
+                    tolerance,
+                };
 
-                let mut merits = Excess { node, cells, lane, scan: &mut self.scan };
-                let best = search.best(&mut self.levels, &mut merits, contest.floor() / appeal);
-                if let Some((excess, cut)) = best {
-                    contest.enter(Candidate { merit: excess * appeal, feature, cut });
+                let mut gains = Excess { node, cells, lane, scan: &mut self.scan };
+                let found = search.best(&mut self.levels, &mut gains, best.least_gain() / weight);
+                if let Some((excess, cut)) = found {
+                    best.offer(SplitCandidate { gain: excess * weight, feature, cut });
                 }
             }
-            self.reached.iter().for_each(|&bin| (cells[bin], marks[bin]) = Default::default());
+            self.reached.iter().for_each(|&bin| (cells[bin], stats[bin]) = Default::default());
         }
     }
 }
 
-fn sum_gains<const WIDTH: usize>(group: &Group, rows: Marked, stakes: &[f64], cells: &mut [Cell]) {
-    let (codes, marks) = (group.rows::<WIDTH>(), rows.classes.iter().zip(rows.marks).zip(stakes));
-    for (&at, ((&class, &[weight, mass]), &stake)) in rows.positions.iter().zip(marks) {
+fn sum_gains<const WIDTH: usize>(
+    group: &FeatureGroup,
+    rows: NodeRows,
+    pair_sums: &[f64],
+    cells: &mut [ClassSums],
+) {
+    let (codes, stats) =
+        (group.rows::<WIDTH>(), rows.classes.iter().zip(rows.stats).zip(pair_sums));
+    for (&at, ((&class, &[weight, mass]), &pair_sum)) in rows.positions.iter().zip(stats) {
         let class = usize::from(class & 1);
         let (alone, for_each_met) =
-            (f64x2::from_array([weight, stake]), f64x2::from_array([0.0, 2.0 * mass]));
+            (f64x2::from_array([weight, pair_sum]), f64x2::from_array([0.0, 2.0 * mass]));
         for &code in &codes[at as usize] {
             let cell = &mut cells[usize::from(code)];
             let own = alone - for_each_met * f64x2::splat(cell[1 - class][0]);
@@ -83,35 +94,36 @@ fn sum_gains<const WIDTH: usize>(group: &Group, rows: Marked, stakes: &[f64], ce
 }
 
 struct Excess<'a> {
-    node: &'a Node<'a>,
-    cells: &'a [Cell],
-    lane: Lane<'a>,
-    scan: &'a mut Scan,
+    node: &'a PairNode<'a>,
+    cells: &'a [ClassSums],
+    lane: ColumnView<'a>,
+    scan: &'a mut PairScan,
 }
 
-impl LevelMerits for Excess<'_> {
-    fn alone(&self, level: &Level) -> f64 {
+impl LevelGains for Excess<'_> {
+    fn alone(&self, level: &LevelStats) -> f64 {
         let [[_, gain0], [_, gain1]] = self.cells[level.bin];
-        gain0 + gain1 - self.node.ledger.expected_gain().at(level.sums.size)
+        gain0 + gain1 - self.node.pairs.expected_gain().at(level.sums.size)
     }
 
-    fn all_apart(&self, levels: &[Level]) -> f64 {
+    fn all_apart(&self, levels: &[LevelStats]) -> f64 {
         // Each separated pair is counted from both of its levels.
         levels.iter().map(|level| self.alone(level)).sum::<f64>() / 2.0
     }
 
-    fn prefixes(&mut self, ranked: &[Level]) -> Vec<f64> {
-        let (ledger, positions) = (self.node.ledger, self.node.positions);
+    fn prefixes(&mut self, ranked: &[LevelStats]) -> Vec<f64> {
+        let (pairs, positions) = (self.node.pairs, self.node.positions);
         let ranks: HashMap<usize, u32, foldhash::fast::FixedState> =
             ranked.iter().map(|level| level.bin).zip(0..).collect();
-        self.scan.start(ledger, positions.iter().map(|_| 0), [0, 1]);
-        let (mut merits, expected_gain) = (Vec::new(), ledger.expected_gain());
+        self.scan.start(pairs, positions.iter().map(|_| 0), [0, 1]);
+        let (mut gains, expected_gain) = (Vec::new(), pairs.expected_gain());
         let bin_at = self.lane.bin_at();
         let keys = |rows: &mut [u32]| {
             rows.iter_mut().for_each(|row| *row = ranks[&bin_at(positions[*row as usize])]);
         };
-        self.scan.sweep(keys, |_, left, gain| merits.push(gain - expected_gain.at(left.size)));
-        merits.pop();
-        merits
+        self.scan
+            .sweep(keys, |_, left, pair_gain| gains.push(pair_gain - expected_gain.at(left.size)));
+        gains.pop();
+        gains
     }
 }

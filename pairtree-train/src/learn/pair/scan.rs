@@ -2,16 +2,16 @@
 
 use wide::{f64x2, u64x2};
 
-use super::ledger::Ledger;
-use crate::learn::bins::Cell;
-use crate::learn::candidate::Sums;
+use super::pair_stats::PairStats;
+use crate::learn::bins::ClassSums;
+use crate::learn::candidate::RowSums;
 
 /// Moving a row takes about as long as placing this many.
 const MOVE_WORK: usize = 12;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Mover {
-    mark: [f64; 2],
+    stat: [f64; 2],
     /// What it adds to the gain, but for its pairs with the other movers.
     gain: f64,
     /// Its run of one class, counting only rows that move. Its class is the lowest bit.
@@ -20,7 +20,7 @@ struct Mover {
 
 /// The memory that a scan works in.
 #[derive(Debug, Default)]
-pub(super) struct Scan {
+pub(super) struct PairScan {
     /// The rows on the left and those that move, each as its index and, in the lowest bit, which.
     placed: Vec<u32>,
     movers: Vec<Mover>,
@@ -35,16 +35,16 @@ pub(super) struct Scan {
     gain: f64,
 }
 
-impl Scan {
+impl PairScan {
     /// Places the rows by their ranks: the lowest `left` ranks start on the left, and the next
     /// `moving` will move there. Returns the sums on the left and that split's gain.
     #[inline(never)]
     pub fn start(
         &mut self,
-        ledger: &Ledger,
+        pairs: &PairStats,
         ranks: impl ExactSizeIterator<Item = usize>,
         [left, moving]: [usize; 2],
-    ) -> (Sums, f64) {
+    ) -> (RowSums, f64) {
         self.work += ranks.len();
         self.placed.resize(self.placed.len().max(ranks.len()), 0);
         let (placed, mut count) = (&mut self.placed[..], 0);
@@ -55,26 +55,26 @@ impl Scan {
         self.movers.clear();
         self.keys.clear();
         let (mut left, mut gain, mut run) = (ByClass::default(), 0.0, 0);
-        let (classes, marks) = (&ledger.classes[..], &ledger.marks[..]);
+        let (classes, stats) = (&pairs.classes[..], &pairs.stats[..]);
         for &entry in &placed[..count] {
             let index = entry as usize / 2;
-            let (class, mark) = (classes[index], marks[index]);
+            let (class, stat) = (classes[index], stats[index]);
             let earlier = left.facing(class);
-            let own = ledger.stakes[index] - 2.0 * mark[1] * earlier[0];
+            let own = pairs.pair_sums[index] - 2.0 * stat[1] * earlier[0];
             if entry % 2 == 1 {
                 run += (run ^ u32::from(class)) & 1;
-                self.movers.push(Mover { mark, gain: own + 2.0 * mark[0] * earlier[1], run });
+                self.movers.push(Mover { stat, gain: own + 2.0 * stat[0] * earlier[1], run });
                 self.keys.push(index as u32);
             } else {
                 gain += own;
-                left.add(class, mark);
+                left.add(class, stat);
             }
         }
         for mover in &mut self.movers {
-            mover.gain -= 2.0 * mover.mark[0] * left.facing(mover.run as u8)[1];
+            mover.gain -= 2.0 * mover.stat[0] * left.facing(mover.run as u8)[1];
         }
         (self.left, self.gain) = (left, gain);
-        (Sums::of(left.sums()), gain)
+        (RowSums::of(left.sums()), gain)
     }
 
     /// Moves the rows left by rising key; `to_keys` turns their indices into those. After the last
@@ -83,7 +83,7 @@ impl Scan {
     pub fn sweep(
         &mut self,
         to_keys: impl FnOnce(&mut [u32]),
-        mut visit: impl FnMut(u32, Sums, f64),
+        mut visit: impl FnMut(u32, RowSums, f64),
     ) {
         to_keys(&mut self.keys);
         self.queue.clear();
@@ -97,16 +97,16 @@ impl Scan {
 
         let (mut left, mut gain) = (self.left, self.gain);
         for (at, (&entry, mover)) in self.queue.iter().zip(&self.in_order).enumerate() {
-            gain += mover.gain - 2.0 * self.moved.join(mover.run as usize, mover.mark);
-            left.add(mover.run as u8, mover.mark);
+            gain += mover.gain - 2.0 * self.moved.join(mover.run as usize, mover.stat);
+            left.add(mover.run as u8, mover.stat);
             if self.queue.get(at + 1).is_none_or(|next| next >> 32 != entry >> 32) {
-                visit((entry >> 32) as u32, Sums::of(left.sums()), gain);
+                visit((entry >> 32) as u32, RowSums::of(left.sums()), gain);
             }
         }
     }
 }
 
-/// Summed marks by class. The classes may alternate at random, so nothing here branches on one.
+/// Weight and mass by class. The classes may alternate at random, so nothing branches on one.
 #[derive(Debug, Clone, Copy, Default)]
 struct ByClass([f64x2; 2]);
 
@@ -127,13 +127,13 @@ impl ByClass {
     }
 
     #[inline(always)]
-    fn add(&mut self, class: u8, mark: [f64; 2]) {
-        let (masks, mark) = (Self::masks(class), f64x2::from_array(mark));
-        self.0 = [self.0[0] + (mark & masks[0]), self.0[1] + (mark & masks[1])];
+    fn add(&mut self, class: u8, stat: [f64; 2]) {
+        let (masks, stat) = (Self::masks(class), f64x2::from_array(stat));
+        self.0 = [self.0[0] + (stat & masks[0]), self.0[1] + (stat & masks[1])];
     }
 
     #[inline(always)]
-    fn sums(self) -> Cell {
+    fn sums(self) -> ClassSums {
         self.0.map(f64x2::to_array)
     }
 }
@@ -154,11 +154,11 @@ impl MovedRows {
 
     /// Adds a row, and returns the worth of its pairs with those added before.
     #[inline]
-    fn join(&mut self, run: usize, mark: [f64; 2]) -> f64 {
+    fn join(&mut self, run: usize, stat: [f64; 2]) -> f64 {
         let class = run % 2;
         let (mut node, mut worth) = (self.0.len() / 2 + run, 0.0);
         while node > 1 {
-            let amount = mark[node & 1];
+            let amount = stat[node & 1];
             worth += amount * self.0[node ^ 1][1 - class];
             self.0[node][class] += amount;
             node /= 2;

@@ -118,14 +118,14 @@ impl Naive<'_> {
 
     fn best(&self, rows: &[usize]) -> Option<Division> {
         let divisions = self.divisions(rows);
-        let (merits, scale, passes) = match self.criterion {
+        let (gains, scale, passes) = match self.criterion {
             Criterion::Pair => self.pair(rows, &divisions),
             Criterion::SignedPair => self.signed_pair(rows, &divisions),
             _ => self.impurity_gains(rows, &divisions),
         };
-        let (best, eps) = (merits.iter().copied().fold(0.0, f64::max), 1e-9 * scale);
-        let first = merits.iter().position(|&merit| merit > eps && merit >= best - eps)?;
-        (scale > 0.0 && passes(merits[first])).then(|| divisions[first].clone())
+        let (best, eps) = (gains.iter().copied().fold(0.0, f64::max), 1e-9 * scale);
+        let first = gains.iter().position(|&gain| gain > eps && gain >= best - eps)?;
+        (scale > 0.0 && passes(gains[first])).then(|| divisions[first].clone())
     }
 
     /// Each division's Gain. Only the pairs of rows that changed child are counted again.
@@ -164,8 +164,8 @@ impl Naive<'_> {
         let class1: f64 =
             rows.iter().filter(|&&row| self.saving(row) > 0.0).map(|&row| self.weight(row)).sum();
         let alpha = move |t: f64| (-2.0 * t * t / (class1.max(size - class1) * squares)).exp();
-        let merits = divisions.iter().zip(self.gains(rows, divisions)).map(excess).collect();
-        (merits, total, Box::new(move |t| alpha(t) <= self.rule))
+        let gains = divisions.iter().zip(self.gains(rows, divisions)).map(excess).collect();
+        (gains, total, Box::new(move |t| alpha(t) <= self.rule))
     }
 
     fn signed_pair(&self, rows: &[usize], divisions: &[Division]) -> Ranking<'_> {
@@ -220,7 +220,7 @@ impl Naive<'_> {
     }
 }
 
-/// Each division's merit, the scale of ties, and whether a merit meets the stopping rule.
+/// Each division's gain, the scale of ties, and whether a gain meets the stopping rule.
 type Ranking<'a> = (Vec<f64>, f64, Box<dyn Fn(f64) -> bool + 'a>);
 
 fn children(rows: &[usize], child_of: &[usize]) -> Vec<Vec<usize>> {

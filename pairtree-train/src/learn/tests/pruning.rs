@@ -1,4 +1,4 @@
-//! Byte limits and test prices.
+//! Byte constraints and test prices.
 
 use fastrand::Rng;
 use serde_json::json;
@@ -6,8 +6,9 @@ use serde_json::json;
 use super::tables::Table;
 use crate::core::{Decide, Ensemble, Price, Tree};
 use crate::learn::examples::Examples;
-use crate::learn::prices;
+use crate::learn::validator::Validator;
 use crate::learn::weights::Weighting;
+use crate::learn::{Config, LearnOptions};
 
 /// The splits and the training cost of every pruning of a subtree.
 fn prunings(tree: &Tree, at: u32) -> Vec<(usize, f64)> {
@@ -49,8 +50,10 @@ fn priced(seed: u64, len: usize, price: f64) -> Table {
 }
 
 fn total_cost(table: &Table, ensemble: &Ensemble) -> f64 {
+    let options = LearnOptions::default();
     let examples = Examples::new(&table.rows, Weighting::Counts).unwrap();
-    table.cost_of(ensemble) + prices::bill(&examples, &ensemble.trees, &examples.positions())
+    let config = Config::new(&options, &table.schema).unwrap();
+    Validator::new(&config, &examples, &examples.positions()).cost(ensemble).unwrap()
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::naive::Naive;
 use super::tables::Table;
 use crate::learn::Criterion;
 use crate::learn::examples::Examples;
-use crate::learn::pair::Ledger;
+use crate::learn::pair::PairStats;
 use crate::learn::weights::Weighting;
 
 fn unit_costs(classes: &[bool]) -> [Vec<f64>; 2] {
@@ -40,9 +40,9 @@ fn section_3_1_a_split_that_changes_no_action_still_gains() {
         unit_costs(&classes),
     );
     let examples = Examples::new(&table.rows, Weighting::Counts).unwrap().sorted_by_gap();
-    let mut ledger = Ledger::default();
-    assert!(ledger.open(&examples, &examples.positions()));
-    assert_eq!((gain(&table, 0), ledger.total), (75_000.0, 90_000.0));
+    let mut pairs = PairStats::default();
+    assert!(pairs.compute(&examples, &examples.positions()));
+    assert_eq!((gain(&table, 0), pairs.total), (75_000.0, 90_000.0));
 
     // The learner's own Gain shows in the alpha at which it stops.
     let excess: f64 = 75_000.0 - 90_000.0 * 2.0 * 0.25 * 0.75;

@@ -13,7 +13,7 @@ fn each_cell_costs_what_trees_grown_with_its_settings_do() {
     for seed in 0..6 {
         let table = Table::awkward(&mut Rng::with_seed(seed), 121 + seed as usize);
         let examples = Examples::new(&table.rows, Weighting::Counts).unwrap().sorted_by_gap();
-        let folds = Folds::deal(&examples, 3, seed);
+        let folds = Folds::assign(&examples, 3, seed);
         let pick = |positions: Vec<u32>| {
             let mut rows = Vec::from_iter(positions.into_iter().map(|at| examples.row(at)));
             rows.sort_unstable();
@@ -52,7 +52,7 @@ fn a_group_stays_in_one_fold_and_classes_spread_evenly() {
     let mut table = Table::awkward(&mut Rng::with_seed(1), 503);
     let validation_rows = |table: &Table| {
         let examples = Examples::new(&table.rows, Weighting::Counts).unwrap().sorted_by_gap();
-        let folds = Folds::deal(&examples, 5, 0);
+        let folds = Folds::assign(&examples, 5, 0);
         let rows = |index| {
             Vec::from_iter(folds.fold(index).validation.into_iter().map(|at| examples.row(at)))
         };

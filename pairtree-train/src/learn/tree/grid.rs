@@ -1,9 +1,9 @@
 //! The stopping rules that tuning tries for each criterion, and how it picks among them.
 
-use super::grown::Stop;
+use super::unpruned::StopRule;
 use crate::core::{Axis, Grid};
+use crate::learn::config::Config;
 use crate::learn::options::{Criterion, Learner};
-use crate::learn::plan::Plan;
 
 /// Tables smaller than this also try looser rules.
 const TINY: f64 = 1000.0;
@@ -16,19 +16,19 @@ const NEIGHBOUR_WEIGHT: f64 = 0.8;
 
 /// The values to try for a criterion's own rule (`down`), and for one other (`across`).
 #[derive(Debug, Clone)]
-pub(in crate::learn) struct Rules {
+pub(in crate::learn) struct ParamGrid {
     down: Axis,
     across: Axis,
     criterion: Criterion,
     /// The least size and saving, where `across` does not set them.
-    others: Stop,
+    others: StopRule,
 }
 
-impl Rules {
+impl ParamGrid {
     /// A rule that the options give has just that value. The grids suit `size` rows that
-    /// each weigh `inflation`.
-    pub fn new(criterion: Criterion, plan: &Plan, size: f64, inflation: f64) -> Self {
-        let options = plan.options;
+    /// each weigh `weight_per_row`.
+    pub fn new(criterion: Criterion, config: &Config, size: f64, weight_per_row: f64) -> Self {
+        let options = config.options;
         let reach = if size < TINY { 0.1 } else { 1.0 };
         let shares = |ratio: f64| geometric(3.0 * reach / size, (1000.0 / size).min(1.0), ratio);
         let axis = |name: &str, given: Option<f64>, mut tried: Vec<f64>| {
@@ -40,13 +40,19 @@ impl Rules {
                 "max-prob",
                 options.max_prob,
                 (1..=20)
-                    .map(|step| brief(libm::pow(f64::from(step) / 20.0, inflation).max(1e-300)))
+                    .map(|step| {
+                        brief(libm::pow(f64::from(step) / 20.0, weight_per_row).max(1e-300))
+                    })
                     .collect(),
             ),
             Criterion::SignedPair => axis(
                 "min-z2",
                 options.min_z2,
-                geometric(2.0 * reach * inflation, (size / 2000.0).max(120.0) * inflation, 1.24),
+                geometric(
+                    2.0 * reach * weight_per_row,
+                    (size / 2000.0).max(120.0) * weight_per_row,
+                    1.24,
+                ),
             ),
             Criterion::Bahnsen => axis("min-gain", options.min_gain, geometric(1e-4, 0.2, 1.5)),
             Criterion::Aodha => axis("min-gain", options.min_gain, vec![0.0]),
@@ -55,7 +61,7 @@ impl Rules {
         let min_samples = options.min_samples.map(|rows| rows as f64);
         // `signed-pair` looks at the odds and not at the money, so many of its splits save nothing.
         let tunes_saving = options.min_z2.is_none()
-            && !plan.is_per_row()
+            && !config.is_per_row()
             && options.learner.unwrap_or_default() == Learner::Tree;
         let across = match criterion {
             Criterion::SignedPair if tunes_saving => {
@@ -65,10 +71,10 @@ impl Rules {
             _ => axis(
                 MIN_SAMPLES,
                 min_samples,
-                node_sizes(size).iter().map(|rows| (rows * inflation).round()).collect(),
+                node_sizes(size).iter().map(|rows| (rows * weight_per_row).round()).collect(),
             ),
         };
-        let others = Stop {
+        let others = StopRule {
             strength: 0.0,
             size: min_samples.unwrap_or(0.0),
             saving: options.min_saving.unwrap_or(0.0),
@@ -85,19 +91,19 @@ impl Rules {
     }
 
     /// Every pair of rules, row by row.
-    pub fn cells(&self) -> impl Iterator<Item = Stop> {
+    pub fn cells(&self) -> impl Iterator<Item = StopRule> {
         self.down.values.iter().flat_map(move |&rule| {
             let strength = if self.criterion == Criterion::Pair { -libm::log(rule) } else { rule };
             self.across.values.iter().map(move |&value| match &self.across.name[..] {
-                MIN_SAVING => Stop { strength, saving: value, ..self.others },
-                _ => Stop { strength, size: value, ..self.others },
+                MIN_SAVING => StopRule { strength, saving: value, ..self.others },
+                _ => StopRule { strength, size: value, ..self.others },
             })
         })
     }
 
     /// The rules that allow whatever any cell allows.
-    pub fn loosest(&self) -> Stop {
-        let looser = |best: Stop, next: Stop| if next < best { next } else { best };
+    pub fn loosest(&self) -> StopRule {
+        let looser = |best: StopRule, next: StopRule| if next < best { next } else { best };
         self.cells().reduce(looser).unwrap_or(self.others)
     }
 
@@ -175,11 +181,11 @@ mod tests {
     #[test]
     fn a_broad_valley_beats_a_lucky_cell() {
         let axis = |values: &[f64]| Axis { name: String::new(), values: values.to_vec() };
-        let rules = Rules {
+        let rules = ParamGrid {
             down: axis(&[1.0, 2.0, 3.0]),
             across: axis(&[1.0, 2.0, 3.0]),
             criterion: Criterion::Gini,
-            others: Stop::default(),
+            others: StopRule::default(),
         };
         let (cell, cost) = rules.choose(&[1.0, 9.0, 9.0, 9.0, 9.0, 3.0, 9.0, 3.0, 2.0], 0.0);
         assert_eq!((cell, cost), (8, (2.0 + 0.8 * 6.0) / 2.6));

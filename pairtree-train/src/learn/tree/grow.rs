@@ -2,81 +2,82 @@
 
 use std::sync::Mutex;
 
-use super::grown::{Fork, Grown, GrownNode, Stop};
-use super::nursery::Nursery;
+use super::context::TreeContext;
+use super::unpruned::{GrownSplit, StopRule, UnprunedNode, UnprunedTree};
 use crate::Result;
-use crate::core::{Progress, Rule, Test, UNSEEN_LEVEL};
-use crate::learn::bins::Binned;
+use crate::core::{Rule, Test};
+
 use crate::learn::candidate::Cut;
-use crate::learn::examples::Examples;
-use crate::learn::finder::{Finder, Found};
-use crate::learn::{partition, prices};
+
+use crate::learn::finder::{FoundSplit, SplitFinder};
+use crate::learn::{Criterion, partition, prices};
 
 /// Rows above which a subtree is worth handing to another thread.
 const TASK_ROWS: usize = 2048;
 
-/// Memory for more rows than this is given up once the nodes are far smaller. Each thread would
-/// otherwise keep as much as its largest node took.
+/// Buffers for more rows than this are freed once nodes are far smaller; otherwise each thread
+/// would keep as much as its largest node took.
 const KEPT_ROWS: usize = 1 << 20;
 
-/// Levels up to which a multiway split peels them off one by one; more are halved.
+/// A multiway split is stored as binary splits: a chain up to this many levels, else halves.
 const CHAIN_LEVELS: usize = 8;
 
-/// How a tree is grown, apart from its criterion.
+/// The parameters of one tree.
 #[derive(Debug, Clone, Copy)]
-pub(in crate::learn) struct Growth<'a> {
-    pub stop: Stop,
+pub(in crate::learn) struct GrowParams<'a> {
+    pub criterion: Criterion,
+    pub stop: StopRule,
     pub max_depth: usize,
     /// For each feature, 1 if it may be used and else 0.
     pub allowed: &'a [f64],
     /// How strongly a feature's price counts against it; see [`prices::discount`].
-    pub thrift: f64,
+    pub cost_penalty: f64,
     /// A seed, if each node is to see only a random half of the features.
     pub sampling: Option<u64>,
 }
 
-struct Grower<'a, F: Finder> {
+struct Grower<'a, F: SplitFinder> {
     finder: &'a F,
-    examples: &'a Examples<'a>,
-    binned: &'a Binned,
-    growth: Growth<'a>,
-    progress: &'a dyn Progress,
+    context: &'a TreeContext<'a>,
+    params: GrowParams<'a>,
+
     /// Each node with its first position and its size, from which the preorder follows.
-    finished: Mutex<Vec<(usize, usize, GrownNode)>>,
-    /// What finished subtrees leave to later ones.
+    finished: Mutex<Vec<(usize, usize, UnprunedNode)>>,
+    /// Buffers that finished subtrees have returned.
     spare: Mutex<Vec<Memory<F::Scratch>>>,
 }
 
 /// A node that is yet to be split. It owns its stretch of the tree's positions.
-struct Pending<'p> {
+#[derive(Default)]
+struct PendingNode<'p> {
     start: usize,
     positions: &'p mut [u32],
     depth: usize,
     /// The priced features read on the way here.
     paid: Vec<usize>,
     multiway: Option<Multiway>,
-    /// See [`Found::fineness`].
-    fineness: f64,
+    /// See [`FoundSplit::bin_scale`].
+    bin_scale: f64,
 }
 
 /// What is left of a multiway split: two levels or more, the default one last.
 struct Multiway {
     feature: usize,
     levels: Vec<f32>,
-    meets: Stop,
+    meets: StopRule,
 }
 
 #[derive(Default)]
 struct Memory<Scratch> {
     scratch: Scratch,
-    appeal: Vec<f64>,
+    weights: Vec<f64>,
     spare: Vec<u32>,
     /// The size of the largest node that it has served.
     rows: usize,
 }
 
 impl<Scratch: Default> Memory<Scratch> {
-    fn suit(&mut self, rows: usize) {
+    fn shrink_for(&mut self, rows: usize) {
         if self.rows > KEPT_ROWS.max(rows + rows / 2) {
             *self = Self::default();
         }
@@ -86,72 +87,56 @@ impl<Scratch: Default> Memory<Scratch> {
 
 /// Grows a tree on `positions`, which must rise.
 pub(super) fn grow(
-    finder: &impl Finder,
-    Nursery { examples, binned, progress, .. }: &Nursery,
-    growth: Growth,
+    finder: &impl SplitFinder,
+    context: &TreeContext,
+    params: GrowParams,
     mut positions: Vec<u32>,
-) -> Result<Grown> {
-    let grower = Grower {
-        finder,
-        examples,
-        binned,
-        growth,
-        progress: *progress,
-        finished: Mutex::default(),
-        spare: Mutex::default(),
-    };
-    let root = Pending {
-        start: 0,
-        positions: &mut positions,
-        depth: 0,
-        paid: Vec::new(),
-        multiway: None,
-        fineness: 1.0,
-    };
+) -> Result<UnprunedTree> {
+    let grower =
+        Grower { finder, context, params, finished: Mutex::default(), spare: Mutex::default() };
+    let root = PendingNode { positions: &mut positions, bin_scale: 1.0, ..PendingNode::default() };
     rayon::scope(|scope| grower.subtree(root, scope));
-    progress.check()?;
+    context.progress.check()?;
     let mut nodes = grower.finished.into_inner().expect("no task panicked");
     nodes.sort_unstable_by_key(|&(start, rows, _)| (start, usize::MAX - rows));
-    Ok(Grown::link(nodes.into_iter().map(|(_, _, node)| node).collect()))
+    Ok(UnprunedTree::link(nodes.into_iter().map(|(_, _, node)| node).collect()))
 }
 
-impl<F: Finder> Grower<'_, F> {
-    fn subtree<'s>(&'s self, root: Pending<'s>, scope: &rayon::Scope<'s>) {
+impl<F: SplitFinder> Grower<'_, F> {
+    fn subtree<'s>(&'s self, root: PendingNode<'s>, scope: &rayon::Scope<'s>) {
         let (mut stack, mut finished) = (vec![root], Vec::new());
         let mut memory: Memory<_> =
             self.spare.lock().expect("no task panicked").pop().unwrap_or_default();
-        while let Some(mut node) = stack.pop().filter(|_| !self.progress.cancelled()) {
+        while let Some(mut node) = stack.pop().filter(|_| !self.context.progress.cancelled()) {
             let (start, rows) = (node.start, node.positions.len());
-            memory.suit(rows);
-            let Some((fork, left_rows, multiway)) = self.split(&mut node, &mut memory) else {
-                let tally = self.examples.tally(node.positions);
-                finished.push((start, rows, GrownNode { tally, ..GrownNode::default() }));
-                self.progress.advance(rows as u64);
+            memory.shrink_for(rows);
+            let Some((split, left_rows, multiway)) = self.split(&mut node, &mut memory) else {
+                let stats = self.context.examples.stats(node.positions);
+                finished.push((start, rows, UnprunedNode { stats, ..UnprunedNode::default() }));
+                self.context.progress.advance(rows as u64);
                 continue;
             };
-            let Pending { mut paid, fineness, .. } = node;
-            let depth = node.depth + usize::from(!fork.continues);
-            paid.extend(fork.pays.then_some(usize::from(fork.test.feature)));
-            finished.push((start, rows, GrownNode { fork: Some(fork), ..GrownNode::default() }));
-
-            let ((left, right), [on_left, on_right]) =
-                (node.positions.split_at_mut(left_rows), multiway);
-            let left = Pending {
+            let PendingNode { mut paid, bin_scale, .. } = node;
+            let depth = node.depth + usize::from(!split.continues);
+            paid.extend(split.pays.then_some(usize::from(split.test.feature)));
+            finished.push((
                 start,
-                positions: left,
+                rows,
+                UnprunedNode { split: Some(split), ..UnprunedNode::default() },
+            ));
+
+            let child = |start, positions, multiway| PendingNode {
+                start,
+                positions,
                 depth,
                 paid: paid.clone(),
-                multiway: on_left,
-                fineness,
+                multiway,
+                bin_scale,
             };
-            let right = Pending {
-                start: start + left_rows,
-                positions: right,
-                depth,
-                paid,
-                multiway: on_right,
-                fineness,
-            };
+            let ((left, right), [on_left, on_right]) =
+                (node.positions.split_at_mut(left_rows), multiway);
+            let (left, right) =
+                (child(start, left, on_left), child(start + left_rows, right, on_right));
             let (smaller, larger) =
                 if 2 * left_rows < rows { (left, right) } else { (right, left) };
             stack.push(larger);
@@ -164,71 +149,39 @@ impl<F: Finder> Grower<'_, F> {
         self.spare.lock().expect("no task panicked").push(memory);
     }
 
-    /// Partitions a node. Returns its fork, the rows on the left, and what each child has left
-    /// to do of a multiway split.
+    /// Partitions a node. Returns its split, the number of rows on the left, and the rest of a
+    /// multiway split for each child.
     fn split(
         &self,
-        node: &mut Pending,
+        node: &mut PendingNode,
         memory: &mut Memory<F::Scratch>,
-    ) -> Option<(Fork, usize, [Option<Multiway>; 2])> {
+    ) -> Option<(GrownSplit, usize, [Option<Multiway>; 2])> {
         let continues = node.multiway.is_some();
-        let (test, left_rows, meets, rest) = match node.multiway.take() {
-            Some(multiway) => self.split_levels(multiway, node.positions, &mut memory.spare),
+        let (feature, cut, meets) = match node.multiway.take() {
+            Some(Multiway { feature, levels, meets }) => (feature, Cut::EachLevel(levels), meets),
             None => {
                 let (found, meets) = self.search(node, memory)?;
-                node.fineness = found.fineness;
-                self.apply(found, meets, node.positions, &mut memory.spare)
+                node.bin_scale = found.bin_scale;
+                (found.feature, found.cut, meets)
             }
         };
-        let feature = usize::from(test.feature);
-        let pays = prices::is_priced(self.examples.rows, feature) && !node.paid.contains(&feature);
-        let divides = 0 < left_rows && left_rows < node.positions.len();
-        divides.then_some((Fork { test, meets, continues, pays }, left_rows, rest))
-    }
-
-    fn search(&self, node: &Pending, memory: &mut Memory<F::Scratch>) -> Option<(Found, Stop)> {
-        let Growth { stop, max_depth, allowed, thrift, sampling } = self.growth;
-        let size = self.examples.size_of(node.positions);
-        if node.depth >= max_depth || size < stop.size || node.positions.len() < 2 {
-            return None;
-        }
-        let appeal = &mut memory.appeal;
-        allowed.clone_into(appeal);
-        if let Some(seed) = sampling {
-            let place = (node.start as u64) << 32 | node.positions.len() as u64;
-            crate::learn::bar_at_random(appeal, 0.5, &mut fastrand::Rng::with_seed(seed ^ place));
-        }
-        prices::discount(self.examples, node.positions, &node.paid, thrift, appeal);
-        let found = self.finder.find(node.positions, appeal, node.fineness, &mut memory.scratch)?;
-        let meets = Stop { strength: found.strength, size, saving: 0.0 };
-        stop.allows(meets).then_some((found, meets))
-    }
-
-    fn apply(
-        &self,
-        Found { feature, cut, .. }: Found,
-        meets: Stop,
-        positions: &mut [u32],
-        spare: &mut Vec<u32>,
-    ) -> (Test, usize, Stop, [Option<Multiway>; 2]) {
-        let value_at = self.examples.values(feature);
+        let TreeContext { examples, binned, .. } = self.context;
+        let (value_at, positions, spare) =
+            (examples.values(feature), &mut *node.positions, &mut memory.spare);
         let is_larger = |positions: &[u32], left: usize| {
-            self.examples.size_of(&positions[..left]) > self.examples.size_of(&positions[left..])
+            examples.size_of(&positions[..left]) > examples.size_of(&positions[left..])
         };
-        let (test, left_rows) = match cut {
+        let (mut left, mut rest) = (0, [None, None]);
+        let test = match cut {
             Cut::Numbers { high, blank_left } => {
-                let (left, threshold) = partition::by_number(
-                    (high, blank_left == Some(true)),
-                    self.binned.lane(feature, usize::MAX),
-                    value_at,
-                    positions,
-                    spare,
-                );
+                let (cut, column) =
+                    ((high, blank_left == Some(true)), binned.lane(feature, usize::MAX));
+                let threshold;
+                (left, threshold) = partition::by_number(cut, column, value_at, positions, spare);
                 let blank_left = blank_left.unwrap_or_else(|| is_larger(positions, left));
-                (Test { feature: feature as u16, rule: Rule::AtMost(threshold), blank_left }, left)
+                Test { feature: feature as u16, rule: Rule::AtMost(threshold), blank_left }
             }
             Cut::Groups(groups) => {
-                let mut left = 0;
                 let (test, swapped) = partition::by_levels(feature, groups, |test| {
                     left = partition::by_test(test, value_at, positions, spare);
                     is_larger(positions, left)
@@ -237,34 +190,51 @@ impl<F: Finder> Grower<'_, F> {
                     positions.rotate_left(left);
                     left = positions.len() - left;
                 }
-                (test, left)
+                test
             }
-            Cut::EachLevel(mut sizes) => {
-                let claim = |&(level, size): &(f32, f64)| {
-                    if level == UNSEEN_LEVEL { f64::INFINITY } else { size }
-                };
-                let default =
-                    (0..sizes.len()).max_by(|&a, &b| claim(&sizes[a]).total_cmp(&claim(&sizes[b])));
-                sizes[default.unwrap_or(0)..].rotate_left(1);
-                let levels = sizes.into_iter().map(|(level, _)| level).collect();
-                return self.split_levels(Multiway { feature, levels, meets }, positions, spare);
+            Cut::EachLevel(mut levels) => {
+                let right = levels.split_off(if levels.len() <= CHAIN_LEVELS {
+                    1
+                } else {
+                    levels.len() / 2
+                });
+                let test = partition::level_test(feature, &levels);
+                left = partition::by_test(&test, value_at, positions, spare);
+                rest = [levels, right].map(|levels| {
+                    (levels.len() > 1).then_some(Multiway { feature, levels, meets })
+                });
+                test
             }
         };
-        (test, left_rows, meets, [None, None])
+        let pays = prices::is_priced(examples.rows, feature) && !node.paid.contains(&feature);
+        let divides = 0 < left && left < positions.len();
+        divides.then_some((GrownSplit { test, meets, continues, pays }, left, rest))
     }
 
-    fn split_levels(
+    fn search(
         &self,
-        Multiway { feature, mut levels, meets }: Multiway,
-        positions: &mut [u32],
-        spare: &mut Vec<u32>,
-    ) -> (Test, usize, Stop, [Option<Multiway>; 2]) {
-        let right =
-            levels.split_off(if levels.len() <= CHAIN_LEVELS { 1 } else { levels.len() / 2 });
-        let test = partition::level_test(feature, &levels);
-        let left_rows = partition::by_test(&test, self.examples.values(feature), positions, spare);
-        let rest = [levels, right]
-            .map(|levels| (levels.len() > 1).then_some(Multiway { feature, levels, meets }));
-        (test, left_rows, meets, rest)
+        node: &PendingNode,
+        memory: &mut Memory<F::Scratch>,
+    ) -> Option<(FoundSplit, StopRule)> {
+        let GrowParams { stop, max_depth, allowed, cost_penalty, sampling, .. } = self.params;
+        let size = self.context.examples.size_of(node.positions);
+        if node.depth >= max_depth || size < stop.size || node.positions.len() < 2 {
+            return None;
+        }
+        let weights = &mut memory.weights;
+        allowed.clone_into(weights);
+        if let Some(seed) = sampling {
+            let place = (node.start as u64) << 32 | node.positions.len() as u64;
+            crate::learn::sample_features(
+                weights,
+                0.5,
+                &mut fastrand::Rng::with_seed(seed ^ place),
+            );
+        }
+        prices::discount(&self.context.examples, node.positions, &node.paid, cost_penalty, weights);
+        let found =
+            self.finder.find(node.positions, weights, node.bin_scale, &mut memory.scratch)?;
+        let meets = StopRule { strength: found.strength, size, saving: 0.0 };
+        stop.allows(meets).then_some((found, meets))
     }
 }

@@ -1,22 +1,21 @@
 //! Learns one tree, and tunes its criterion and stopping rules by cross-validation.
 
+mod context;
 mod grid;
 mod grow;
-mod grown;
-mod nursery;
 mod prune;
+mod unpruned;
 mod values;
 
-pub(super) use grid::Rules;
-pub(super) use grow::Growth;
-pub(super) use grown::{Grown, Stop};
-pub(super) use nursery::Nursery;
-use prune::{Earnings, Prunings};
+pub(super) use context::TreeContext;
+pub(super) use grid::ParamGrid;
+pub(super) use grow::GrowParams;
+use prune::{Prunings, SplitSavings};
+pub(super) use unpruned::{StopRule, UnprunedTree};
 pub(super) use values::node_values;
 
-use super::folds::Folds;
-use super::options::Criterion;
-use super::tuning::{self, Choice, Entrant};
+use super::folds::Fold;
+use super::tuning::{self, CandidateSetting};
 use super::{Fitted, logit, prices};
 use crate::Result;
 use crate::core::{Ensemble, Scale, Training};
@@ -26,106 +25,97 @@ const FOLDS: usize = 10;
 /// Log-odds in a step of a per-row tree's score.
 const LOG_ODDS_UNIT: f32 = 1.0 / 2048.0;
 
-/// A grown tree, ready to be cut back.
-struct Stock<'a> {
-    grown: Grown,
+/// An unpruned tree, with what is needed to prune and encode it.
+struct Pruner<'a> {
+    grown: UnprunedTree,
     values: Vec<f64>,
-    /// Its earnings on its own rows, unless they are both slow to find and not needed.
-    earnings: Option<Earnings>,
-    nursery: &'a Nursery<'a>,
+    /// What its splits save on the training rows; `None` where that is slow to find and not needed.
+    savings: Option<SplitSavings>,
+    context: &'a TreeContext<'a>,
 }
 
-pub(super) fn learn(nursery: &Nursery) -> Result<Fitted> {
-    let Nursery { plan, examples, progress, .. } = nursery;
-    let thrifts = if prices::any_priced(examples.rows) { &prices::THRIFTS[..] } else { &[0.0] };
-    let entrants = plan.criteria.iter().flat_map(|&criterion| {
-        let rules = Rules::new(criterion, plan, examples.evidence(), examples.inflation);
-        thrifts.iter().map(move |&thrift| Entrant { criterion, thrift, rules: rules.clone() })
-    });
-    let entrants: Vec<Entrant> = entrants.collect();
-    let cell_costs = |entrant: &Entrant, folds: &Folds, index: usize| {
-        let fold = folds.fold(index);
-        let growth = Growth { thrift: entrant.thrift, ..nursery.growth(entrant.rules.loosest()) };
-        let stock = Stock::grow(nursery, entrant.criterion, growth, fold.training)?;
-        Ok(stock.cell_costs(&entrant.rules, fold.validation))
+pub(super) fn learn(context: &TreeContext) -> Result<Fitted> {
+    let TreeContext { config, examples, progress, .. } = context;
+    let cost_penalties =
+        if prices::any_priced(examples.rows) { &prices::COST_PENALTIES[..] } else { &[0.0] };
+    let candidates = Vec::from_iter(config.criteria.iter().flat_map(|&criterion| {
+        let rules = context.grid(criterion);
+        let setting =
+            move |&cost_penalty| CandidateSetting { criterion, cost_penalty, rules: rules.clone() };
+        cost_penalties.iter().map(setting)
+    }));
+    let cell_costs = |setting: &CandidateSetting, fold: Fold| {
+        let params = context.params(setting, setting.rules.loosest());
+        let pruner = Pruner::grow(context, params, fold.training)?;
+        let savings = SplitSavings::of(&pruner.grown, &pruner.values, examples, fold.validation);
+        Ok(setting.rules.cells().map(|stop| savings.cost(&pruner.splits(stop))).collect())
     };
-    let Choice { entrant, stop, training } =
-        tuning::choose(nursery, &entrants, FOLDS, examples.len() as f64, cell_costs)?;
+    let (setting, stop, training) =
+        tuning::choose(context, &candidates, FOLDS, examples.len(), cell_costs)?;
 
-    let mut growth = Growth { thrift: entrant.thrift, ..nursery.growth(stop) };
-    if training.tuned.is_none() && plan.options.max_depth.is_none() {
+    let mut params = context.params(setting, stop);
+    if training.tuned.is_none() && config.options.max_depth.is_none() {
         // A single tree on a small table can afford any depth.
-        growth.max_depth = growth.max_depth.max((1 << 26) / examples.len());
+        params.max_depth = params.max_depth.max((1 << 26) / examples.len());
     }
     progress.begin("Growing", Some(examples.len() as u64));
-    let stock = Stock::grow(nursery, entrant.criterion, growth, examples.positions())?;
-    let forks = stock.forks(stop);
-    let ensemble = stock.encode(&forks);
+    let pruner = Pruner::grow(context, params, examples.positions())?;
+    let splits = pruner.splits(stop);
+    let ensemble = pruner.encode(&splits);
 
     let mut notices = Vec::new();
-    if plan.options.max_depth.is_none() && stock.grown.depth(&forks) >= growth.max_depth {
-        let limit = growth.max_depth;
+    if config.options.max_depth.is_none() && pruner.grown.depth(&splits) >= params.max_depth {
+        let limit = params.max_depth;
         notices.push(format!("the tree stopped at the default limit of {limit} splits on a path; --max-depth sets another"));
     }
-    let training = Training { splits: stock.grown.learned_splits(&forks) as u64, ..training };
+    let training = Training { splits: pruner.grown.learned_splits(&splits) as u64, ..training };
     Ok(Fitted { ensemble, training, notices })
 }
 
-impl<'a> Stock<'a> {
-    fn grow(
-        nursery: &'a Nursery,
-        criterion: Criterion,
-        growth: Growth,
-        positions: Vec<u32>,
-    ) -> Result<Self> {
-        let Nursery { plan, examples, .. } = nursery;
+impl<'a> Pruner<'a> {
+    fn grow(context: &'a TreeContext, params: GrowParams, positions: Vec<u32>) -> Result<Self> {
+        let TreeContext { config, examples, .. } = context;
         let priced = prices::any_priced(examples.rows);
         let may_prune =
-            priced || plan.options.max_bytes.is_some() || plan.options.min_saving.is_some();
-        let own_rows = (may_prune && (priced || plan.is_per_row())).then(|| positions.clone());
-        let grown = nursery.grow(criterion, growth, positions)?;
-        let values = node_values(&grown, examples, plan);
-        let earnings = match own_rows {
-            Some(positions) => Some(Earnings::of(&grown, &values, examples, positions)),
-            None => (!plan.is_per_row()).then(|| Earnings::from_totals(&grown, &values)),
+            priced || config.options.max_bytes.is_some() || config.options.min_saving.is_some();
+        let own_rows = (may_prune && (priced || config.is_per_row())).then(|| positions.clone());
+        let grown = context.grow(params, positions)?;
+        let values = node_values(&grown, examples, config);
+        let savings = match own_rows {
+            Some(positions) => Some(SplitSavings::of(&grown, &values, examples, positions)),
+            None => (!config.is_per_row()).then(|| SplitSavings::from_totals(&grown, &values)),
         };
-        Ok(Self { grown, values, earnings, nursery })
+        Ok(Self { grown, values, savings, context })
     }
 
-    /// What the tree of each cell costs on other rows.
-    fn cell_costs(&self, rules: &Rules, validation: Vec<u32>) -> Vec<f64> {
-        let earnings = Earnings::of(&self.grown, &self.values, &self.nursery.examples, validation);
-        rules.cells().map(|stop| earnings.cost(&self.forks(stop))).collect()
-    }
-
-    /// The forks that the rules allow, that pay for their tests, and that fit in the blob.
-    fn forks(&self, stop: Stop) -> Vec<usize> {
-        let forks = self.grown.forks(|_, fork| stop.allows(fork.meets));
-        let Some(earnings) = &self.earnings else { return forks };
-        let toll = stop.saving * self.nursery.examples.regret(&self.grown.nodes[0].tally);
-        let forks = earnings.profitable(&self.grown, &forks, toll);
-        let plan = self.nursery.plan;
-        let Some(limit) = plan.options.max_bytes else { return forks };
+    /// The splits that the rules allow, that pay for their tests, and that fit in the blob.
+    fn splits(&self, stop: StopRule) -> Vec<usize> {
+        let splits = self.grown.splits(|_, split| stop.allows(split.meets));
+        let Some(savings) = &self.savings else { return splits };
+        let penalty = stop.saving * self.context.examples.regret(&self.grown.nodes[0].stats);
+        let splits = savings.profitable(&self.grown, &splits, penalty);
+        let config = self.context.config;
+        let Some(limit) = config.options.max_bytes else { return splits };
         // No split of a lone tree takes fewer bytes.
-        let most = forks.len().min(limit / 8);
-        let fits = |forks: &[usize]| plan.fits(&self.encode(forks));
-        if most == forks.len() && fits(&forks) {
-            return forks;
+        let most = splits.len().min(limit / 8);
+        let fits = |splits: &[usize]| config.fits(&self.encode(splits));
+        if most == splits.len() && fits(&splits) {
+            return splits;
         }
-        let prunings = Prunings::new(&self.grown, forks, earnings, most);
+        let prunings = Prunings::new(&self.grown, splits, savings, most);
         prunings.best(super::largest_that(most, |budget| fits(&prunings.best(budget))))
     }
 
-    fn encode(&self, forks: &[usize]) -> Ensemble {
-        let (tree, scale) = if self.nursery.plan.is_per_row() {
+    fn encode(&self, splits: &[usize]) -> Ensemble {
+        let (tree, scale) = if self.context.config.is_per_row() {
             let score =
                 |at: usize| (logit(self.values[at]) / f64::from(LOG_ODDS_UNIT)).round() as i16;
             (
-                self.grown.prune_to(forks, |at| score(at).into()),
+                self.grown.prune_to(splits, |at| score(at).into()),
                 Scale::Probability { unit: LOG_ODDS_UNIT },
             )
         } else {
-            let nodes = forks.iter().flat_map(|&at| self.grown.children(at)).chain([0]);
+            let nodes = splits.iter().flat_map(|&at| self.grown.children(at)).chain([0]);
             let largest = nodes.map(|at| self.values[at].abs()).fold(f64::MIN_POSITIVE, f64::max);
             let unit = largest / f64::from(i16::MAX);
             // Rounding away from zero keeps each leaf's action.
@@ -134,7 +124,7 @@ impl<'a> Stock<'a> {
             };
             let score =
                 |at: usize| if self.values[at] == 0.0 { 0 } else { steps(self.values[at]) as i32 };
-            (self.grown.prune_to(forks, score), Scale::Gain { unit })
+            (self.grown.prune_to(splits, score), Scale::Gain { unit })
         };
         Ensemble { trees: vec![tree], bias: 0, scale }
     }

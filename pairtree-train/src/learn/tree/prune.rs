@@ -1,18 +1,23 @@
-//! Keeps the forks that earn the most: those that pay for their tests, and those that fit.
+//! Keeps the splits that earn the most: those that pay for their tests, and those that fit.
 
-use super::grown::Grown;
+use super::unpruned::UnprunedTree;
 use crate::learn::examples::Examples;
 use crate::learn::{partition, prices};
 
 /// What a tree costs on some rows, in a form that gives the cost of any pruning of it.
-pub(in crate::learn) struct Earnings {
+pub(in crate::learn) struct SplitSavings {
     root_cost: f64,
-    /// What each fork saves over a leaf in its place, less the price of its test.
+    /// What each split saves over a leaf in its place, less the price of its test.
     gains: Vec<f64>,
 }
 
-impl Earnings {
-    pub fn of(grown: &Grown, values: &[f64], examples: &Examples, mut positions: Vec<u32>) -> Self {
+impl SplitSavings {
+    pub fn of(
+        grown: &UnprunedTree,
+        values: &[f64],
+        examples: &Examples,
+        mut positions: Vec<u32>,
+    ) -> Self {
         let cost_in = |node: usize, positions: &[u32]| -> f64 {
             let cost = |&at: &u32| examples.costs(at)[usize::from(examples.acts(at, values[node]))];
             positions.iter().map(cost).sum()
@@ -26,16 +31,17 @@ impl Earnings {
         let (root_cost, mut gains) = (cost_in(0, &positions), vec![0.0; grown.nodes.len()]);
         let (mut waiting, mut spare) = (vec![(0, &mut positions[..])], Vec::new());
         while let Some((at, positions)) = waiting.pop() {
-            let Some(fork) = grown.nodes[at].fork.as_ref().filter(|_| !positions.is_empty()) else {
+            let Some(split) = grown.nodes[at].split.as_ref().filter(|_| !positions.is_empty())
+            else {
                 continue;
             };
-            let feature = usize::from(fork.test.feature);
-            if fork.pays {
+            let feature = usize::from(split.test.feature);
+            if split.pays {
                 gains[at] -=
                     positions.iter().map(|&at| prices::price(examples, feature, at)).sum::<f64>();
             }
             let passed =
-                partition::by_test(&fork.test, examples.values(feature), positions, &mut spare);
+                partition::by_test(&split.test, examples.values(feature), positions, &mut spare);
             let sides: [_; 2] = positions.split_at_mut(passed).into();
             for (child, positions) in grown.children(at).into_iter().zip(sides) {
                 gains[at] += gain_in(child, at, positions);
@@ -47,36 +53,37 @@ impl Earnings {
 
     /// The same for the tree's own rows, without walking them. It serves only where tests are
     /// free and a leaf takes one action on all its rows.
-    pub fn from_totals(grown: &Grown, values: &[f64]) -> Self {
-        let cost = |at: usize| grown.nodes[at].tally.totals.cost[usize::from(values[at] > 0.0)];
+    pub fn from_totals(grown: &UnprunedTree, values: &[f64]) -> Self {
+        let cost = |at: usize| grown.nodes[at].stats.totals.cost[usize::from(values[at] > 0.0)];
         // A child that keeps its parent's action gains exactly nothing.
         let gain_in = |child: usize, at: usize| {
-            grown.nodes[child].tally.totals.cost[usize::from(values[at] > 0.0)] - cost(child)
+            grown.nodes[child].stats.totals.cost[usize::from(values[at] > 0.0)] - cost(child)
         };
-        let gain = |at: usize| match grown.nodes[at].fork {
+        let gain = |at: usize| match grown.nodes[at].split {
             Some(_) => grown.children(at).iter().map(|&child| gain_in(child, at)).sum(),
             None => 0.0,
         };
         Self { root_cost: cost(0), gains: (0..values.len()).map(gain).collect() }
     }
 
-    pub fn cost(&self, forks: &[usize]) -> f64 {
-        self.root_cost - forks.iter().map(|&at| self.gains[at]).sum::<f64>()
+    pub fn cost(&self, splits: &[usize]) -> f64 {
+        self.root_cost - splits.iter().map(|&at| self.gains[at]).sum::<f64>()
     }
 
-    /// Drops each subtree that saves less than the price of its tests and a `toll` for each fork.
-    pub fn profitable(&self, grown: &Grown, forks: &[usize], toll: f64) -> Vec<usize> {
-        // The subtrees not yet claimed by a parent: each one's fork, what it nets, and how many
-        // forks were kept before it.
+    /// Drops each subtree that saves less than the price of its tests and a `penalty` for each split.
+    pub fn profitable(&self, grown: &UnprunedTree, splits: &[usize], penalty: f64) -> Vec<usize> {
+        // The subtrees not yet claimed by a parent: each one's split, what it nets, and how many
+        // splits were kept before it.
         let mut open: Vec<(usize, f64, usize)> = Vec::new();
         let mut kept = Vec::new();
-        for &at in forks.iter().rev() {
-            let (node, mut net, mut before) = (&grown.nodes[at], self.gains[at] - toll, kept.len());
+        for &at in splits.iter().rev() {
+            let (node, mut net, mut before) =
+                (&grown.nodes[at], self.gains[at] - penalty, kept.len());
             while let Some((_, below, earlier)) = open.pop_if(|(child, ..)| *child < node.end) {
                 (net, before) = (net + below, earlier);
             }
             kept.push(at);
-            if net < 0.0 && (toll > 0.0 || node.fork.as_ref().is_some_and(|fork| fork.pays)) {
+            if net < 0.0 && (penalty > 0.0 || node.split.as_ref().is_some_and(|split| split.pays)) {
                 kept.truncate(before);
                 net = 0.0;
             }
@@ -87,29 +94,34 @@ impl Earnings {
     }
 }
 
-/// The best pruning of a tree for every number of forks up to a limit.
+/// The best pruning of a tree for every number of splits up to a limit.
 pub(in crate::learn) struct Prunings {
-    forks: Vec<usize>,
-    /// For each fork, the place in `forks` after its subtree.
+    splits: Vec<usize>,
+    /// For each split, the place in `splits` after its subtree.
     skips: Vec<usize>,
-    /// For each fork and budget, a bit: whether it is best kept.
+    /// For each split and budget, a bit: whether it is best kept.
     keeps: Vec<u64>,
     words: usize,
 }
 
 impl Prunings {
-    /// A knapsack over the preorder: a fork is either kept, or skipped with its subtree.
-    pub fn new(grown: &Grown, forks: Vec<usize>, earnings: &Earnings, most: usize) -> Self {
-        let skip = |&at: &usize| forks.partition_point(|&other| other < grown.nodes[at].end);
-        let skips: Vec<usize> = forks.iter().map(skip).collect();
+    /// A knapsack over the preorder: a split is either kept, or skipped with its subtree.
+    pub fn new(
+        grown: &UnprunedTree,
+        splits: Vec<usize>,
+        savings: &SplitSavings,
+        most: usize,
+    ) -> Self {
+        let skip = |&at: &usize| splits.partition_point(|&other| other < grown.nodes[at].end);
+        let skips: Vec<usize> = splits.iter().map(skip).collect();
         let words = most / 64 + 1;
-        let mut keeps = vec![0; forks.len() * words];
+        let mut keeps = vec![0; splits.len() * words];
         // The best gain for each budget from a place onwards, for the places still to be skipped to.
-        let mut tails = vec![(forks.len(), vec![0.0; most + 1])];
-        for place in (0..forks.len()).rev() {
+        let mut tails = vec![(splits.len(), vec![0.0; most + 1])];
+        for place in (0..splits.len()).rev() {
             let after = tails.partition_point(|(start, _)| *start > skips[place]);
             let (mut best, next) = (tails[after].1.clone(), &tails[tails.len() - 1].1);
-            let gain = earnings.gains[forks[place]];
+            let gain = savings.gains[splits[place]];
             for budget in 1..=most {
                 if gain + next[budget - 1] > best[budget] {
                     best[budget] = gain + next[budget - 1];
@@ -119,15 +131,15 @@ impl Prunings {
             tails.truncate(after + 1);
             tails.push((place, best));
         }
-        Self { forks, skips, keeps, words }
+        Self { splits, skips, keeps, words }
     }
 
-    /// The best pruning with at most `budget` forks.
+    /// The best pruning with at most `budget` splits.
     pub fn best(&self, mut budget: usize) -> Vec<usize> {
         let (mut kept, mut place) = (Vec::new(), 0);
-        while place < self.forks.len() {
+        while place < self.splits.len() {
             if self.keeps[place * self.words + budget / 64] >> (budget % 64) & 1 == 1 {
-                kept.push(self.forks[place]);
+                kept.push(self.splits[place]);
                 (place, budget) = (place + 1, budget - 1);
             } else {
                 place = self.skips[place];

@@ -1,21 +1,21 @@
 //! One column of a group.
 
-use super::{Bin, Column, Group, Resolution};
+use super::{Bin, BinnedColumn, FeatureGroup, Resolution};
 
 /// One column at one resolution. Its bins count from 0, which is the blanks'.
 #[derive(Clone, Copy)]
-pub(in crate::learn) struct Lane<'a> {
-    group: &'a Group,
+pub(in crate::learn) struct ColumnView<'a> {
+    group: &'a FeatureGroup,
     resolution: &'a Resolution,
     lane: usize,
 }
 
-impl<'a> Lane<'a> {
-    pub fn new(group: &'a Group, resolution: &'a Resolution, lane: usize) -> Self {
+impl<'a> ColumnView<'a> {
+    pub fn new(group: &'a FeatureGroup, resolution: &'a Resolution, lane: usize) -> Self {
         Self { group, resolution, lane }
     }
 
-    pub fn column(self) -> &'a Column {
+    pub fn column(self) -> &'a BinnedColumn {
         &self.resolution.columns[self.lane]
     }
 

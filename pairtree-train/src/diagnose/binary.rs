@@ -1,30 +1,30 @@
-//! Turns a multiway plan into the binary tree that a model holds.
+//! Turns a multiway tree into the binary tree that a model holds.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use super::answers::Answers;
-use super::search::{Plan, Step, Task};
+use super::search::{MultiwayNode, MultiwayTree, NodeKind};
 use crate::core::{Node, Rows, Rule, Split, Test, Totals, Tree};
 
-/// Some answers to one test, and the step that they lead to.
+/// Some answers to one test, and the node that they lead to.
 #[derive(Clone)]
-struct Branch<'a> {
+struct AnswerBranch<'a> {
     /// Rising, and without the blank.
     answers: Vec<u16>,
     takes_blanks: bool,
     takes_unseen: bool,
     share: f64,
-    task: &'a Task,
+    kind: &'a NodeKind,
 }
 
-/// A tree that names the same class as `plan` for each of the rows, with their totals.
-pub(super) fn lower(plan: &Plan, tests: &[Answers], rows: &Rows) -> Tree {
+/// A tree that names the same class as `multiway` for each of the rows, with their totals.
+pub(super) fn to_binary(multiway: &MultiwayTree, tests: &[Answers], rows: &Rows) -> Tree {
     let mut nodes = Vec::new();
-    let mut waiting = VecDeque::from([(0, vec![Branch::to(&plan.steps[0])])]);
+    let mut waiting = VecDeque::from([(0, vec![AnswerBranch::to(&multiway.nodes[0])])]);
     while let Some((mut test, mut left)) = waiting.pop_front() {
         if let [only] = &left[..] {
-            match only.task {
-                &Task::Name { class } => {
+            match only.kind {
+                &NodeKind::Leaf { class } => {
                     nodes.push(Node {
                         split: None,
                         score: class.into(),
@@ -32,8 +32,9 @@ pub(super) fn lower(plan: &Plan, tests: &[Answers], rows: &Rows) -> Tree {
                     });
                     continue;
                 }
-                Task::Ask { test: asked, next } => {
-                    (test, left) = (*asked, branches(&plan.steps[next.clone()], &tests[*asked]));
+                NodeKind::Split { test: asked, next } => {
+                    (test, left) =
+                        (*asked, branches(&multiway.nodes[next.clone()], &tests[*asked]));
                 }
             }
         }
@@ -57,26 +58,26 @@ pub(super) fn lower(plan: &Plan, tests: &[Answers], rows: &Rows) -> Tree {
     tree
 }
 
-impl<'a> Branch<'a> {
-    fn to(step: &'a Step) -> Self {
-        let Step { share, ref task, .. } = *step;
-        Self { answers: Vec::new(), takes_blanks: false, takes_unseen: false, share, task }
+impl<'a> AnswerBranch<'a> {
+    fn to(node: &'a MultiwayNode) -> Self {
+        let MultiwayNode { share, ref kind, .. } = *node;
+        Self { answers: Vec::new(), takes_blanks: false, takes_unseen: false, share, kind }
     }
 }
 
-/// The steps after a test, in the order in which they are split. Leaves of one class are joined
+/// The nodes after a test, in the order in which they are split. Leaves of one class are joined
 /// where a rule can cover them together.
-fn branches<'a>(steps: &'a [Step], answers: &Answers) -> Vec<Branch<'a>> {
+fn branches<'a>(nodes: &'a [MultiwayNode], answers: &Answers) -> Vec<AnswerBranch<'a>> {
     let has_order = matches!(answers, Answers::Ranges { .. });
-    let largest = steps.iter().reduce(|a, b| if b.share > a.share { b } else { a });
-    let saw_blanks = steps.iter().any(|step| step.answer == answers.blank());
-    let mut branches: Vec<Branch<'a>> = Vec::new();
+    let largest = nodes.iter().reduce(|a, b| if b.share > a.share { b } else { a });
+    let saw_blanks = nodes.iter().any(|node| node.answer == answers.blank());
+    let mut branches: Vec<AnswerBranch<'a>> = Vec::new();
     let mut leaves = BTreeMap::new();
-    for step in steps {
-        let (is_blank, new) = (step.answer == answers.blank(), branches.len());
-        let at = match step.task {
-            Task::Ask { .. } => new,
-            Task::Name { class } => {
+    for node in nodes {
+        let (is_blank, new) = (node.answer == answers.blank(), branches.len());
+        let at = match node.kind {
+            NodeKind::Split { .. } => new,
+            NodeKind::Leaf { class } => {
                 let at = leaves.entry(class).or_insert(new);
                 if has_order && !is_blank && *at + 1 < new {
                     *at = new;
@@ -85,14 +86,14 @@ fn branches<'a>(steps: &'a [Step], answers: &Answers) -> Vec<Branch<'a>> {
             }
         };
         if at == new {
-            branches.push(Branch { share: 0.0, ..Branch::to(step) });
+            branches.push(AnswerBranch { share: 0.0, ..AnswerBranch::to(node) });
         }
         let (branch, is_largest) =
-            (&mut branches[at], largest.is_some_and(|l| l.answer == step.answer));
-        branch.answers.extend((!is_blank).then_some(step.answer));
+            (&mut branches[at], largest.is_some_and(|l| l.answer == node.answer));
+        branch.answers.extend((!is_blank).then_some(node.answer));
         branch.takes_blanks |= if saw_blanks { is_blank } else { is_largest };
         branch.takes_unseen |= is_largest;
-        branch.share += step.share;
+        branch.share += node.share;
     }
     if !has_order {
         // Unseen levels go right at every split.
@@ -102,7 +103,7 @@ fn branches<'a>(steps: &'a [Step], answers: &Answers) -> Vec<Branch<'a>> {
 }
 
 /// The rule that passes the answers of `left`, which `next` follows.
-fn rule(answers: &Answers, left: &[Branch<'_>], next: &Branch<'_>) -> Rule {
+fn rule(answers: &Answers, left: &[AnswerBranch<'_>], next: &AnswerBranch<'_>) -> Rule {
     let Answers::Ranges { cuts, .. } = answers else {
         let mut codes: Vec<u16> = left.iter().flat_map(|b| &b.answers).copied().collect();
         codes.sort_unstable();

@@ -1,17 +1,15 @@
 //! Options once they have been checked. The learners see only these.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
 use super::options::{Criterion, LearnOptions, Learner, Splits};
-use super::tree::Rules;
+use super::tree::ParamGrid;
 use super::weights::Weighting;
 use crate::core::{Blob, Decide, Ensemble, Kind, Parts, Schema};
 use crate::{Error, Result};
 
-const MOST_TREES: usize = 10_000;
-const MOST_LEAVES: usize = 256;
-const MOST_FOLDS: usize = 250;
-const MOST_THREADS: usize = 1024;
-
-pub(super) struct Plan<'a> {
+pub(super) struct Config<'a> {
     pub options: &'a LearnOptions,
     pub schema: &'a Schema,
     /// At least one, and none twice.
@@ -25,88 +23,52 @@ pub(super) struct Plan<'a> {
 impl LearnOptions {
     /// Refuses options that are out of range, or that the chosen learner would ignore.
     pub fn check(&self) -> Result<()> {
-        let count = |value: Option<usize>| value.map(|value| value as f64);
-        let (tiny, huge) = (f64::MIN_POSITIVE, f64::MAX);
-        let ranges = [
-            ("max-prob", self.max_prob, tiny..=1.0, "above 0 and at most 1".into()),
-            ("min-gain", self.min_gain, 0.0..=1.0, "from 0 to 1".into()),
-            ("min-saving", self.min_saving, 0.0..=1.0, "from 0 to 1".into()),
-            ("min-z2", self.min_z2, 0.0..=huge, "0 or more".into()),
-            ("learning-rate", self.learning_rate, tiny..=1.0, "above 0 and at most 1".into()),
-            (
-                "trees",
-                count(self.trees),
-                1.0..=MOST_TREES as f64,
-                format!("from 1 to {MOST_TREES}"),
-            ),
-            (
-                "leaves",
-                count(self.leaves),
-                2.0..=MOST_LEAVES as f64,
-                format!("from 2 to {MOST_LEAVES}"),
-            ),
-            (
-                "folds",
-                count(self.folds),
-                2.0..=MOST_FOLDS as f64,
-                format!("from 2 to {MOST_FOLDS}"),
-            ),
-            (
-                "threads",
-                count(self.threads),
-                1.0..=MOST_THREADS as f64,
-                format!("from 1 to {MOST_THREADS}"),
-            ),
-        ];
-        for (flag, value, range, rule) in ranges {
-            if let Some(value) = value.filter(|value| !range.contains(value)) {
-                return Err(Error::usage(format!("--{flag} is {value}; it must be {rule}")));
-            }
+        let shares = [("min-gain", self.min_gain), ("min-saving", self.min_saving)];
+        for (flag, value) in shares {
+            check_range(flag, value, 0.0..=1.0, "from 0 to 1")?;
+        }
+        for (flag, value) in [("max-prob", self.max_prob), ("learning-rate", self.learning_rate)] {
+            check_range(flag, value, f64::MIN_POSITIVE..=1.0, "above 0 and at most 1")?;
+        }
+        check_range("min-z2", self.min_z2, 0.0..=f64::MAX, "0 or more")?;
+        for (flag, value, least, most) in [
+            ("trees", self.trees, 1, 10_000),
+            ("leaves", self.leaves, 2, 256),
+            ("folds", self.folds, 2, 250),
+            ("threads", self.threads, 1, 1024),
+        ] {
+            check_range(flag, value, least..=most, &format!("from {least} to {most}"))?;
         }
 
         let learner = self.learner.unwrap_or_default();
         let (boosts, criteria) = (learner == Learner::Boost, self.criteria());
         let uses = |wanted: &[Criterion]| !boosts && criteria.iter().any(|c| wanted.contains(c));
         let by_gain = [Criterion::Bahnsen, Criterion::Aodha, Criterion::Gini, Criterion::Entropy];
-        let multiway = self.splits == Some(Splits::Multiway);
-        let needs = [
-            ("--criterion", !self.criterion.is_empty(), !boosts, "--learner tree or forest"),
-            ("--min-samples", self.min_samples.is_some(), !boosts, "--learner tree or forest"),
-            ("--max-prob", self.max_prob.is_some(), uses(&[Criterion::Pair]), "--criterion pair"),
-            (
-                "--min-z2",
-                self.min_z2.is_some(),
-                uses(&[Criterion::SignedPair]),
-                "--criterion signed-pair",
-            ),
-            (
-                "--min-gain",
-                self.min_gain.is_some(),
-                uses(&by_gain),
-                "--criterion bahnsen, aodha, gini or entropy",
-            ),
-            (
-                "--splits multiway",
-                multiway,
-                !boosts && criteria != [Criterion::SignedPair],
-                "a tree or forest with a criterion other than signed-pair",
-            ),
-            ("--min-saving", self.min_saving.is_some(), learner == Learner::Tree, "--learner tree"),
-            (
-                "--trees",
-                self.trees.is_some(),
-                learner != Learner::Tree,
-                "--learner forest or boost",
-            ),
-            ("--leaves", self.leaves.is_some(), boosts, "--learner boost"),
-            ("--learning-rate", self.learning_rate.is_some(), boosts, "--learner boost"),
-        ];
-        match needs.iter().find(|(_, given, applies, _)| *given && !applies) {
-            Some((flag, _, _, need)) => Err(Error::usage(format!(
-                "{flag} applies only to {need}; choose that or leave it out"
+        let applies = |flag: &str, given: bool, applies: bool, to: &str| match given && !applies {
+            true => Err(Error::usage(format!(
+                "{flag} applies only to {to}; choose that or leave it out"
             ))),
-            None => Ok(()),
-        }
+            false => Ok(()),
+        };
+        let (is_tree, signed) = (learner == Learner::Tree, [Criterion::SignedPair]);
+        applies("--criterion", !self.criterion.is_empty(), !boosts, "--learner tree or forest")?;
+        applies("--min-samples", self.min_samples.is_some(), !boosts, "--learner tree or forest")?;
+        applies(
+            "--max-prob",
+            self.max_prob.is_some(),
+            uses(&[Criterion::Pair]),
+            "--criterion pair",
+        )?;
+        applies("--min-z2", self.min_z2.is_some(), uses(&signed), "--criterion signed-pair")?;
+        let to = "--criterion bahnsen, aodha, gini or entropy";
+        applies("--min-gain", self.min_gain.is_some(), uses(&by_gain), to)?;
+        let multiway = self.splits == Some(Splits::Multiway);
+        let to = "a tree or forest with a criterion other than signed-pair";
+        applies("--splits multiway", multiway, !boosts && criteria != signed, to)?;
+        applies("--min-saving", self.min_saving.is_some(), is_tree, "--learner tree")?;
+        applies("--trees", self.trees.is_some(), !is_tree, "--learner forest or boost")?;
+        applies("--leaves", self.leaves.is_some(), boosts, "--learner boost")?;
+        applies("--learning-rate", self.learning_rate.is_some(), boosts, "--learner boost")
     }
 
     /// The optional parts that the blob is to hold.
@@ -129,7 +91,19 @@ impl LearnOptions {
     }
 }
 
-impl<'a> Plan<'a> {
+fn check_range<T: PartialOrd + Display>(
+    flag: &str,
+    value: Option<T>,
+    range: RangeInclusive<T>,
+    rule: &str,
+) -> Result<()> {
+    match value.filter(|value| !range.contains(value)) {
+        Some(value) => Err(Error::usage(format!("--{flag} is {value}; it must be {rule}"))),
+        None => Ok(()),
+    }
+}
+
+impl<'a> Config<'a> {
     pub fn new(options: &'a LearnOptions, schema: &'a Schema) -> Result<Self> {
         options.check()?;
         let names: Vec<&str> = schema.features.iter().map(|feature| &feature.name[..]).collect();
@@ -159,7 +133,7 @@ impl<'a> Plan<'a> {
     pub fn tunes(&self) -> bool {
         match (self.options.learner.unwrap_or_default(), &self.criteria[..]) {
             (Learner::Boost, _) => self.options.trees.is_none(),
-            (_, &[criterion]) => Rules::new(criterion, self, 1e4, 1.0).cells().count() > 1,
+            (_, &[criterion]) => ParamGrid::new(criterion, self, 1e4, 1.0).cells().count() > 1,
             _ => true,
         }
     }

@@ -1,21 +1,21 @@
 //! Which leaf of a small tree each row is in.
 //!
-//! Rows never move. Each holds its leaf's *slot*, a byte, and a split rewrites the slots of a whole
-//! tile with a few vector instructions.
+//! Rows never move. Each holds its leaf's id, a byte, and a split rewrites the ids of a whole tile
+//! with a few vector instructions.
 
 use std::ops::AddAssign;
 
 use multiversion::multiversion;
 use wide::u8x16;
 
-use super::tiles::{Strip, TILE, Tiles, padded};
+use super::tiles::{TILE, TileCodes, Tiles, padded};
 use crate::core::{Rule, Test, Tree};
 
-/// A slot for each of some rows, starting at a tile's first.
-pub(super) type Slots = [u8];
+/// A leaf id for each of some rows, starting at a tile's first.
+pub(super) type LeafIds = [u8];
 
-/// Sends the rows of one slot that fail a test to another.
-pub(super) struct Route {
+/// Moves the rows of leaf `from` that fail a test to leaf `to`.
+pub(super) struct RowSplit {
     feature: usize,
     /// Whether each bin passes.
     pub passes: Vec<bool>,
@@ -25,7 +25,7 @@ pub(super) struct Route {
     pub to: u8,
 }
 
-impl Route {
+impl RowSplit {
     pub fn new(tiles: &Tiles, test: &Test, from: u8, to: u8) -> Self {
         let feature = usize::from(test.feature);
         let bins = &tiles.lane(feature).bins;
@@ -44,68 +44,77 @@ impl Route {
         Self { feature, passes, span, from, to }
     }
 
-    /// The routes of a tree whose nodes are in the order of their growth, and each node's slot.
+    /// A tree's splits, and each node's leaf id. Parents must come before their children.
     pub fn all(tiles: &Tiles, tree: &Tree) -> (Vec<Self>, Vec<u8>) {
-        let (mut routes, mut slots) = (Vec::new(), vec![0; tree.nodes.len()]);
+        let (mut splits, mut ids) = (Vec::new(), vec![0; tree.nodes.len()]);
         for (at, node) in tree.nodes.iter().enumerate() {
             let Some(split) = &node.split else { continue };
-            let (from, to) = (slots[at], routes.len() as u8 + 1);
-            (slots[split.left as usize], slots[split.right as usize]) = (from, to);
-            routes.push(Self::new(tiles, &split.test, from, to));
+            let (from, to) = (ids[at], splits.len() as u8 + 1);
+            (ids[split.left as usize], ids[split.right as usize]) = (from, to);
+            splits.push(Self::new(tiles, &split.test, from, to));
         }
-        (routes, slots)
+        (splits, ids)
     }
 }
 
-/// Applies a route to the slots that start at tile `first`.
+/// Applies a row split to the leaf ids that start at tile `first`.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
-pub(super) fn divide(tiles: &Tiles, first: usize, slots: &mut Slots, route: &Route) {
+pub(super) fn divide(tiles: &Tiles, first: usize, ids: &mut LeafIds, split: &RowSplit) {
     #[inline(always)]
-    fn sweep<T: Copy>(slots: &mut Slots, cells: &[T], route: &Route, passes: impl Fn(T) -> bool) {
-        let (from, to) = (route.from, route.to);
-        for (slot, &cell) in slots.iter_mut().zip(cells) {
-            *slot = if (*slot == from) & !passes(cell) { to } else { *slot };
+    fn sweep<T: Copy>(
+        ids: &mut LeafIds,
+        cells: &[T],
+        split: &RowSplit,
+        passes: impl Fn(T) -> bool,
+    ) {
+        let (from, to) = (split.from, split.to);
+        for (id, &cell) in ids.iter_mut().zip(cells) {
+            *id = if (*id == from) & !passes(cell) { to } else { *id };
         }
     }
-    let table = &route.passes[..];
-    for (tile, slots) in (first..).zip(slots.chunks_mut(TILE)) {
-        match (tiles.strip(route.feature, tile), route.span) {
-            (Strip::Bytes(codes), Some((low, span))) => {
-                sweep(slots, codes, route, |code| code.wrapping_sub(low) <= span);
+    let table = &split.passes[..];
+    for (tile, ids) in (first..).zip(ids.chunks_mut(TILE)) {
+        match (tiles.tile_codes(split.feature, tile), split.span) {
+            (TileCodes::Bytes(codes), Some((low, span))) => {
+                sweep(ids, codes, split, |code| code.wrapping_sub(low) <= span);
             }
-            (Strip::Bytes(codes), None) => {
+            (TileCodes::Bytes(codes), None) => {
                 let table = &table[..TILE];
                 let passes = padded(codes.iter().map(|&code| table[usize::from(code)]));
-                sweep(slots, &passes, route, |passes| passes);
+                sweep(ids, &passes, split, |passes| passes);
             }
-            (Strip::Words(codes), _) => {
+            (TileCodes::Words(codes), _) => {
                 let passes = padded(codes.iter().map(|&code| table[usize::from(code)]));
-                sweep(slots, &passes, route, |passes| passes);
+                sweep(ids, &passes, split, |passes| passes);
             }
         }
     }
 }
 
-/// How many rows are in a slot.
+/// How many rows are in a leaf.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
-pub(super) fn count(slots: &Slots, wanted: u8) -> usize {
+pub(super) fn count(ids: &LeafIds, wanted: u8) -> usize {
     // Short enough for a byte to hold the count.
-    let in_run = |run: &[u8]| run.iter().map(|&slot| u8::from(slot == wanted)).sum::<u8>();
-    let (runs, rest) = slots.as_chunks::<128>();
+    let in_run = |run: &[u8]| run.iter().map(|&id| u8::from(id == wanted)).sum::<u8>();
+    let (runs, rest) = ids.as_chunks::<128>();
     runs.iter().map(|run| usize::from(in_run(run))).sum::<usize>() + usize::from(in_run(rest))
 }
 
-/// Adds each row's value to the sum of its slot.
+/// Adds each row's value to the sum of its leaf.
 #[inline]
-pub(super) fn tally<T: Copy + Default + AddAssign>(slots: &Slots, values: &[T], sums: &mut [T]) {
-    // Neighbours often share a slot, and would wait for each other at a single sum.
+pub(super) fn sum_by_leaf<T: Copy + Default + AddAssign>(
+    ids: &LeafIds,
+    values: &[T],
+    sums: &mut [T],
+) {
+    // Neighbours often share a leaf, and would wait for each other at a single sum.
     let mut parts = vec![[T::default(); 4]; sums.len()];
-    let ((slots, last_slots), (values, last_values)) =
-        (slots.as_chunks::<4>(), values[..slots.len()].as_chunks::<4>());
-    for (slots, values) in slots.iter().zip(values) {
-        (0..4).for_each(|at| parts[usize::from(slots[at])][at] += values[at]);
+    let ((ids, last_slots), (values, last_values)) =
+        (ids.as_chunks::<4>(), values[..ids.len()].as_chunks::<4>());
+    for (ids, values) in ids.iter().zip(values) {
+        (0..4).for_each(|at| parts[usize::from(ids[at])][at] += values[at]);
     }
-    last_slots.iter().zip(last_values).for_each(|(&slot, &value)| sums[usize::from(slot)] += value);
+    last_slots.iter().zip(last_values).for_each(|(&id, &value)| sums[usize::from(id)] += value);
     for (sum, parts) in sums.iter_mut().zip(parts) {
         parts.into_iter().for_each(|part| *sum += part);
     }
@@ -113,7 +122,7 @@ pub(super) fn tally<T: Copy + Default + AddAssign>(slots: &Slots, values: &[T], 
 
 /// Some of a tile's rows.
 #[derive(Clone)]
-pub(super) struct List {
+pub(super) struct RowList {
     /// With room to write eight at the end.
     rows: [u8; TILE + 8],
     len: usize,
@@ -130,7 +139,7 @@ const SET_BITS: [(u64, u8); 256] = {
     table
 };
 
-impl List {
+impl RowList {
     pub const EMPTY: Self = Self { rows: [0; TILE + 8], len: 0 };
 
     /// A tile's first rows.
@@ -145,15 +154,15 @@ impl List {
     }
 }
 
-/// Lists each tile's rows that are in a slot, eight at a step and without a branch.
+/// Lists each tile's rows that are in a leaf, eight at a step and without a branch.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
-pub(super) fn list(slots: &Slots, wanted: u8, lists: &mut [List]) {
-    for (slots, list) in slots.chunks(TILE).zip(lists) {
-        let slots = <[u8; TILE]>::try_from(slots).unwrap_or_else(|_| {
-            std::array::from_fn(|row| slots.get(row).copied().unwrap_or(!wanted))
+pub(super) fn list(ids: &LeafIds, wanted: u8, lists: &mut [RowList]) {
+    for (ids, list) in ids.chunks(TILE).zip(lists) {
+        let ids = <[u8; TILE]>::try_from(ids).unwrap_or_else(|_| {
+            std::array::from_fn(|row| ids.get(row).copied().unwrap_or(!wanted))
         });
         let bits: [u16; TILE / 16] = std::array::from_fn(|at| {
-            u8x16::from_array(slots.as_chunks().0[at]).simd_eq(u8x16::splat(wanted)).to_bitmask()
+            u8x16::from_array(ids.as_chunks().0[at]).simd_eq(u8x16::splat(wanted)).to_bitmask()
                 as u16
         });
         let mut len = 0;
