@@ -1,8 +1,8 @@
 //! Opens any bytes as a model file, and uses whatever opens. Fuzzing builds skip the host checksum.
 #![no_main]
 
+use pairtree_train::export::Detail;
 use pairtree_train::export::{self, device, sql};
-use pairtree_train::model::rules::Detail;
 use pairtree_train::progress::Silent;
 use pairtree_train::score::{self, MeasureOptions, PredictOptions};
 use pairtree_train::table::Source;

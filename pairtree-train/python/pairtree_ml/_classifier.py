@@ -84,7 +84,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     feature_importances_ : array
         Each column's share of the money that the splits earn.
     training_ : dict
-        The settings chosen, the tuned savings and the columns left out, as in `train --json`.
+        The settings, cross-validated savings and columns left out, as in `train --json`.
     """
 
     # With routing on, costs reach these methods without a call to `set_fit_request`.

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1};
+use pairtree_train::export::Detail;
 use pairtree_train::export::device::{self, DeviceOptions};
 use pairtree_train::export::sql::{self, Dialect};
 use pairtree_train::model::Scale;
-use pairtree_train::model::rules::Detail;
 use pairtree_train::schema::Decide;
 use pairtree_train::score::{self, MeasureOptions, PredictOptions};
 use pairtree_train::table::{ReadOptions, Source, fold};
@@ -134,7 +134,7 @@ impl Model {
         let found = work::run(py, jobs, |progress| {
             score::evaluate(&self.0, Source::Memory(&table), &options, progress)
         })?;
-        Ok((found.json().to_string(), found.notices))
+        Ok((json!(found).to_string(), found.notices))
     }
 
     fn matrix_actions<'py>(

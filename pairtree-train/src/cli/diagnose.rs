@@ -9,8 +9,9 @@ use super::terminal::Terminal;
 use crate::core::output::Output;
 use crate::core::text::listed;
 use crate::core::words;
-use crate::diagnose::{Bound, DiagnoseOptions, Diagnosis, Method, MethodTree, Solution, diagnose};
-use crate::export::summary::{aligned, fact};
+use crate::diagnose::{DiagnoseOptions, Diagnosis, Method, MethodTree, Solution, diagnose};
+use crate::export::layout::{TextTable, aligned, facts};
+use crate::export::summary;
 use crate::table::Source;
 use crate::{Error, Result};
 
@@ -40,7 +41,7 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     if let (Some(output), Some(tree)) = (output, diagnosis.solution.cheapest()) {
         output.finish_with(&diagnosis.model(tree)?.to_bytes())?;
     }
-    let text = if args.json { format!("{:#}\n", json(&diagnosis)) } else { text(&diagnosis) };
+    let text = if args.json { super::json(&json(&diagnosis)) } else { text(&diagnosis) };
     terminal.print(&notices(&diagnosis), &text)
 }
 
@@ -102,53 +103,41 @@ fn tidy(cost: f64) -> f64 {
 }
 
 fn text(diagnosis: &Diagnosis) -> String {
-    let solution = &diagnosis.solution;
-    [about_the_cases(diagnosis), table(solution), verdict(solution)].join("\n")
-}
-
-fn about_the_cases(diagnosis: &Diagnosis) -> String {
-    let (data, binned, free) = (&diagnosis.data, diagnosis.binned(), diagnosis.free());
+    let Diagnosis { data, solution, relabelled, .. } = diagnosis;
+    let (binned, free) = (diagnosis.binned(), diagnosis.free());
     let tests = data.schema.features.iter().map(|feature| &feature.name);
-    let mut facts = vec![
-        fact("Cases", words::count(data.rows.len as u64)),
-        fact("Classes", listed(&data.schema.actions)),
-        fact("Tests", if tests.len() == 0 { "none".into() } else { listed(tests) }),
-    ];
-    for alike in data.recipe.left_out.chunk_by(|a, b| a.why == b.why) {
-        let names = listed(alike.iter().map(|column| &column.name));
-        facts.push(fact("Left out", format!("{names} ({})", alike[0].why)));
-    }
-    if !free.is_empty() {
-        facts.push(fact("Free", listed(free)));
-    }
-    if !binned.is_empty() {
-        let caveat = "the bounds hold for these bins, which --bins sets";
-        facts.push(fact("Binned", format!("{} ({caveat})", listed(binned))));
-    }
-    if diagnosis.relabelled > 0 {
-        let (cases, how) = (diagnosis.relabelled, "to the majority of those with the same answers");
-        facts.push(fact("Relabelled", format!("{}, {how}", words::counted(cases, "case"))));
-    }
-    aligned(&facts)
+    let left_out = summary::left_out(&data.recipe).into_iter();
+    let left_out = Vec::from_iter(left_out.map(|(names, why)| format!("{names} ({why})")));
+    let caveat = "the bounds hold for these bins, which --bins sets";
+    let how = ", to the majority of those with the same answers";
+    let cases = aligned(&facts([
+        ("Cases", Some(words::count(data.rows.len as u64))),
+        ("Classes", Some(listed(&data.schema.actions))),
+        ("Tests", Some(if tests.len() == 0 { "none".into() } else { listed(tests) })),
+        ("Left out", (!left_out.is_empty()).then(|| left_out.join("; "))),
+        ("Free", (!free.is_empty()).then(|| listed(free))),
+        ("Binned", (!binned.is_empty()).then(|| format!("{} ({caveat})", listed(binned)))),
+        ("Relabelled", (*relabelled > 0).then(|| words::counted(*relabelled, "case") + how)),
+    ]));
+    format!("{cases}\n{}\n{}", table(solution), verdict(solution))
 }
 
-fn table(solution: &Solution) -> String {
-    let line = |name: &str, cells: [&str; 3], complete: bool| {
-        let [cost, above, splits] = cells;
-        let note = if complete { "" } else { "(cut short)" };
-        format!("{name:12} {cost:>13} {above:>14} {splits:>8}  {note}").trim_end().to_owned() + "\n"
+fn table(solution: &Solution) -> TextTable {
+    let row = |name: &str, cost: f64, complete: bool, tree: Option<&MethodTree>| {
+        let cell = |text: Option<String>| solution.trees.first().map(|_| text.unwrap_or_default());
+        facts([
+            ("", Some(name.into())),
+            ("Cost a case", Some(figure(cost))),
+            ("Left to save", cell(tree.map(|tree| figure(solution.left_to_save(tree))))),
+            ("Splits", cell(tree.map(|tree| words::count(tree.splits())))),
+            ("", Some(if complete { "" } else { "(cut short)" }.into())),
+        ])
     };
-    let bound = |name, bound: Bound| line(name, [&figure(bound.value), "", ""], bound.complete);
-    let tree = |tree: &MethodTree| {
-        let (above, splits) = (figure(solution.left_to_save(tree)), words::count(tree.splits()));
-        line(tree.method.name(), [&figure(tree.cost()), &above, &splits], tree.complete)
-    };
-    let [above, splits] =
-        if solution.trees.is_empty() { ["", ""] } else { ["Left to save", "Splits"] };
-    line("", ["Cost a case", above, splits], true)
-        + &bound("LP bound", solution.lp_bound)
-        + &bound("Lower bound", solution.lower_bound)
-        + &solution.trees.iter().map(tree).collect::<String>()
+    let bounds = [("LP bound", solution.lp_bound), ("Lower bound", solution.lower_bound)];
+    let bounds = bounds.into_iter().map(|(name, it)| row(name, it.value, it.complete, None));
+    let trees =
+        solution.trees.iter().map(|it| row(it.method.name(), it.cost(), it.complete, Some(it)));
+    TextTable::new("Bounds and trees", 1, bounds.chain(trees)).expect("the bounds have rows")
 }
 
 fn verdict(solution: &Solution) -> String {

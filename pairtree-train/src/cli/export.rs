@@ -65,7 +65,7 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
         Format::Rust => device::rust(&model, &args.device)?.into(),
         Format::C => device::c(&model, &args.device)?.into(),
         Format::Vectors => device::vectors(&model, &args.device)?.into(),
-        Format::Json => format!("{:#}\n", export::json(&model)).into(),
+        Format::Json => super::json(&export::json(&model)).into(),
         Format::Dot => export::dot(&model).into(),
         Format::Sql => args.sql(&model, terminal)?.into(),
     })

@@ -1,12 +1,9 @@
 //! The `pairtree` command: it parses and prints, and leaves the logic to the library.
 
-mod compare;
 mod config;
 mod diagnose;
-mod evaluate;
 mod export;
-mod predict;
-mod report;
+mod score;
 mod show;
 mod terminal;
 mod train;
@@ -42,17 +39,17 @@ enum Command {
     /// Learn a model from a table and the costs of its mistakes
     Train(Box<train::Args>),
     /// Decide on each row of a table
-    Predict(Box<predict::Args>),
+    Predict(Box<score::Predict>),
     /// Measure what a model's decisions cost and save
-    Evaluate(Box<evaluate::Args>),
+    Evaluate(Box<score::Evaluate>),
     /// Print a model's rules, and how it was trained
     Show(Box<show::Args>),
     /// Write a model for a device, a database or another program
     Export(Box<export::Args>),
     /// Write a model card as one HTML page
-    Report(Box<report::Args>),
+    Report(Box<score::Report>),
     /// Show the swap set of two models: the rows whose action changes, and what that is worth
-    Compare(Box<compare::Args>),
+    Compare(Box<score::Compare>),
     /// Find the cheapest tests that tell the classes apart, and what is left to save
     Diagnose(Box<diagnose::Args>),
     /// Print a script that lets a shell complete pairtree's commands and options
@@ -80,6 +77,10 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     }
 }
 
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("every key is a string") + "\n"
+}
+
 fn model_path() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| match Output::names_stdout(&path) {
         true => Err("the summary goes to standard output; name a file for the model"),
@@ -90,12 +91,12 @@ fn model_path() -> impl TypedValueParser<Value = PathBuf> {
 fn dispatch(command: Command, terminal: &Terminal) -> Result<()> {
     match command {
         Command::Train(args) => train::run(*args, terminal),
-        Command::Predict(args) => predict::run(*args, terminal),
-        Command::Evaluate(args) => evaluate::run(*args, terminal),
+        Command::Predict(args) => score::predict(&args, terminal),
+        Command::Evaluate(args) => score::evaluate(&args, terminal),
         Command::Show(args) => show::run(*args, terminal),
         Command::Export(args) => export::run(*args, terminal),
-        Command::Report(args) => report::run(*args, terminal),
-        Command::Compare(args) => compare::run(*args, terminal),
+        Command::Report(args) => score::report(&args, terminal),
+        Command::Compare(args) => score::compare(&args, terminal),
         Command::Diagnose(args) => diagnose::run(*args, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();

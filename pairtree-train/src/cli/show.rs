@@ -27,14 +27,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let model = Model::load(&args.model)?;
-    terminal.print(
-        &[],
-        &if args.config {
-            super::config::to_toml(model.options().flags()?)?
-        } else if args.json {
-            format!("{:#}\n", export::json(&model))
-        } else {
-            export::text(&model, if args.full { Detail::Full } else { Detail::Short })
-        },
-    )
+    let text = match args {
+        Args { config: true, .. } => super::config::to_toml(model.options().flags()?)?,
+        Args { json: true, .. } => super::json(&export::json(&model)),
+        Args { full, .. } => export::text(&model, if full { Detail::Full } else { Detail::Short }),
+    };
+    terminal.print(&[], &text)
 }

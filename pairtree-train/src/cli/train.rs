@@ -43,27 +43,20 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
     let table_file =
         args.cv_table.as_deref().map(|path| Output::create(Some(path), &inputs)).transpose()?;
 
-    let trained = crate::train(Source::File(&args.data), options, terminal)?;
+    let Trained { model, notices, read_time, fit_time } =
+        crate::train(Source::File(&args.data), options, terminal)?;
     if let Some(file) = table_file {
-        file.finish_with(cv_table(&trained.model.training().grids).as_bytes())?;
+        file.finish_with(cv_table(&model.training().grids).as_bytes())?;
     }
-    model_file.finish_with(&trained.model.to_bytes())?;
-    terminal.print(
-        &trained.notices,
-        &if args.json {
-            format!("{:#}\n", as_json(&trained))
-        } else {
-            export::training_summary(&trained.model)
-        },
-    )
-}
-
-fn as_json(Trained { model, notices, read_time, fit_time }: &Trained) -> serde_json::Value {
-    let mut summary = export::training_json(model);
+    model_file.finish_with(&model.to_bytes())?;
+    if !args.json {
+        return terminal.print(&notices, &export::training_summary(&model));
+    }
+    let mut summary = export::training_json(&model);
     summary["seconds_read"] = json!(read_time.as_secs_f64());
     summary["seconds_fit"] = json!(fit_time.as_secs_f64());
     summary["notices"] = json!(notices);
-    summary
+    terminal.print(&notices, &super::json(&summary))
 }
 
 /// A row for each cell, and a column for each setting that any grid varies.

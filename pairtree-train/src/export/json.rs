@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::levels_of;
-use super::outcome::{Tally, Verdict};
+use super::node::{LeafValue, NodeStats};
 use crate::Model;
 use crate::core::{Ensemble, Feature, Kind, Node, Rule, Scale, Schema, Split, Tree};
 use crate::model::rules::{Detail, decimal, leaves};
@@ -54,13 +54,11 @@ pub fn json(model: &Model) -> Value {
 }
 
 fn feature(feature: &Feature, importance: Option<&f64>) -> Value {
-    let name = &feature.name;
-    match &feature.kind {
-        Kind::Numeric => json!({ "name": name, "kind": "numeric", "importance": importance }),
-        Kind::Nominal(levels) => {
-            json!({ "name": name, "kind": "nominal", "importance": importance, "levels": levels })
-        }
+    let mut entry = json!({ "name": feature.name, "kind": "numeric", "importance": importance });
+    if let Kind::Nominal(levels) = &feature.kind {
+        (entry["kind"], entry["levels"]) = (json!("nominal"), json!(levels));
     }
+    entry
 }
 
 fn score(ensemble: &Ensemble) -> Value {
@@ -76,10 +74,10 @@ fn score(ensemble: &Ensemble) -> Value {
 fn nodes(schema: &Schema, ensemble: &Ensemble, tree: &Tree) -> Vec<Value> {
     let start = |node: &Node| {
         let mut entry = node.split.as_ref().map_or_else(|| json!({}), |it| split(schema, it));
-        let tally = Tally::of(node, &tree.nodes[0], ensemble);
-        entry["rows"] = json!(tally.rows);
-        entry["positive_share"] = json!(tally.positive);
-        entry["costs"] = json!(tally.cost);
+        let stats = NodeStats::of(node, &tree.nodes[0], ensemble);
+        entry["rows"] = json!(stats.rows);
+        entry["positive_share"] = json!(stats.positive);
+        entry["costs"] = json!(stats.cost);
         entry
     };
     let mut entries: Vec<Value> = tree.nodes.iter().map(start).collect();
@@ -88,10 +86,10 @@ fn nodes(schema: &Schema, ensemble: &Ensemble, tree: &Tree) -> Vec<Value> {
         entry["leaf"] = json!(number);
         entry["rule"] = phrases.iter().map(ToString::to_string).collect();
         entry["score"] = json!(tree.nodes[at].score);
-        match Verdict::of(&tree.nodes[at], ensemble) {
-            Verdict::Action(action) => entry["action"] = json!(schema.actions[action]),
-            Verdict::Probability(probability) => entry["probability"] = json!(probability),
-            Verdict::Points(_) => {}
+        match LeafValue::of(&tree.nodes[at], ensemble) {
+            LeafValue::Action(action) => entry["action"] = json!(schema.actions[action]),
+            LeafValue::Probability(probability) => entry["probability"] = json!(probability),
+            LeafValue::Points(_) => {}
         }
     }
     entries

@@ -3,17 +3,18 @@
 pub mod device;
 mod dot;
 mod json;
+pub(crate) mod layout;
 pub(crate) mod listing;
-pub(crate) mod outcome;
+pub(crate) mod node;
+pub(crate) mod results;
 pub mod sql;
 pub(crate) mod summary;
 mod text;
-pub(crate) mod trained;
 
+pub use crate::model::rules::Detail;
 pub use dot::dot;
 pub use json::{json, training_json};
-pub use text::text;
-pub use trained::training_summary;
+pub use text::{text, training_summary};
 
 use crate::core::{Feature, Kind};
 

@@ -1,41 +1,18 @@
 //! The facts about a model that `show` and the report both give.
 
-use super::outcome::action_name;
+use super::layout::{Fact, fact, facts};
+use super::node::action_name;
 use crate::Model;
 use crate::core::text::listed;
-use crate::core::{Money, Scale, words};
+use crate::core::{Feature, Kind, Money, Scale, words};
+use crate::data::Recipe;
 use crate::model::rules::printable;
-
-/// A label and its value.
-pub(crate) type Fact = (String, String);
 
 pub(crate) const RULES_LEGEND: &str =
     "A blank meets a condition only where it says so; \"unseen\" is a level new since training.";
 
-pub(crate) fn fact(label: &str, value: impl AsRef<str>) -> Fact {
-    (printable(label).into_owned(), printable(value.as_ref()).into_owned())
-}
-
-/// Facts indented under a heading, unless there are none.
-pub(crate) fn headed(heading: &str, facts: impl IntoIterator<Item = Fact>) -> Option<String> {
-    let facts: Vec<Fact> = facts.into_iter().map(|(k, v)| (format!("  {k}"), v)).collect();
-    (!facts.is_empty()).then(|| format!("{heading}\n{}", aligned(&facts)))
-}
-
-/// Labels and values in two columns. A label too long for its column has its value beneath it.
-pub(crate) fn aligned(facts: &[Fact]) -> String {
-    const LONGEST: usize = 44;
-    let lengths = facts.iter().map(|(label, _)| label.chars().count());
-    let width = lengths.filter(|&length| length <= LONGEST).max().unwrap_or(2);
-    let line = |(label, value): &Fact| match label.chars().count() {
-        ..=LONGEST => format!("{label:width$}  {value}\n"),
-        _ => format!("{label}\n{:width$}  {value}\n", ""),
-    };
-    facts.iter().map(line).collect()
-}
-
 /// Each distinct value after a list of the names that have it.
-pub(super) fn grouped<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> Vec<Fact> {
+fn grouped<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>) -> Vec<Fact> {
     let mut groups: Vec<(Vec<&String>, &String)> = Vec::new();
     for (name, value) in pairs {
         match groups.iter_mut().find(|(_, shared)| *shared == value) {
@@ -43,7 +20,7 @@ pub(super) fn grouped<'a>(pairs: impl Iterator<Item = (&'a String, &'a String)>)
             None => groups.push((vec![name], value)),
         }
     }
-    groups.into_iter().map(|(names, value)| (listed(names), value.clone())).collect()
+    groups.into_iter().map(|(names, value)| fact(&listed(names), value)).collect()
 }
 
 /// `A tree with 12 leaves`.
@@ -58,27 +35,33 @@ pub(crate) fn kind(model: &Model) -> String {
     }
 }
 
-/// What the model is, and how it decides.
+/// What the model is, how it decides, its settings and the savings measured in training.
 pub(crate) fn model(model: &Model) -> Vec<Fact> {
-    let (schema, ensemble) = (model.schema(), model.ensemble());
-    let name = |action| action_name(schema, action);
-    let mut facts = vec![fact("Model", kind(model)), fact("Actions", listed(&schema.actions))];
-    if ensemble.trees.len() > 1 {
-        facts.push(fact("Score", format!("{} plus the points of one leaf a tree", ensemble.bias)));
-    }
-    match ensemble.scale {
+    let (schema, ensemble, training) = (model.schema(), model.ensemble(), model.training());
+    let (name, is_sum) =
+        (|action: usize| action_name(&schema.actions[action]), ensemble.trees.len() > 1);
+    let decision = match ensemble.scale {
         Scale::Probability { .. } => {
-            let how = "whichever has the lower expected cost, by the row's probability and costs";
-            facts.push(fact("Decision", how));
+            Some("whichever has the lower expected cost, by the row's probability and costs".into())
         }
-        _ if ensemble.trees.len() > 1 => {
-            let how = format!("{} if the score is above 0, else {}", name(1), name(0));
-            facts.push(fact("Decision", how));
-        }
-        _ => {}
-    }
-    facts.push(fact("On a device", words::counted(model.blob().bytes().len() as u64, "byte")));
-    facts
+        _ => is_sum.then(|| format!("{} if the score is above 0, else {}", name(1), name(0))),
+    };
+    let settings: Vec<_> = training.settings.iter().map(|(k, v)| format!("{k} {v}")).collect();
+    let cross_validated = training.tuned.map(|it| {
+        let error = words::percent(it.spread);
+        format!("{}; standard error {error}, {} folds", savings(it.money), it.folds)
+    });
+    facts([
+        ("Model", Some(kind(model))),
+        ("Actions", Some(listed(&schema.actions))),
+        ("Score", is_sum.then(|| format!("{} plus the points of one leaf a tree", ensemble.bias))),
+        ("Decision", decision),
+        ("On a device", Some(words::counted(model.blob().bytes().len() as u64, "byte"))),
+        ("Criterion", Some(training.criterion.clone())),
+        ("Settings", (!settings.is_empty()).then(|| settings.join(", "))),
+        ("Cross-validated savings", cross_validated),
+        ("Held-out savings", training.holdout.map(savings)),
+    ])
 }
 
 /// The label and the cost formulas.
@@ -98,40 +81,44 @@ pub(crate) fn data(model: &Model) -> Vec<Fact> {
     if !recipe.file.is_empty() {
         source += &format!(" of {}", recipe.file);
     }
-    let mut facts = vec![fact("Trained on", source)];
-    facts.extend(recipe.filter.iter().map(|formula| fact("Rows kept", formula)));
-    facts.extend(recipe.describe_holdout().map(|rows| fact("Held out", rows)));
-    facts.extend(recipe.weight.iter().map(|column| fact("Weighted by", column)));
-    facts.extend(recipe.group.iter().map(|column| fact("Grouped by", column)));
-    facts
+    facts([
+        ("Trained on", Some(source)),
+        ("Rows kept", recipe.filter.clone()),
+        ("Held out", recipe.describe_holdout()),
+        ("Weighted by", recipe.weight.clone()),
+        ("Grouped by", recipe.group.clone()),
+    ])
 }
 
-/// The criterion and the settings in force.
-pub(crate) fn settings(model: &Model) -> Vec<Fact> {
-    let training = model.training();
-    let mut facts = vec![fact("Criterion", &training.criterion)];
-    let settings: Vec<_> = training.settings.iter().map(|(k, v)| format!("{k} {v}")).collect();
-    if !settings.is_empty() {
-        facts.push(fact("Settings", settings.join(", ")));
-    }
-    facts
+/// The features, by how they were typed.
+pub(crate) fn offered(model: &Model) -> Vec<Fact> {
+    /// How many features of a kind are named before the list starts to be cut short.
+    const NAMED: usize = 30;
+    let described = |feature: &Feature| match &feature.kind {
+        Kind::Numeric => feature.name.clone(),
+        Kind::Nominal(levels) => {
+            format!("{} ({})", feature.name, words::counted(levels.len() as u64, "level"))
+        }
+    };
+    let list = |numeric: bool| {
+        let all = model.schema().features.iter().filter(|it| (it.kind == Kind::Numeric) == numeric);
+        let mut names: Vec<String> = all.map(described).collect();
+        if names.len() > NAMED {
+            let rest = names.split_off(NAMED);
+            names.push(listed(rest));
+        }
+        (!names.is_empty()).then(|| names.join(", "))
+    };
+    facts([("numeric", list(true)), ("nominal", list(false))])
 }
 
-/// The savings measured in training.
-pub(crate) fn earnings(model: &Model) -> Vec<Fact> {
-    let training = model.training();
-    let mut facts = Vec::new();
-    if let Some(tuned) = training.tuned {
-        let spread = words::percent(tuned.spread);
-        let how = format!("standard error {spread}, {} folds", tuned.folds);
-        facts.push(fact("Tuned savings", format!("{}; {how}", savings(tuned.money))));
-    }
-    facts.extend(training.holdout.map(|money| fact("Held-out savings", savings(money))));
-    facts
+/// The columns that are not features, and why.
+pub(crate) fn left_out(recipe: &Recipe) -> Vec<Fact> {
+    grouped(recipe.left_out.iter().map(|column| (&column.name, &column.why)))
 }
 
 /// `47.2% (1,180.00 of 2,500.00)`.
-pub(crate) fn savings(money: Money) -> String {
+fn savings(money: Money) -> String {
     let (saved, baseline) = (words::money(money.saved()), words::money(money.baseline));
     let amounts = format!("{saved} of {baseline}");
     money.savings().map_or(amounts.clone(), |part| format!("{} ({amounts})", words::percent(part)))

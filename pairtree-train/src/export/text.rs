@@ -1,5 +1,6 @@
 //! A model as text for a terminal.
 
+use super::layout::{aligned, headed};
 use super::listing::{Listed, of_leaves, strongest};
 use super::summary::{self, Importance};
 use crate::Model;
@@ -8,16 +9,34 @@ use crate::model::rules::Detail;
 
 /// How the model was trained, and its rules. [`Detail::Full`] gives every tree of an ensemble.
 pub fn text(model: &Model, detail: Detail) -> String {
-    let facts = [summary::model, summary::data, summary::settings, summary::earnings];
-    let mut blocks = vec![summary::aligned(&facts.map(|of| of(model)).concat())];
-    blocks.extend(summary::headed("Costs", summary::costs(model)));
+    let mut blocks = vec![aligned(&[summary::model(model), summary::data(model)].concat())];
+    blocks.extend(headed("Costs", summary::costs(model)));
     blocks.extend(features(model, usize::MAX));
     blocks.extend(rules(model.schema(), model.ensemble(), detail));
     blocks.join("\n")
 }
 
+/// The columns used and left out, the features that earn most, the settings and the savings.
+pub fn training_summary(model: &Model) -> String {
+    let leakage = "Check that each of these is known when the decision is made.\n";
+    let mut result = aligned(&summary::model(model));
+    if model.training().tuned.is_some() && model.training().holdout.is_none() {
+        result += "The same folds chose the settings, so this is optimistic; --holdout 0.2 gives a fair figure.\n";
+    }
+    let blocks = [
+        Some(aligned(&summary::data(model))),
+        headed("Costs", summary::costs(model)),
+        headed("Columns offered as features", summary::offered(model)),
+        headed("Columns left out", summary::left_out(model.recipe())),
+        features(model, 5).map(|table| table + leakage),
+        headed("Cross-validated savings of each criterion", summary::criteria(model)),
+        Some(result),
+    ];
+    blocks.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
 /// Up to `count` of the features that the model reads, the most valuable first.
-pub(super) fn features(model: &Model, count: usize) -> Option<String> {
+fn features(model: &Model, count: usize) -> Option<String> {
     let used = summary::importance(model);
     let heading = match used.first()?.earned {
         Some(_) => "Features, by the money that they earn on the training rows",
@@ -29,7 +48,7 @@ pub(super) fn features(model: &Model, count: usize) -> Option<String> {
         let worth = money(used).map(|money| format!("{money:>width$} in "));
         (used.name.clone(), worth.unwrap_or_default() + &words::counted(used.splits, "split"))
     };
-    summary::headed(heading, used.iter().take(count).map(line))
+    headed(heading, used.iter().take(count).map(line))
 }
 
 fn rules(schema: &Schema, ensemble: &Ensemble, detail: Detail) -> Vec<String> {
@@ -49,20 +68,16 @@ fn rules(schema: &Schema, ensemble: &Ensemble, detail: Detail) -> Vec<String> {
 }
 
 fn numbered(title: &str, rules: &[Listed]) -> Vec<String> {
-    rules
-        .iter()
-        .zip(1..)
-        .map(|(rule, number)| format!("{title} {number}: {}", block(rule)))
-        .collect()
-}
-
-fn block(Listed { conditions, tally, outcome }: &Listed) -> String {
-    let positive = tally.positive.map(|share| format!(", {} positive", words::percent(share)));
-    let mut block = format!("{}{}\n", tally.size(), positive.unwrap_or_default());
-    for (at, phrase) in conditions.iter().enumerate() {
-        block += &format!("  {:4} {phrase}\n", if at == 0 { "if" } else { "and" });
-    }
-    let then = if conditions.is_empty() { "always" } else { "then" };
-    let colon = if outcome.money.is_empty() { "" } else { ": " };
-    block + &format!("  {then} {}{colon}{}\n", outcome.verdict, outcome.money.join(", "))
+    let block = |(Listed { conditions, stats, leaf }, number): (&Listed, u32)| {
+        let positive = stats.positive.map(|share| format!(", {} positive", words::percent(share)));
+        let mut block =
+            format!("{title} {number}: {}{}\n", stats.size(), positive.unwrap_or_default());
+        for (at, phrase) in conditions.iter().enumerate() {
+            block += &format!("  {:4} {phrase}\n", if at == 0 { "if" } else { "and" });
+        }
+        let then = if conditions.is_empty() { "always" } else { "then" };
+        let colon = if leaf.money.is_empty() { "" } else { ": " };
+        block + &format!("  {then} {}{colon}{}\n", leaf.value, leaf.money.join(", "))
+    };
+    rules.iter().zip(1..).map(block).collect()
 }

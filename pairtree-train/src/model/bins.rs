@@ -32,12 +32,6 @@ enum Finder {
     BinByCode(Vec<u8>),
 }
 
-impl Default for Bins {
-    fn default() -> Self {
-        Self::UpTo(Vec::new())
-    }
-}
-
 impl Bins {
     pub(crate) fn choose(values: &[f32], kind: &Kind) -> Self {
         match kind {

@@ -3,7 +3,7 @@
 pub(crate) mod bins;
 mod options;
 pub(crate) mod profile;
-pub mod rules;
+pub(crate) mod rules;
 mod store;
 
 pub use crate::core::{
@@ -11,7 +11,7 @@ pub use crate::core::{
     Tree, Tuned,
 };
 pub use options::{Options, TrainOptions};
-pub use profile::Profile;
+pub(crate) use profile::Profile;
 
 use crate::Result;
 use crate::core::Schema;
@@ -37,7 +37,7 @@ struct Host {
 
 impl Model {
     /// Encodes trees that were learned from `data`.
-    pub fn new(
+    pub(crate) fn new(
         data: &Dataset,
         ensemble: Ensemble,
         parts: Parts,
@@ -83,7 +83,7 @@ impl Model {
     }
 
     /// The training data's distributions, from which drift is measured.
-    pub fn profile(&self) -> &Profile {
+    pub(crate) fn profile(&self) -> &Profile {
         &self.host.profile
     }
 

@@ -14,8 +14,8 @@ const SAMPLED_CELLS: usize = 1 << 19;
 const CELLS_A_TASK: usize = 1 << 18;
 
 /// The training data's distributions, from which drift is measured.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Profile {
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Profile {
     /// The number of rows that the shares come from.
     pub(crate) sampled: u32,
     pub(crate) features: Vec<Distribution>,
@@ -26,7 +26,7 @@ pub struct Profile {
 }
 
 /// The share of the training rows in each of a column's bins.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Distribution {
     pub(crate) bins: Bins,
     pub(crate) shares: Vec<f32>,
@@ -36,16 +36,15 @@ impl Profile {
     /// Profiles a repeatable sample of the training rows, and its scores.
     pub fn of(data: &Dataset, blob: &Blob) -> Self {
         let Dataset { schema, rows, .. } = data;
-        let picks = sample(rows);
-        let weights = rows.weights.as_deref().map(|weights| gather(weights, &picks));
-        let sampled: Vec<_> = rows.features.iter().map(|column| gather(column, &picks)).collect();
-        let mut scores = vec![0; picks.len()];
-        blob.score_columns(&sampled.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut scores);
+        let sampled = rows.pick(&sample(rows));
+        let mut scores = vec![0; sampled.len];
+        blob.score_columns(&sampled.columns(), &mut scores);
 
-        let describe = |values: &[f32], kind| Distribution::of(values, kind, weights.as_deref());
-        let features = schema.features.iter().zip(&sampled);
+        let describe =
+            |values: &[f32], kind| Distribution::of(values, kind, sampled.weights.as_deref());
+        let features = schema.features.iter().zip(&sampled.features);
         Self {
-            sampled: picks.len() as u32,
+            sampled: sampled.len as u32,
             features: features.map(|(feature, values)| describe(values, &feature.kind)).collect(),
             score: describe(&as_column(&scores), &Kind::Numeric),
             had_blanks: had_blanks(rows, &blob.used_features()),
@@ -82,7 +81,7 @@ pub(crate) fn as_column(scores: &[i32]) -> Vec<f32> {
     scores.iter().map(|&score| score as f32).collect()
 }
 
-/// One random row from each of many equal stretches, so that neither a trend nor a cycle in the
+/// A stratified sample, of one random row from each equal stretch, so that neither a trend nor a cycle in the
 /// order of the rows skews the sample.
 fn sample(rows: &Rows) -> Vec<usize> {
     let affordable = SAMPLED_CELLS / rows.features.len().max(1);
@@ -90,10 +89,6 @@ fn sample(rows: &Rows) -> Vec<usize> {
     let start = |stretch: usize| (stretch as u64 * rows.len as u64 / size as u64) as u32;
     let mut rng = fastrand::Rng::with_seed(0);
     (0..size).map(|stretch| rng.u32(start(stretch)..start(stretch + 1)) as usize).collect()
-}
-
-fn gather<T: Copy>(column: &[T], picks: &[usize]) -> Vec<T> {
-    picks.iter().map(|&row| column[row]).collect()
 }
 
 fn had_blanks(rows: &Rows, used: &[usize]) -> Vec<bool> {

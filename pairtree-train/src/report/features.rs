@@ -5,7 +5,7 @@ use askama::Template;
 use super::effects::effects;
 use crate::Model;
 use crate::core::words;
-use crate::export::outcome::{action_name, per_point};
+use crate::export::node::{action_name, per_point};
 use crate::export::summary::{self, Importance};
 
 /// How many of an ensemble's features get a chart of their effect.
@@ -40,7 +40,7 @@ impl Features {
         Self {
             most_worth: used.iter().map(Importance::worth).fold(f64::MIN_POSITIVE, f64::max),
             most_effect: effects.fold(f64::MIN_POSITIVE, f64::max),
-            actions: (0..schema.actions.len().min(2)).map(|at| action_name(schema, at)).collect(),
+            actions: schema.actions.iter().take(2).map(|it| action_name(it)).collect(),
             used,
             charts,
             unit,

@@ -3,23 +3,23 @@
 mod drawing;
 mod effects;
 mod features;
-mod heat;
 mod profit;
-mod rules;
+mod tuning;
 
 use askama::Template;
 
 use crate::Model;
 use crate::core::{Blob, Parts, Scale, words};
-use crate::export::outcome::action_name;
-use crate::export::summary::{self, Fact, fact};
-use crate::export::{device, trained};
-use crate::score::{Evaluation, Sheet, Verdict};
+use crate::export::layout::{Fact, fact, facts};
+use crate::export::listing::{Listed, main_rules};
+use crate::export::node::action_name;
+use crate::export::results::rate_label;
+use crate::export::{device, summary};
+use crate::score::{Evaluation, Verdict};
 use drawing::Drawing;
 use features::Features;
-use heat::HeatMap;
 use profit::ProfitChart;
-use rules::Rules;
+use tuning::HeatMap;
 
 /// What the page calls the things that it describes.
 #[derive(Debug, Clone, Copy)]
@@ -32,16 +32,15 @@ pub struct Names<'a> {
 
 /// The model card of a model, with how it does on some rows.
 pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
-    let rationed = action_name(model.schema(), found.rationed.into());
     let page = Page {
         model,
         found,
         names,
-        profit: ProfitChart::new(&found.curve, rationed),
+        profit: ProfitChart::new(&found.curve, action_name(&found.act)),
         drawing: Drawing::new(model.schema(), model.ensemble()),
         features: Features::new(model),
         heat_maps: HeatMap::all(&model.training().grids),
-        rules: Rules::new(model.schema(), model.ensemble()),
+        rules: main_rules(model.schema(), model.ensemble()),
     };
     page.to_string()
 }
@@ -62,18 +61,7 @@ struct Page<'a> {
     drawing: Drawing,
     features: Features,
     heat_maps: Vec<HeatMap>,
-    rules: Rules,
-}
-
-/// A headline figure.
-struct Tile {
-    label: String,
-    figure: String,
-    remark: String,
-}
-
-fn tile(label: impl Into<String>, figure: String, remark: impl Into<String>) -> Tile {
-    Tile { label: label.into(), figure, remark: remark.into() }
+    rules: Vec<Listed>,
 }
 
 impl Page<'_> {
@@ -85,62 +73,39 @@ impl Page<'_> {
         matches!(self.model.ensemble().scale, Scale::Probability { .. })
     }
 
-    fn tiles(&self) -> Vec<Tile> {
-        let (schema, overall) = (self.model.schema(), &self.found.overall);
-        let mut tiles = self.outcome_tiles();
-        if schema.actions.len() == 2 {
-            let rate = overall.action_rates.get(&self.found.rationed).unwrap_or(&0.0);
-            let label = format!("Gets {}", action_name(schema, self.found.rationed.into()));
-            let all = format!("of {}", words::counted(overall.rows, "row"));
-            tiles.push(tile(label, words::percent(*rate), all));
-        }
-        let shift = self.found.drift.score;
-        tiles.push(tile("Score drift (PSI)", format!("{:.3}", shift.psi), shift.verdict.words()));
-        let bytes = words::count(self.model.blob().bytes().len() as u64);
-        tiles.push(tile("On a device", bytes, "bytes of flash"));
-        tiles
-    }
-
-    fn outcome_tiles(&self) -> Vec<Tile> {
-        let Some(outcome) = &self.found.overall.outcome else { return Vec::new() };
-        if !self.found.has_costs {
-            let wrong = words::percent(outcome.mistakes / outcome.weight);
-            let tests = outcome.test_cost.map(|cost| words::money(cost / outcome.weight));
-            let tests = tests.map(|cost| tile("Cost of tests", cost, "a row"));
-            return tests.into_iter().chain([tile("Mistakes", wrong, "of the rows")]).collect();
-        }
-        let interval = self.found.interval.map(|it| {
-            format!("95% interval {} to {}", words::percent(it.low), words::percent(it.high))
-        });
-        let savings = (outcome.money.savings())
-            .map(|part| tile("Savings", words::percent(part), interval.unwrap_or_default()));
-        let baseline = action_name(self.model.schema(), self.found.baseline_action.into());
-        let against = format!("against always {baseline}");
-        let saved = tile("Money saved", words::money(outcome.money.saved()), against);
-        savings.into_iter().chain([saved]).collect()
-    }
-
-    /// The drift table, and each of its rows' PSI and class.
-    fn drift(&self) -> (Sheet, Vec<(f64, &'static str)>) {
-        let drift = &self.found.drift;
-        let shifts = [drift.score].into_iter().chain(drift.features.iter().map(|it| it.shift));
-        let class = |verdict| match verdict {
-            Verdict::Moderate => "moderate",
-            Verdict::Large => "large",
-            Verdict::Stable | Verdict::TooFewRows => "calm",
+    /// The headline figures, each with its label and a remark.
+    fn tiles(&self) -> Vec<(String, String, String)> {
+        let Evaluation { overall, has_costs, act, drift, .. } = self.found;
+        let (mut tiles, percent) = (Vec::new(), words::percent);
+        let mut tile = |label: &str, figure: Option<String>, remark: &str| {
+            tiles.extend(figure.map(|figure| (label.into(), figure, remark.into())));
         };
-        (drift.sheet(), shifts.map(|shift| (shift.psi, class(shift.verdict))).collect())
-    }
-
-    fn settings(&self) -> Vec<Fact> {
-        [summary::model(self.model), summary::settings(self.model), summary::earnings(self.model)]
-            .concat()
+        if *has_costs {
+            let interval = (self.found.savings_interval)
+                .map(|it| format!("95% interval {} to {}", percent(it.low), percent(it.high)));
+            tile("Savings", overall.savings.map(percent), &interval.unwrap_or_default());
+            let baseline = self.found.baseline_action.as_deref().unwrap_or_default();
+            let against = format!("against always {}", action_name(baseline));
+            tile("Money saved", overall.saved.map(words::money), &against);
+        } else {
+            let a_row = |sum: Option<f64>| sum.map(|sum| sum / overall.weight);
+            tile("Cost of tests", a_row(overall.test_cost).map(words::money), "a row");
+            tile("Mistakes", a_row(overall.mistakes).map(percent), "of the rows");
+        }
+        let rate = percent(*overall.action_rates.get(act).unwrap_or(&0.0));
+        let all = format!("of {}", words::counted(overall.all.rows, "row"));
+        tile(&rate_label(act), Some(rate).filter(|_| self.model.schema().actions.len() == 2), &all);
+        let psi = format!("{:.3}", drift.score.psi);
+        tile("Score drift (PSI)", Some(psi), drift.score.verdict.words());
+        let bytes = words::count(self.model.blob().bytes().len() as u64);
+        tile("On a device", Some(bytes), "bytes of flash");
+        tiles
     }
 
     fn data(&self) -> Vec<Fact> {
         let mut facts = summary::data(self.model);
         facts.extend(self.model.recipe().hash.iter().map(|hash| fact("SHA-256", hash)));
-        let offered = trained::offered(self.model).into_iter();
+        let offered = summary::offered(self.model).into_iter();
         facts.extend(offered.map(|(kind, names)| (format!("Features, {kind}"), names)));
         facts
     }
@@ -155,7 +120,7 @@ impl Page<'_> {
             Parts { reasons: false, actions_only: true },
         );
         let read = format!("{} of {}", ensemble.used_features().len(), schema.features.len());
-        let facts = [
+        facts([
             ("Blob", Some(bytes(blob.bytes().len()))),
             ("With reasons", size(reasons)),
             ("Actions only", size(actions_only)),
@@ -164,7 +129,6 @@ impl Page<'_> {
             ("Features read", Some(read)),
             ("Model checksum", Some(format!("{:#010x}", blob.device().checksum()))),
             ("Schema fingerprint", Some(format!("{:#010x}", blob.device().fingerprint()))),
-        ];
-        facts.into_iter().filter_map(|(label, value)| Some(fact(label, value?))).collect()
+        ])
     }
 }

@@ -31,7 +31,7 @@ impl ProfitChart {
         let all = points.last().filter(|all| all.rows > 0.0)?;
         let amounts = || points.iter().flat_map(|point| [point.earned, point.expected]);
         let (low, high) = (amounts().fold(0.0, f64::min), amounts().fold(0.0, f64::max));
-        let (rows, money) = (Scale::exact(all.rows), Scale::rounded(low, high));
+        let (rows, money) = (ChartAxis::exact(all.rows), ChartAxis::rounded(low, high));
         let x = |value| WIDTH * rows.fraction(value);
         let y = |value| HEIGHT * (1.0 - money.fraction(value));
         let line = |amount: fn(&CurvePoint) -> f64| {
@@ -57,13 +57,13 @@ impl ProfitChart {
 }
 
 /// An axis with ticks at round numbers.
-struct Scale {
+struct ChartAxis {
     low: f64,
     high: f64,
     step: f64,
 }
 
-impl Scale {
+impl ChartAxis {
     fn exact(high: f64) -> Self {
         Self { high, ..Self::rounded(0.0, high) }
     }
@@ -105,10 +105,10 @@ mod tests {
 
     #[test]
     fn ticks_are_round_and_cover_the_range() {
-        let ticks = |scale: Scale| scale.ticks().map(tick).collect::<Vec<_>>().join(" ");
-        assert_eq!(ticks(Scale::rounded(-400.0, 2100.0)), "-500 0 500 1k 1.5k 2k 2.5k");
-        assert_eq!(ticks(Scale::rounded(0.0, 0.0)), "0 0.2 0.4 0.6 0.8 1");
-        assert_eq!(ticks(Scale::rounded(-3e-9, 0.0)).split(' ').next_back(), Some("0"));
-        assert_eq!(ticks(Scale::exact(37_931.0)), "0 10k 20k 30k");
+        let ticks = |scale: ChartAxis| scale.ticks().map(tick).collect::<Vec<_>>().join(" ");
+        assert_eq!(ticks(ChartAxis::rounded(-400.0, 2100.0)), "-500 0 500 1k 1.5k 2k 2.5k");
+        assert_eq!(ticks(ChartAxis::rounded(0.0, 0.0)), "0 0.2 0.4 0.6 0.8 1");
+        assert_eq!(ticks(ChartAxis::rounded(-3e-9, 0.0)).split(' ').next_back(), Some("0"));
+        assert_eq!(ticks(ChartAxis::exact(37_931.0)), "0 10k 20k 30k");
     }
 }

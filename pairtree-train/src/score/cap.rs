@@ -5,8 +5,7 @@ use serde::Serialize;
 use super::options::CapOptions;
 use super::ranking::{Candidate, Ranking, Selection, Tie};
 use super::scored::Scored;
-use crate::core::text::fold;
-use crate::core::text::{listed, quoted};
+use crate::core::text::{fold, listed, quoted};
 use crate::core::{Schema, words};
 use crate::model::rules::printable;
 use crate::{Error, Result};
@@ -14,7 +13,7 @@ use crate::{Error, Result};
 /// What a cap did. Rows count by their weight.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Capped {
-    /// The name of the rationed action.
+    /// The name of the capped action.
     pub action: String,
     /// The rows that would get it without the cap.
     pub wanted: f64,
@@ -24,6 +23,20 @@ pub struct Capped {
     pub spent: Option<f64>,
     /// The tie in which the cap ran out, if it did so in one.
     pub tie: Option<Tie>,
+    /// What the action earns, in an evaluation with outcomes.
+    #[serde(flatten)]
+    pub earnings: Option<CapEarnings>,
+}
+
+/// The money that a capped action earns, against taking it on no row.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct CapEarnings {
+    /// On the rows chosen.
+    pub earned: f64,
+    /// On as many rows drawn at random, on average.
+    pub at_random: f64,
+    /// On all the rows that would get it without the cap.
+    pub uncapped: f64,
 }
 
 /// The most that may be used, and what a row uses.
@@ -35,9 +48,9 @@ pub(super) struct Cap<'a> {
     seed: u64,
 }
 
-/// The rows of a whole table that get the rationed action.
+/// The rows of a whole table that get the capped action.
 #[derive(Debug)]
-pub(super) struct Ration {
+pub(super) struct Allocation {
     action: u16,
     selection: Selection,
     is_budget: bool,
@@ -64,7 +77,7 @@ impl CapOptions {
         Err(Error::usage(problem))
     }
 
-    /// The index of the rationed action, which is given by name or by index.
+    /// The index of the capped action, which is given by name or by index.
     pub(super) fn action(&self, schema: &Schema) -> Result<u16> {
         self.act.as_deref().map_or(Ok(1), |act| {
             action_named(schema, act).map_err(|problem| Error::usage(format!("--act: {problem}")))
@@ -105,8 +118,8 @@ impl Cap<'_> {
         (0..batch.rows.len).filter(|&row| actions[row] == action).map(candidate).collect()
     }
 
-    pub(super) fn ration(&self, ranking: Ranking, action: u16) -> Ration {
-        Ration {
+    pub(super) fn allocate(&self, ranking: Ranking, action: u16) -> Allocation {
+        Allocation {
             action,
             selection: ranking.select(self.limit, self.seed),
             is_budget: self.spend.is_some(),
@@ -114,7 +127,7 @@ impl Cap<'_> {
     }
 }
 
-impl Ration {
+impl Allocation {
     /// Gives the other action to the rows that wanted this one and were not chosen. Returns the
     /// weight of the rows that wanted it, and of those that keep it.
     pub(super) fn apply(&self, scored: &mut Scored) -> [f64; 2] {
@@ -137,13 +150,20 @@ impl Ration {
     pub(super) fn report(&self, schema: &Schema, [wanted, chosen]: [f64; 2]) -> Capped {
         let action = schema.actions[usize::from(self.action)].clone();
         let Selection { used, tie, .. } = self.selection;
-        Capped { action, wanted, chosen, spent: self.is_budget.then_some(used), tie }
+        Capped {
+            action,
+            wanted,
+            chosen,
+            spent: self.is_budget.then_some(used),
+            tie,
+            earnings: None,
+        }
     }
 }
 
 impl Capped {
     /// What the cap did, in a sentence.
-    pub fn words(&self) -> String {
+    pub(crate) fn words(&self) -> String {
         let (wanted, action) = (words::rows(self.wanted), printable(&self.action));
         let mut text = if self.chosen < self.wanted {
             let chosen = words::amount(self.chosen);

@@ -1,17 +1,18 @@
-//! Which rows change side between two models, and what that is worth.
+//! The swap set: the rows whose action differs between two models, and what that is worth.
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use super::cap::Capped;
-use super::decide;
-use super::findings::Findings;
-use super::groups::{self, GroupColumn, Groups};
+use super::groups::{self, Group, GroupColumn, Groups};
+use super::input::ScanSummary;
 use super::interval::{Bootstrap, Interval};
 use super::listing::Listing;
 use super::options::MeasureOptions;
 use super::scan::{Request, Scan};
 use super::scored::Scored;
-use super::tally::{Entry, Figures, Pricing, Tally};
+use super::totals::{Decision, Figures, Totals};
 use crate::core::Progress;
 use crate::core::output::Output;
 use crate::data::costs::CostOptions;
@@ -19,60 +20,68 @@ use crate::data::{Needs, Outcomes};
 use crate::table::Source;
 use crate::{Error, Model, Result};
 
-/// Two models on one table. Both are valued by the new model's label and costs, and each pair of
-/// values is the old model's and then the new one's.
-#[derive(Debug, Clone, PartialEq)]
+/// Two models on one table, both valued by the new model's label and costs, and with its names for
+/// the actions. It serialises to what `compare --json` prints.
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Comparison {
-    /// The new model's names for the actions, by index.
-    pub actions: Vec<String>,
-    /// What each model does and costs.
-    pub figures: [Figures; 2],
-    /// Whether actions have costs. If not, each mistake counts 1.
-    pub has_costs: bool,
-    /// The rows that change side.
-    pub changes: Vec<Change>,
-    /// The old model's cost less the new one's, where outcomes are known.
-    pub saved: Option<f64>,
-    /// The bootstrap interval of `saved`.
-    pub interval: Option<Interval>,
-    /// How many of the rows each model was trained on.
-    pub training_rows: [u64; 2],
-    /// What a cap did to each model.
-    pub caps: [Option<Capped>; 2],
+    /// The swap set among all the rows.
+    #[serde(flatten)]
+    pub overall: SwapSet<u64>,
+    /// The bootstrap interval of the money saved.
+    pub saved_interval: Option<Interval>,
+    /// The model in use.
+    pub old: Compared,
+    /// The model that would replace it.
+    pub new: Compared,
     /// The `--by` column.
     pub by: Option<String>,
     /// Its values.
-    pub groups: Vec<GroupChange>,
+    pub groups: Vec<Group<SwapSet>>,
     /// What the user should know, a sentence each.
+    #[serde(skip)]
     pub notices: Vec<String>,
+    #[serde(skip)]
+    pub(crate) has_costs: bool,
+}
+
+/// One of the two models.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Compared {
+    /// What it does and costs.
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// How many of the rows it was trained on.
+    pub training_rows: u64,
+    /// What a cap did to it.
+    pub cap: Option<Capped>,
+}
+
+/// Among some rows, those whose action changes.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct SwapSet<Rows = f64> {
+    /// All the rows: their weight in a group, and their number in a whole table.
+    pub rows: Rows,
+    /// The rows whose action changes, by weight.
+    pub changed: f64,
+    /// Those rows, by old and new action.
+    pub changes: Vec<Change>,
+    /// The old model's cost less the new one's, where outcomes are known.
+    pub saved: Option<f64>,
 }
 
 /// The rows that go from one action to another.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Change {
     /// The old model's action.
-    pub from: u16,
+    pub from: String,
     /// The new model's action.
-    pub to: u16,
+    pub to: String,
     /// The rows, by weight.
     pub rows: f64,
     /// What the new model saves on them, where outcomes are known.
     pub saved: Option<f64>,
     /// What the new model expects its action to save on them.
     pub expected: f64,
-}
-
-/// The changes among the rows that share a value of the `--by` column.
-#[derive(Debug, Clone, PartialEq)]
-pub struct GroupChange {
-    /// The value; empty for a blank.
-    pub name: String,
-    /// All its rows, by weight.
-    pub rows: f64,
-    /// Those that change side.
-    pub changes: Vec<Change>,
-    /// What the new model saves on all of them, where outcomes are known.
-    pub saved: Option<f64>,
 }
 
 /// Compares an old model with a new one on a table, with or without outcomes.
@@ -82,23 +91,12 @@ pub fn compare(
     options: &MeasureOptions,
     progress: &dyn Progress,
 ) -> Result<Comparison> {
-    run(models, source, options, None, progress)
+    compare_listing(models, source, options, None, progress)
 }
 
-/// As [`compare`], and streams a line of CSV to `output` for each row that changes side: the `--by`
-/// column, the columns to `keep`, the row's number and both actions.
+/// As [`compare`]. With `listing`, it also streams a line of CSV for each row of the swap set: the
+/// `--by` column, the columns to keep, the row's number and both actions.
 pub fn compare_listing(
-    models: [&Model; 2],
-    source: Source<'_>,
-    options: &MeasureOptions,
-    keep: &[String],
-    output: &mut Output,
-    progress: &dyn Progress,
-) -> Result<Comparison> {
-    run(models, source, options, Some((keep, output)), progress)
-}
-
-fn run(
     models @ [old, new]: [&Model; 2],
     source: Source<'_>,
     MeasureOptions { by, holdout, scoring }: &MeasureOptions,
@@ -107,9 +105,9 @@ fn run(
 ) -> Result<Comparison> {
     let (keep, mut output) = listing.unzip();
     let new_index = match_actions(&old.schema().actions, &new.schema().actions)?;
-    let rationed = scoring.cap.action(new.schema())?;
-    let rationed_by_old = new_index.iter().position(|&at| at == rationed).unwrap_or(1) as u16;
-    let request = Request::new(models, [rationed_by_old, rationed], scoring, progress);
+    let capped = scoring.cap.action(new.schema())?;
+    let capped_by_old = new_index.iter().position(|&at| at == capped).unwrap_or(1) as u16;
+    let request = Request::new(models, [capped_by_old, capped], scoring, progress);
     let scan = Scan::prepare(source, Request { holdout: *holdout, ..request })?;
 
     let text = [by.as_slice(), keep.unwrap_or_default()].concat();
@@ -120,21 +118,46 @@ fn run(
     let mut put = |lines: &[u8]| output.as_mut().map_or(Ok(()), |output| output.put(lines));
     put(&Listing::header(&kept, &["row", "old_action", "new_action"]))?;
 
-    let read = |both: [Scored; 2]| {
-        let pairs = pair_up(&both, &new_index);
-        let lines = keep.map(|_| changed_lines(&both[1], &pairs, kept.len())).unwrap_or_default();
-        let mut pricing = Pricing::of(&both[1].batch.rows);
-        pricing.tests |= both[0].batch.rows.prices.is_some();
-        Ok((pairs, pricing, GroupColumn::of(&both[1], by.is_some()), lines))
+    let (mut totals, mut swaps) = (<[Totals; 2]>::default(), SwapSums::default());
+    let (mut groups, mut bootstrap) = (Groups::<SwapSums>::default(), Bootstrap::default());
+    let read = |[old, new]: [Scored; 2]| {
+        let before = old.decisions(&new.batch, |action| new_index[usize::from(action)])?;
+        let after = new.decisions(&new.batch, |action| action)?;
+        let lines = keep.map(|_| changed_lines(&new, &before, kept.len())).unwrap_or_default();
+        let (column, priced) =
+            (GroupColumn::of(&new, by.is_some()), old.batch.rows.prices.is_some());
+        Ok((before, after, column, lines, priced, new.batch.rows))
     };
-    let mut meter = Meter::default();
-    let findings = scan.run(stream, read, |(pairs, pricing, groups, lines)| {
-        meter.add(&pairs, pricing, groups)?;
+    let scanned = scan.run(stream, read, |(before, after, column, lines, priced, rows)| {
+        totals.iter_mut().for_each(|totals| totals.prices_tests |= priced);
+        for (row, (old, new)) in before.iter().zip(&after).enumerate() {
+            totals[0].add(&rows, row, old);
+            totals[1].add(&rows, row, new);
+            swaps.add(old, new);
+            saved(old, new).inspect(|&saved| bootstrap.add([saved, new.weight]));
+        }
+        groups.add(column, |swaps, row| swaps.add(&before[row], &after[row]))?;
         put(&lines)
     })?;
-    let notices = notices(models, &findings, &scoring.costs);
-    scan.need_rows(&findings[1])?;
-    Ok(meter.finish(new, findings, by, notices))
+    scan.need_rows(&scanned[1])?;
+
+    let (actions, notices) = (&new.schema().actions, notices(models, &scanned, &scoring.costs));
+    let [old, new] = [0, 1].map(|at| Compared {
+        figures: totals[at].figures(actions, totals[1].baseline(actions)),
+        training_rows: scanned[at].training_rows,
+        cap: scanned[at].capped.clone(),
+    });
+    let SwapSet { changed, changes, saved, .. } = swaps.finish(actions);
+    Ok(Comparison {
+        overall: SwapSet { rows: new.figures.all.rows, changed, changes, saved },
+        saved_interval: bootstrap.interval(|sums| Some(sums[0] * new.figures.weight / sums[1])),
+        groups: groups.finish(|swaps| swaps.finish(actions)),
+        has_costs: totals[1].has_costs(),
+        old,
+        new,
+        by,
+        notices,
+    })
 }
 
 /// For each old action, its index among the new ones: by name, or failing that by position.
@@ -152,30 +175,15 @@ fn match_actions(old: &[String], new: &[String]) -> Result<Vec<u16>> {
     }
 }
 
-/// Both decisions on one row.
-struct Pair {
-    entries: [Entry; 2],
-    expected: f64,
+/// What the new decision saves on a row, if the row's outcome is known.
+fn saved(old: &Decision, new: &Decision) -> Option<f64> {
+    new.label.map(|_| (old.cost + old.tests) - (new.cost + new.tests))
 }
 
-fn pair_up([old, new]: &[Scored; 2], new_index: &[u16]) -> Vec<Pair> {
-    let (rows, labelled) = (&new.batch.rows, &new.batch.labelled);
-    let old_tests: Vec<f64> = decide::test_costs(old.model, &old.batch.rows).collect();
-    let pair = |(row, entry): (usize, Entry)| {
-        let before = new_index[usize::from(old.actions[row])];
-        let expected = entry.sums.weight * new.gain_of(entry.action, row);
-        Pair {
-            entries: [Entry::of(rows, row, labelled[row], before, old_tests[row]), entry],
-            expected,
-        }
-    };
-    new.entries().into_iter().enumerate().map(pair).collect()
-}
-
-fn changed_lines(new: &Scored, pairs: &[Pair], kept: usize) -> Vec<u8> {
+fn changed_lines(new: &Scored, before: &[Decision], kept: usize) -> Vec<u8> {
     let mut listing = Listing::new();
-    for (row, pair) in pairs.iter().enumerate() {
-        let actions = pair.entries.map(|entry| usize::from(entry.action));
+    for (row, old) in before.iter().enumerate() {
+        let actions = [old.action, new.actions[row]].map(usize::from);
         if actions[0] != actions[1] {
             listing.kept(&new.batch, kept, new.batch.picked[row] as usize);
             listing.integer(new.position(row) + 1);
@@ -186,8 +194,12 @@ fn changed_lines(new: &Scored, pairs: &[Pair], kept: usize) -> Vec<u8> {
     listing.into_bytes()
 }
 
-fn notices([old, new]: [&Model; 2], findings: &[Findings; 2], costs: &CostOptions) -> Vec<String> {
-    let [of_old, of_new] = findings.each_ref().map(Findings::notices);
+fn notices(
+    [old, new]: [&Model; 2],
+    scanned: &[ScanSummary; 2],
+    costs: &CostOptions,
+) -> Vec<String> {
+    let [of_old, of_new] = scanned.each_ref().map(ScanSummary::notices);
     let mut notices: Vec<_> = of_new.iter().filter(|it| of_old.contains(it)).cloned().collect();
     for (side, own, other) in [("old", &of_old, &of_new), ("new", &of_new, &of_old)] {
         let alone = own.iter().filter(|notice| !other.contains(notice));
@@ -207,83 +219,28 @@ fn notices([old, new]: [&Model; 2], findings: &[Findings; 2], costs: &CostOption
     notices
 }
 
-/// Sums by old and new action, of the rows that change side and of those that stay.
+/// By old and new action, be they the same or not: the weight, the money saved and that expected.
 #[derive(Default)]
-struct Moves(BTreeMap<[u16; 2], Change>);
+struct SwapSums(BTreeMap<[u16; 2], (f64, Option<f64>, f64)>);
 
-impl Moves {
-    fn add(&mut self, Pair { entries: [old, new], expected }: &Pair) {
-        let (from, to) = (old.action, new.action);
-        let none = Change { from, to, rows: 0.0, saved: None, expected: 0.0 };
-        let change = self.0.entry([from, to]).or_insert(none);
-        change.rows += new.sums.weight;
-        change.expected += expected;
-        if new.label.is_some() {
-            *change.saved.get_or_insert(0.0) += old.sums.total() - new.sums.total();
-        }
+impl SwapSums {
+    fn add(&mut self, old: &Decision, new: &Decision) {
+        let (weight, sum, expected) = self.0.entry([old.action, new.action]).or_default();
+        *weight += new.weight;
+        *expected += new.weight * new.gain;
+        saved(old, new).inspect(|saved| *sum.get_or_insert(0.0) += saved);
     }
 
-    fn changes(&self) -> Vec<Change> {
-        self.0.values().filter(|change| change.from != change.to).copied().collect()
-    }
-
-    fn saved(&self) -> Option<f64> {
-        self.0.values().filter_map(|change| change.saved).reduce(|sum, saved| sum + saved)
-    }
-}
-
-#[derive(Default)]
-struct Meter {
-    pricing: Pricing,
-    tallies: [Tally; 2],
-    moves: Moves,
-    groups: Groups<Moves>,
-    /// The money saved, and the weight.
-    bootstrap: Bootstrap<2>,
-}
-
-impl Meter {
-    fn add(&mut self, pairs: &[Pair], pricing: Pricing, groups: GroupColumn) -> Result<()> {
-        self.pricing = pricing;
-        for pair @ Pair { entries: [old, new], .. } in pairs {
-            self.tallies[0].add(old);
-            self.tallies[1].add(new);
-            self.moves.add(pair);
-            if new.label.is_some() {
-                self.bootstrap.add([old.sums.total() - new.sums.total(), new.sums.weight]);
-            }
-        }
-        self.groups.add(groups, |moves, row| moves.add(&pairs[row]))
-    }
-
-    fn finish(
-        self,
-        new: &Model,
-        findings: [Findings; 2],
-        by: Option<String>,
-        notices: Vec<String>,
-    ) -> Comparison {
-        let baseline_action = self.tallies[1].baseline_action(self.pricing);
-        let figures = self.tallies.map(|tally| tally.figures(self.pricing, baseline_action));
-        let weight = figures[1].outcome.as_ref().map_or(0.0, |outcome| outcome.weight);
-        let group = |(name, moves): (String, Moves)| GroupChange {
-            name,
-            rows: moves.0.values().map(|change| change.rows).sum(),
-            changes: moves.changes(),
-            saved: moves.saved(),
+    fn finish(self, actions: &[String]) -> SwapSet {
+        let change = |(pair, (rows, saved, expected)): ([u16; 2], _)| {
+            let [from, to] = pair.map(|action| actions[usize::from(action)].clone());
+            Change { from, to, rows, saved, expected }
         };
-        Comparison {
-            actions: new.schema().actions.clone(),
-            figures,
-            has_costs: self.pricing.costs,
-            changes: self.moves.changes(),
-            saved: self.moves.saved(),
-            interval: self.bootstrap.interval(|[saved, drawn]| Some(saved * weight / drawn)),
-            training_rows: findings.each_ref().map(|found| found.training_rows),
-            caps: findings.map(|found| found.capped),
-            by,
-            groups: self.groups.sorted().map(group).collect(),
-            notices,
-        }
+        let mut changes: Vec<Change> = self.0.into_iter().map(change).collect();
+        let weight = |changes: &[Change]| changes.iter().fold(0.0, |sum, change| sum + change.rows);
+        let rows = weight(&changes);
+        let saved = changes.iter().filter_map(|change| change.saved).reduce(|a, b| a + b);
+        changes.retain(|change| change.from != change.to);
+        SwapSet { rows, changed: weight(&changes), changes, saved }
     }
 }

@@ -29,13 +29,14 @@ impl Curve {
         self.0.entry(step).or_default().add(row);
     }
 
-    /// Running totals from no row to all of them. Where the gain turns to a loss there is a point.
+    /// Running totals from no row to all of them, with a point where the gain turns to a loss.
+    /// Empty if there are no rows.
     pub(super) fn points(self) -> Vec<CurvePoint> {
         let mut steps: Vec<_> = self.0.into_iter().collect();
         steps.sort_unstable_by_key(|&(step, _)| -step);
         let spacing = steps.iter().map(|(_, step)| step.rows).sum::<f64>() / MOST_POINTS;
         let mut total = CurvePoint::default();
-        let mut points = vec![total];
+        let mut points = Vec::from_iter(steps.first().map(|_| total));
         for (at, &(step, sums)) in steps.iter().enumerate() {
             total.add(sums);
             let turns = steps.get(at + 1).is_none_or(|&(next, _)| (next > 0) != (step > 0));
@@ -48,7 +49,7 @@ impl Curve {
 }
 
 impl CurvePoint {
-    fn add(&mut self, other: Self) {
+    pub(super) fn add(&mut self, other: Self) {
         self.rows += other.rows;
         self.earned += other.earned;
         self.expected += other.expected;

@@ -1,26 +1,12 @@
 //! Scores, actions and test costs from `pairtree-infer`, and what a score is worth.
 
-use pairtree_infer::{Features, Lazy, Stakes};
+use pairtree_infer::{Lazy, Stakes};
 
 use crate::core::{Rows, Scale, sigmoid};
 use crate::{Error, Model};
 
-/// Why the infer crate has nothing to refuse: the rows were read for this very model.
+/// `pairtree-infer` cannot refuse rows that were read for this very model.
 pub(super) const ROWS_FIT: &str = "the rows hold the model's features and, if per-row, its stakes";
-
-/// One of several rows, as the infer crate reads it.
-#[derive(Clone, Copy)]
-pub(super) struct Row<'a>(pub(super) &'a Rows, pub(super) usize);
-
-impl Features for Row<'_> {
-    fn count(&self) -> usize {
-        self.0.features.len()
-    }
-
-    fn value(&mut self, feature: usize) -> Option<f32> {
-        self.0.features.get(feature)?.get(self.1).copied()
-    }
-}
 
 pub(super) fn scores(model: &Model, rows: &Rows) -> Vec<i32> {
     let mut scores = vec![0; rows.len];

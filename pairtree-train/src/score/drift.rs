@@ -62,13 +62,20 @@ pub enum Verdict {
 
 impl Verdict {
     /// The verdict in a word or a few.
-    pub fn words(self) -> &'static str {
+    pub(crate) fn words(self) -> &'static str {
         match self {
             Self::Stable => "stable",
             Self::TooFewRows => "too few rows to tell",
             Self::Moderate => "moderate shift",
             Self::Large => "large shift",
         }
+    }
+}
+
+impl Drift {
+    /// The score's shift, and then each feature's with the feature.
+    pub(crate) fn shifts(&self) -> impl Iterator<Item = (Shift, Option<&FeatureDrift>)> {
+        [(self.score, None)].into_iter().chain(self.features.iter().map(|it| (it.shift, Some(it))))
     }
 }
 

@@ -1,75 +1,60 @@
 //! What a model's decisions cost and save, and how far the rows have drifted.
 
-use super::cap::Capped;
+use serde::Serialize;
+
+use super::cap::{CapEarnings, Capped};
 use super::curve::{Curve, CurvePoint};
 use super::decide;
 use super::drift::{Drift, DriftMeter};
-use super::findings::Findings;
-use super::groups::{self, GroupColumn, Groups};
+use super::groups::{self, Group, GroupColumn, Groups};
 use super::interval::{Bootstrap, Interval};
 use super::options::MeasureOptions;
 use super::scan::{Request, Scan};
 use super::scored::Scored;
-use super::tally::{Entry, Figures, Pricing, Tally};
+use super::totals::{ConfusionCell, Decision, Figures, Totals};
 use crate::core::text::quoted;
 use crate::core::{CostSums, Money, Progress, Rows, Scale};
 use crate::data::{Needs, Outcomes};
 use crate::table::Source;
 use crate::{Model, Result};
 
-/// How a model does on a table.
-#[derive(Debug, Clone, PartialEq)]
+/// How a model does on a table. It serialises to what `evaluate --json` prints.
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Evaluation {
-    /// The actions' names, by index.
-    pub actions: Vec<String>,
     /// The figures on all the rows.
+    #[serde(flatten)]
     pub overall: Figures,
-    /// Whether actions have costs. If not, each mistake counts 1.
-    pub has_costs: bool,
-    /// The constant action that costs least on these rows.
-    pub baseline_action: u16,
     /// The bootstrap interval of the savings.
-    pub interval: Option<Interval>,
+    pub savings_interval: Option<Interval>,
+    /// The constant action that costs least on these rows, where outcomes are known.
+    pub baseline_action: Option<String>,
     /// How many of the rows the model was trained on.
     pub training_rows: u64,
-    /// What a cap did, and what it earns where outcomes are known.
-    pub cap: Option<(Capped, Option<CapEarnings>)>,
+    /// The confusion table, where outcomes are known.
+    pub confusion: Option<Vec<ConfusionCell>>,
+    /// What a cap did.
+    pub cap: Option<Capped>,
     /// The `--by` column.
     pub by: Option<String>,
     /// Its values. Their baseline is `baseline_action` too, so that their money adds up.
-    pub groups: Vec<Group>,
-    /// The action that a cap would ration, and that `curve` is about.
-    pub rationed: u16,
-    /// Profit against volume, before any cap and without tests. Empty without outcomes or gains.
-    pub curve: Vec<CurvePoint>,
+    pub groups: Vec<Group<Figures>>,
     /// How far the rows have moved from the training rows.
     pub drift: Drift,
+    /// Profit against volume, before any cap and without tests. Empty without outcomes or gains.
+    #[serde(skip)]
+    pub curve: Vec<CurvePoint>,
     /// What the user should know about the rows, a sentence each.
+    #[serde(skip)]
     pub notices: Vec<String>,
-}
-
-/// The money that a rationed action earns, against taking it on no row.
-#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
-pub struct CapEarnings {
-    /// On the rows chosen.
-    pub earned: f64,
-    /// On as many rows drawn at random, on average.
-    pub at_random: f64,
-    /// On all the rows that would get it without the cap.
-    pub uncapped: f64,
-}
-
-/// The rows that share a value of the `--by` column.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Group {
-    /// The value; empty for a blank.
-    pub name: String,
-    /// The figures on its rows.
-    pub figures: Figures,
+    /// The action that `--act` names, which `cap` and `curve` are about.
+    #[serde(skip)]
+    pub(crate) act: String,
+    #[serde(skip)]
+    pub(crate) has_costs: bool,
 }
 
 /// What a model's decisions cost on rows with known costs, tests included.
-pub fn money(model: &Model, rows: &Rows) -> Money {
+pub(crate) fn money(model: &Model, rows: &Rows) -> Money {
     let actions = decide::actions(model, rows, &decide::scores(model, rows));
     let sums = CostSums::of(rows, actions.into_iter().map(usize::from).enumerate());
     CostSums { tests: decide::test_costs(model, rows).sum(), ..sums }.money()
@@ -79,22 +64,63 @@ pub fn money(model: &Model, rows: &Rows) -> Money {
 pub fn evaluate(
     model: &Model,
     source: Source<'_>,
-    options: &MeasureOptions,
+    MeasureOptions { by, holdout, scoring }: &MeasureOptions,
     progress: &dyn Progress,
 ) -> Result<Evaluation> {
-    let MeasureOptions { by, holdout, scoring } = options;
-    let rationed = scoring.cap.action(model.schema())?;
-    let request =
-        Request { holdout: *holdout, ..Request::new([model], [rationed], scoring, progress) };
+    let (actions, act) = (&model.schema().actions, scoring.cap.action(model.schema())?);
+    let request = Request { holdout: *holdout, ..Request::new([model], [act], scoring, progress) };
     let scan = Scan::prepare(source, request)?;
     let (outcomes, text) = (Outcomes::IfPresent, by.as_slice());
     let stream = scan.open(Needs { all_features: true, outcomes, text, ..Needs::default() })?;
     let by = groups::column_name(by.as_deref(), &stream.text_names())?;
-    let mut meter = Meter::new(model, rationed);
-    let read = |[scored]: [Scored; 1]| Ok(Reading::of(scored, by.is_some(), rationed));
-    let [findings] = scan.run(stream, read, |reading| meter.add(reading))?;
-    scan.need_rows(&findings)?;
-    Ok(meter.finish(findings, by))
+
+    let (mut totals, mut groups) = (Totals::default(), Groups::<Totals>::default());
+    let (mut drift, mut profit) = (DriftMeter::new(model), ProfitMeter::default());
+    let has_gains = model.ensemble().scale != Scale::Action;
+    let read = |[scored]: [Scored; 1]| {
+        let decisions = scored.decisions(&scored.batch, |action| action)?;
+        Ok((decisions, GroupColumn::of(&scored, by.is_some()), scored.scores, scored.batch.rows))
+    };
+    let [scanned] = scan.run(stream, read, |(decisions, column, scores, rows)| {
+        drift.add(&rows, &scores);
+        for (row, decision) in decisions.iter().enumerate() {
+            totals.add(&rows, row, decision);
+            if has_gains && rows.costs.is_some() && decision.label.is_some() {
+                profit.add(&rows, row, decision, act);
+            }
+        }
+        groups.add(column, |totals, row| totals.add(&rows, row, &decisions[row]))
+    })?;
+    scan.need_rows(&scanned)?;
+
+    let baseline = totals.baseline(actions);
+    let overall = totals.figures(actions, baseline);
+    let mut notices = scanned.notices();
+    notices.extend(no_outcomes(model).filter(|_| overall.cost.is_none()));
+    let curve = profit.curve.points();
+    let earnings = curve.last().map(|all| CapEarnings {
+        earned: profit.chosen.earned,
+        at_random: all.earned * profit.chosen.rows / all.rows,
+        uncapped: profit.chosen.earned + profit.forgone,
+    });
+    let savings = |sums: &[f64]| {
+        CostSums { actions: sums[0], tests: 0.0, constant: sums[1..].into() }.money().savings()
+    };
+    Ok(Evaluation {
+        savings_interval: profit.bootstrap.interval(savings),
+        baseline_action: overall.cost.map(|_| actions[baseline].clone()),
+        training_rows: scanned.training_rows,
+        confusion: overall.cost.map(|_| totals.confusion(actions)),
+        cap: scanned.capped.map(|capped| Capped { earnings, ..capped }),
+        groups: groups.finish(|totals| totals.figures(actions, baseline)),
+        drift: drift.finish(),
+        act: actions[usize::from(act)].clone(),
+        has_costs: totals.has_costs(),
+        overall,
+        by,
+        curve,
+        notices,
+    })
 }
 
 /// Says where outcomes were sought, in case they lie under another name.
@@ -106,114 +132,31 @@ fn no_outcomes(model: &Model) -> Option<String> {
     ))
 }
 
-/// What one batch adds to an evaluation.
-struct Reading {
-    rows: Rows,
-    scores: Vec<i32>,
-    entries: Vec<Entry>,
-    overruled: Vec<bool>,
-    /// The expected gain of the rationed action on each row, where there is money to gain.
-    gains: Vec<f64>,
-    groups: GroupColumn,
-}
-
-impl Reading {
-    fn of(scored: Scored, grouped: bool, rationed: u16) -> Self {
-        let rows = &scored.batch.rows;
-        let has_gains = rows.costs.is_some() && scored.model.ensemble().scale != Scale::Action;
-        let gains = (0..rows.len).filter(|_| has_gains).map(|row| scored.gain_of(rationed, row));
-        Self {
-            gains: gains.collect(),
-            entries: scored.entries(),
-            groups: GroupColumn::of(&scored, grouped),
-            scores: scored.scores,
-            overruled: scored.overruled,
-            rows: scored.batch.rows,
-        }
-    }
-}
-
-struct Meter<'m> {
-    model: &'m Model,
-    rationed: u16,
-    pricing: Pricing,
-    tally: Tally,
-    groups: Groups<Tally>,
+/// The figures that need both the model's expected gains and the rows' actual costs.
+#[derive(Default)]
+struct ProfitMeter {
     /// The cost of the decisions, then of each constant action.
-    bootstrap: Bootstrap<3>,
-    curve: Option<Curve>,
-    /// What the rationed action would have earned on the rows that a cap kept it from.
+    bootstrap: Bootstrap,
+    curve: Curve,
+    /// The rows that got the `--act` action.
+    chosen: CurvePoint,
+    /// What that action would have earned on the rows that a cap kept it from.
     forgone: f64,
-    drift: DriftMeter<'m>,
 }
 
-impl<'m> Meter<'m> {
-    fn new(model: &'m Model, rationed: u16) -> Self {
-        Self {
-            model,
-            rationed,
-            pricing: Pricing::default(),
-            tally: Tally::default(),
-            groups: Groups::default(),
-            bootstrap: Bootstrap::default(),
-            curve: None,
-            forgone: 0.0,
-            drift: DriftMeter::new(model),
-        }
-    }
-
-    fn add(&mut self, reading: Reading) -> Result<()> {
-        let Reading { rows, scores, entries, overruled, gains, groups } = reading;
-        self.pricing = Pricing::of(&rows);
-        self.drift.add(&rows, &scores);
-        entries.iter().for_each(|entry| self.tally.add(entry));
-        for (row, (Entry { label, sums, .. }, gain)) in entries.iter().zip(gains).enumerate() {
-            if label.is_some() {
-                let earned = sums.earned_by(self.rationed);
-                self.bootstrap.add([sums.total(), sums.constant[0], sums.constant[1]]);
-                let point = CurvePoint { rows: sums.weight, earned, expected: sums.weight * gain };
-                self.curve.get_or_insert_default().add(gain, point);
-                self.forgone += if overruled[row] { earned } else { 0.0 };
-            }
-        }
-        self.groups.add(groups, |tally, row| tally.add(&entries[row]))
-    }
-
-    fn cap_earnings(&self) -> Option<CapEarnings> {
-        let all = Some(self.tally.known(|_, _| true)).filter(|all| all.count > 0)?;
-        let chosen = self.tally.known(|_, action| action == self.rationed);
-        let earned = chosen.earned_by(self.rationed);
-        let at_random = all.earned_by(self.rationed) * chosen.weight / all.weight;
-        Some(CapEarnings { earned, at_random, uncapped: earned + self.forgone })
-    }
-
-    fn finish(self, findings: Findings, by: Option<String>) -> Evaluation {
-        let pricing = self.pricing;
-        let baseline_action = self.tally.baseline_action(pricing);
-        let overall = self.tally.figures(pricing, baseline_action);
-        let earnings = self.cap_earnings();
-        let mut notices = findings.notices();
-        notices.extend(overall.outcome.is_none().then(|| no_outcomes(self.model)).flatten());
-        let savings =
-            |[cost, zero, one]: [f64; 3]| Money { cost, baseline: zero.min(one) }.savings();
-        let group = |(name, tally): (String, Tally)| Group {
-            name,
-            figures: tally.figures(pricing, baseline_action),
-        };
-        Evaluation {
-            actions: self.model.schema().actions.clone(),
-            overall,
-            has_costs: pricing.costs,
-            baseline_action,
-            training_rows: findings.training_rows,
-            notices,
-            cap: findings.capped.map(|capped| (capped, earnings)),
-            interval: self.bootstrap.interval(savings),
-            by,
-            groups: self.groups.sorted().map(group).collect(),
-            rationed: self.rationed,
-            curve: self.curve.map(Curve::points).unwrap_or_default(),
-            drift: self.drift.finish(),
+impl ProfitMeter {
+    fn add(&mut self, rows: &Rows, row: usize, decision: &Decision, act: u16) {
+        let costs = rows.weighted_costs(row);
+        self.bootstrap.add([decision.cost + decision.tests].into_iter().chain(costs.clone()));
+        let signed = |(cost, action): (f64, u16)| if action == act { -cost } else { cost };
+        let earned = costs.zip(0..).map(signed).sum();
+        let gain = if decision.action == act { decision.gain } else { -decision.gain };
+        let point = CurvePoint { rows: decision.weight, earned, expected: decision.weight * gain };
+        self.curve.add(gain, point);
+        if decision.action == act {
+            self.chosen.add(point);
+        } else if decision.overruled {
+            self.forgone += earned;
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Figures for each value of the `--by` column.
 
-use std::collections::hash_map::Entry;
-
 use foldhash::HashMap;
 
 use super::scored::Scored;
@@ -10,6 +8,16 @@ use crate::core::words;
 use crate::{Error, Result};
 
 const MOST_GROUPS: usize = 65_535;
+
+/// The rows that share a value of the `--by` column.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+pub struct Group<F> {
+    /// The value; empty for a blank.
+    pub name: String,
+    /// The figures on its rows.
+    #[serde(flatten)]
+    pub figures: F,
+}
 
 /// The `--by` column of one batch. Without the option it is empty.
 #[derive(Debug, Default)]
@@ -75,19 +83,16 @@ impl<T: Default> Groups<T> {
     }
 
     fn index_of(&mut self, name: String) -> usize {
-        match self.index_by_folded_name.entry(fold(&name).into()) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(new) => {
-                self.groups.push((name, T::default()));
-                *new.insert(self.groups.len() - 1)
-            }
-        }
+        *self.index_by_folded_name.entry(fold(&name).into()).or_insert_with(|| {
+            self.groups.push((name, T::default()));
+            self.groups.len() - 1
+        })
     }
 
-    /// The groups by name: numbers in rising order, then text.
-    pub(super) fn sorted(mut self) -> impl Iterator<Item = (String, T)> {
+    /// Each group's figures, by name: numbers in rising order, then text.
+    pub(super) fn finish<F>(mut self, figures: impl Fn(T) -> F) -> Vec<Group<F>> {
         let number = |name: &str| name.parse().unwrap_or(f64::INFINITY);
         self.groups.sort_by(|(a, _), (b, _)| number(a).total_cmp(&number(b)).then(a.cmp(b)));
-        self.groups.into_iter()
+        self.groups.into_iter().map(|(name, sums)| Group { name, figures: figures(sums) }).collect()
     }
 }

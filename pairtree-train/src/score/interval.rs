@@ -1,13 +1,12 @@
 //! Bootstrap intervals in constant memory.
 //!
-//! Rows are dealt at random into a fixed number of piles, and the piles are resampled. The piles
-//! are independent and alike, as the rows are, so the interval is the one that resampling the rows
-//! would give.
+//! Each row goes at random into one of a fixed number of buckets, and the buckets are resampled.
+//! They are independent and identically distributed, so the interval is that of resampling rows.
 
-const PILES: usize = 4096;
+const BUCKETS: usize = 4096;
 const RESAMPLES: usize = 1000;
-/// With fewer piles than this, resampling says too little to print.
-const FEWEST_PILES: usize = 20;
+/// With fewer buckets than this, resampling says too little to print.
+const FEWEST_BUCKETS: usize = 20;
 
 /// A range that holds the true figure about 19 times in 20.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
@@ -18,38 +17,40 @@ pub struct Interval {
     pub high: f64,
 }
 
-/// Sums of `N` figures a row.
+/// Sums of the same few figures for each row.
 #[derive(Debug, Clone)]
-pub(super) struct Bootstrap<const N: usize> {
-    piles: Vec<Option<[f64; N]>>,
+pub(super) struct Bootstrap {
+    buckets: Vec<Vec<f64>>,
     rng: fastrand::Rng,
 }
 
-impl<const N: usize> Default for Bootstrap<N> {
+impl Default for Bootstrap {
     fn default() -> Self {
-        Self { piles: vec![None; PILES], rng: fastrand::Rng::with_seed(0) }
+        Self { buckets: vec![Vec::new(); BUCKETS], rng: fastrand::Rng::with_seed(0) }
     }
 }
 
-impl<const N: usize> Bootstrap<N> {
-    pub(super) fn add(&mut self, figures: [f64; N]) {
-        let pile = &mut self.piles[self.rng.u32(..PILES as u32) as usize];
-        add_to(pile.get_or_insert([0.0; N]), &figures);
+impl Bootstrap {
+    pub(super) fn add(&mut self, figures: impl IntoIterator<Item = f64>) {
+        match &mut self.buckets[self.rng.u32(..BUCKETS as u32) as usize] {
+            bucket if bucket.is_empty() => bucket.extend(figures),
+            bucket => bucket.iter_mut().zip(figures).for_each(|(sum, figure)| *sum += figure),
+        }
     }
 
     /// The interval of a statistic of the sums, unless it is often undefined.
-    pub(super) fn interval(self, statistic: impl Fn([f64; N]) -> Option<f64>) -> Option<Interval> {
-        let Self { piles, mut rng } = self;
-        let piles: Vec<[f64; N]> = piles.into_iter().flatten().collect();
-        if piles.len() < FEWEST_PILES {
+    pub(super) fn interval(self, statistic: impl Fn(&[f64]) -> Option<f64>) -> Option<Interval> {
+        let Self { mut buckets, mut rng } = self;
+        buckets.retain(|bucket| !bucket.is_empty());
+        if buckets.len() < FEWEST_BUCKETS {
             return None;
         }
         let resample = |_| {
-            let mut sums = [0.0; N];
-            for _ in 0..piles.len() {
-                add_to(&mut sums, &piles[rng.u32(..piles.len() as u32) as usize]);
-            }
-            statistic(sums)
+            let drawn = Vec::from_iter(
+                buckets.iter().map(|_| &buckets[rng.u32(..buckets.len() as u32) as usize][..]),
+            );
+            let sum = |figure: usize| drawn.iter().map(|bucket| bucket[figure]).sum();
+            statistic(&Vec::from_iter((0..buckets[0].len()).map(sum)))
         };
         let mut results: Vec<f64> = (0..RESAMPLES).filter_map(resample).collect();
         let tail = RESAMPLES / 40;
@@ -59,17 +60,11 @@ impl<const N: usize> Bootstrap<N> {
     }
 }
 
-fn add_to<const N: usize>(sums: &mut [f64; N], figures: &[f64; N]) {
-    for (sum, figure) in sums.iter_mut().zip(figures) {
-        *sum += figure;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Sorted rows are the hard case: dealt in turn, they would make all the piles the same.
+    /// Sorted rows are the hard case: assigned in turn, they would make all the buckets the same.
     #[test]
     fn a_mean_gets_the_textbook_interval_at_any_size() {
         for rows in [200, 5000, 100_000] {
@@ -77,7 +72,8 @@ mod tests {
             for row in 0..rows {
                 bootstrap.add([f64::from(row < rows / 4), 1.0]);
             }
-            let Interval { low, high } = bootstrap.interval(|[sum, n]| Some(sum / n)).unwrap();
+            let Interval { low, high } =
+                bootstrap.interval(|sums| Some(sums[0] / sums[1])).unwrap();
             let margin = 1.96 * (0.25 * 0.75 / f64::from(rows)).sqrt();
             for side in [0.25 - low, high - 0.25] {
                 assert!((side / margin - 1.0).abs() < 0.2, "{rows}: {side} against {margin}");

@@ -82,7 +82,7 @@ impl Listing {
 
 /// A cell for a CSV file. Text that a spreadsheet would run gets an apostrophe in front; numbers,
 /// in any dialect, stay as they are.
-pub fn inert(cell: &str) -> Cow<'_, str> {
+pub(crate) fn inert(cell: &str) -> Cow<'_, str> {
     let runs = match cell.trim_start().as_bytes() {
         [b'=' | b'@', ..] => true,
         [b'+' | b'-', _, ..] => !is_amount(&cell.trim()[1..]),

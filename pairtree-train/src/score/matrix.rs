@@ -1,4 +1,4 @@
-//! The short way for rows that are already plain numbers: no table, no names and no notices.
+//! The fast path for rows that are already plain numbers: no table, no names and no notices.
 
 use multiversion::multiversion;
 use pairtree_infer::Features;
@@ -39,8 +39,8 @@ pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Copy + Send>(
     let had_blanks = &model.profile().had_blanks[..];
     let is_wide = width > CELLS_PER_WALK * model.ensemble().trees.len();
     let device = model.blob().device();
-    let steps_abreast = answers.len() >= FEW_ROWS && model.ensemble().trees.len() == 1;
-    let nodes = if steps_abreast { 2 * device.header().splits as usize + 1 } else { 0 };
+    let in_lockstep = answers.len() >= FEW_ROWS && model.ensemble().trees.len() == 1;
+    let nodes = if in_lockstep { 2 * device.header().splits as usize + 1 } else { 0 };
     let mut steps = vec![Step::default(); nodes];
     let lockstep = Lockstep::new(device, &mut steps);
     let task = |(values, answers): (&[T], &mut [A])| {
@@ -76,7 +76,7 @@ pub fn score_matrix<T: Copy + Sync + Into<f64>, A: Copy + Send>(
     tasks.map(task).find_any(|done| *done != Ok(true)).unwrap_or(Ok(true))
 }
 
-/// What a score says without any costs: the probability of label 1 from a per-row model, and
+/// What a score means without any costs: the probability of label 1 from a per-row model, and
 /// otherwise the money that action 1 is expected to save.
 pub fn estimate(model: &Model, score: i32) -> f64 {
     decide::probability(model, score)

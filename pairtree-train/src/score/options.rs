@@ -8,7 +8,7 @@ use crate::core::loose;
 use crate::data::costs::CostOptions;
 use crate::table::ReadOptions;
 
-/// How rows are read, priced and rationed. Label and costs default to the model's.
+/// How rows are read, priced and capped. Label and costs default to the model's.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct ScoreOptions {
@@ -41,7 +41,7 @@ pub struct CapOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "F", allow_hyphen_values = true))]
     #[serde(deserialize_with = "loose::text")]
     pub spend: Option<String>,
-    /// The action that is rationed (default: action 1)
+    /// The action that is capped (default: the second)
     #[cfg_attr(feature = "cli", arg(long, value_name = "ACTION", allow_negative_numbers = true))]
     #[serde(deserialize_with = "loose::text")]
     pub act: Option<String>,
@@ -55,7 +55,7 @@ pub struct CapOptions {
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default)]
 pub struct PredictOptions {
-    /// Add the money that action 1 is expected to save, and a per-row model's probability
+    /// Add the expected saving of the second action, and a per-row model's probability
     #[cfg_attr(feature = "cli", arg(long))]
     pub score: bool,
     /// Add the number of the row's leaf, as `show` gives it; for an ensemble, one for each tree
@@ -70,7 +70,7 @@ pub struct PredictOptions {
     /// Fail on unseen levels, new blanks, constant features and rows outside training's --where
     #[cfg_attr(feature = "cli", arg(long))]
     pub strict: bool,
-    /// How rows are read, priced and rationed.
+    /// How rows are read, priced and capped.
     #[serde(flatten)]
     #[cfg_attr(feature = "cli", command(flatten))]
     pub scoring: ScoreOptions,
@@ -88,7 +88,7 @@ pub struct MeasureOptions {
     /// Take only the rows that training held out of this file
     #[cfg_attr(feature = "cli", arg(long))]
     pub holdout: bool,
-    /// How rows are read, priced and rationed.
+    /// How rows are read, priced and capped.
     #[serde(flatten)]
     #[cfg_attr(feature = "cli", command(flatten))]
     pub scoring: ScoreOptions,
@@ -96,7 +96,7 @@ pub struct MeasureOptions {
 
 impl ScoreOptions {
     /// The files that these options read, which no output may replace.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
         self.costs.case.test_costs.as_deref().into_iter()
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use pairtree_infer::MAX_REASONS;
 
-use super::decide::{self, Row};
-use super::findings::Findings;
+use super::decide;
+use super::input::ScanSummary;
 use super::listing::Listing;
 use super::matrix::estimate;
 use super::options::{PredictOptions, ScoreOptions};
@@ -49,7 +49,7 @@ pub fn predict(
     let (predictor, scan) = Predictor::prepare(model, source, options, progress)?;
     let mut all = Predictions::default();
     let predict = |[scored]: [Scored; 1]| Ok(predictor.predict(&scored));
-    let [findings] = scan.run(scan.open(Needs::default())?, predict, |batch| {
+    let [scanned] = scan.run(scan.open(Needs::default())?, predict, |batch| {
         all.actions.extend(batch.actions);
         all.scores.extend(batch.scores);
         all.probabilities.extend(batch.probabilities);
@@ -57,7 +57,7 @@ pub fn predict(
         all.reasons.extend(batch.reasons);
         Ok(())
     })?;
-    Ok(Predictions { notices: predictor.notices(&findings), ..all })
+    Ok(Predictions { notices: predictor.notices(&scanned), ..all })
 }
 
 /// Streams a line of CSV to `output` for each row of a table: the columns to `keep`, the action,
@@ -76,20 +76,20 @@ pub fn predict_csv(
     // Held back so that a table which fails at once leaves nothing on standard output.
     let mut header = Listing::header(&kept, &predictor.columns());
     let lines = |[scored]: [Scored; 1]| Ok(predictor.lines(&scored, kept.len()));
-    let [mut findings] = scan.run(stream, lines, |lines| {
+    let [mut scanned] = scan.run(stream, lines, |lines| {
         output.put(&std::mem::take(&mut header))?;
         output.put(&lines)
     })?;
     output.put(&header)?;
-    let Summary { rows, picked, left_out, .. } = &mut findings.summary;
+    let Summary { rows, picked, left_out, .. } = &mut scanned.summary;
     if let Some(notice) = left_out {
         let (blank, rows) = (words::count(*rows - *picked), words::counted(*rows, "row"));
         *notice = format!("the action is blank on {blank} of {rows}, for --where or a weight of 0");
     }
-    Ok(predictor.notices(&findings))
+    Ok(predictor.notices(&scanned))
 }
 
-/// What the model makes of each row's features alone, which takes no costs: the probability of
+/// What each row's score means, which needs no costs: the probability of
 /// label 1 from a per-row model, and otherwise the money that action 1 is expected to save.
 pub fn estimates(
     model: &Model,
@@ -144,27 +144,23 @@ impl<'a> Predictor<'a> {
         let rows = &scored.batch.rows;
         let to_score = || (0..rows.len).filter(|_| self.options.score);
         let probability = |row: usize| decide::probability(self.model, scored.scores[row]);
-        let mut leaves = Vec::new();
-        if self.options.leaf {
-            (0..rows.len).for_each(|row| self.push_leaves(Row(rows, row), &mut leaves));
-        }
+        let trees = self.model.ensemble().trees.iter().zip(&self.leaf_numbers);
+        let leaves = |row: usize| {
+            trees
+                .clone()
+                .map(move |(tree, numbers)| numbers[tree.leaf(|at| rows.features[at][row])])
+        };
         Predictions {
             actions: scored.actions.clone(),
             scores: to_score().map(|row| scored.gain_of(1, row)).collect(),
             probabilities: to_score().filter_map(probability).collect(),
-            leaves,
+            leaves: (0..rows.len).flat_map(leaves).collect(),
             reasons: self.explainer.as_ref().map(|it| it.explain(scored)).unwrap_or_default(),
             notices: Vec::new(),
         }
     }
 
-    fn push_leaves(&self, Row(rows, row): Row, leaves: &mut Vec<u32>) {
-        for (tree, numbers) in self.model.ensemble().trees.iter().zip(&self.leaf_numbers) {
-            leaves.push(numbers[tree.leaf(|feature| rows.features[feature][row])]);
-        }
-    }
-
-    /// Whether a column tells the rows that a cap overruled, whose reasons alone would mislead.
+    /// Whether to add the `capped` column. Without it, an overruled row's reasons would mislead.
     fn marks_cap(&self) -> bool {
         self.explainer.is_some() && self.options.scoring.cap.is_set()
     }
@@ -226,17 +222,17 @@ impl<'a> Predictor<'a> {
         }
     }
 
-    fn notices(&self, findings: &Findings) -> Vec<String> {
+    fn notices(&self, scanned: &ScanSummary) -> Vec<String> {
         let ScoreOptions { costs, .. } = &self.options.scoring;
         let priced =
             CostOptions { case: Default::default(), ..costs.clone() } != Default::default();
-        let mut notices = findings.notices();
+        let mut notices = scanned.notices();
         if priced && self.model.schema().decide == Decide::Fixed {
             let notice = "this model's actions are fixed, so the costs given change none of them; \
                           train with these costs, or with --decide per-row";
             notices.push(notice.into());
         }
-        notices.extend(findings.capped.iter().map(|capped| capped.words()));
+        notices.extend(scanned.capped.iter().map(|capped| capped.words()));
         notices
     }
 }

@@ -1,4 +1,4 @@
-//! Chooses the rows that get a rationed action.
+//! Chooses the rows that get a capped action.
 
 /// The rows that would gain from the action.
 #[derive(Debug, Default)]
@@ -28,7 +28,7 @@ pub(super) struct Selection {
     pub(super) tie: Option<Tie>,
 }
 
-/// Rows of equal worth, among which the cap ran out.
+/// Rows of equal priority, among which the cap ran out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 pub struct Tie {
     /// How many rows tie.
@@ -40,8 +40,8 @@ pub struct Tie {
 impl Ranking {
     /// Adds a row that lies after those already added.
     pub(super) fn push(&mut self, Candidate { position, gain, spend, weight }: Candidate) {
-        let worth = if spend > 0.0 { gain / spend } else { f64::INFINITY };
-        self.candidates.push((worth as f32, position));
+        let priority = if spend > 0.0 { gain / spend } else { f64::INFINITY };
+        self.candidates.push((priority as f32, position));
         if spend * weight != 1.0 {
             self.prices.resize(position as usize, 1.0);
             self.prices.push(spend * weight);
@@ -54,31 +54,31 @@ impl Ranking {
         let mut chosen = vec![false; candidates.last().map_or(0, |last| last.1 as usize + 1)];
         candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let mut rng = fastrand::Rng::with_seed(seed);
-        let mut purse = Purse { limit, spent: 0.0, rounding: 0.0 };
+        let mut budget = Budget { limit, spent: 0.0, rounding: 0.0 };
         let mut tie = None;
         for equals in candidates.chunk_by_mut(|a, b| a.0 == b.0) {
             rng.shuffle(equals);
             let mut drawn = 0;
             for &(_, position) in &*equals {
-                let fits = purse.pay(*prices.get(position as usize).unwrap_or(&1.0));
+                let fits = budget.pay(*prices.get(position as usize).unwrap_or(&1.0));
                 chosen[position as usize] = fits;
                 drawn += u64::from(fits);
             }
             let rows = equals.len() as u64;
             tie = tie.or((0 < drawn && drawn < rows).then_some(Tie { rows, chosen: drawn }));
         }
-        Selection { chosen, used: purse.spent.min(limit), tie }
+        Selection { chosen, used: budget.spent.min(limit), tie }
     }
 }
 
 /// Adds with Kahan's correction, so that 100 pays for exactly a thousand rows at 0.1.
-struct Purse {
+struct Budget {
     limit: f64,
     spent: f64,
     rounding: f64,
 }
 
-impl Purse {
+impl Budget {
     fn pay(&mut self, price: f64) -> bool {
         let corrected = price - self.rounding;
         let total = self.spent + corrected;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::cap::action_named;
-use super::decide::{self, Row};
+use super::decide;
+use super::path::{DecisionPath, SplitTable};
 use super::scored::Scored;
-use super::trail::{Paths, Trail};
 use crate::core::text::quoted;
 use crate::core::{Header, Kind, Schema, UNSEEN_LEVEL};
 use crate::model::rules::{Condition, Detail, printable};
@@ -17,7 +17,7 @@ use crate::{Error, Model, Result};
 
 /// Explains one model's decisions.
 pub(super) struct Explainer<'m> {
-    paths: Paths<'m>,
+    table: SplitTable<'m>,
     wording: Wording,
 }
 
@@ -28,21 +28,21 @@ impl<'m> Explainer<'m> {
     pub(super) fn new(model: &'m Model, wording: Option<&Path>) -> Result<Self> {
         decide::need_scores(model, "--reasons")?;
         let wording = wording.map(|path| read_wording(path, model.schema())).transpose()?;
-        Ok(Self { paths: Paths::new(model.ensemble()), wording: wording.unwrap_or_default() })
+        Ok(Self { table: SplitTable::new(model.ensemble()), wording: wording.unwrap_or_default() })
     }
 
     /// The reasons for each of a batch's decisions, the strongest first.
     pub(super) fn explain(&self, scored: &Scored) -> Vec<Vec<Arc<str>>> {
         let (model, rows) = (scored.model, &scored.batch.rows);
-        let mut trail = Trail::new(&self.paths, rows.features.len());
+        let mut path = DecisionPath::new(&self.table, rows.features.len());
         let mut phrases = Phrases::default();
         let explain = |(row, &action): (usize, &u16)| {
-            let reasons = trail.follow(Row(rows, row), action);
+            let reasons = path.follow(rows, row, action);
             let words = |feature: u16| {
                 let own = |action| self.wording.get(&(feature, action)).cloned();
                 own(Some(action)).or_else(|| own(None)).unwrap_or_else(|| {
                     let value = rows.features[usize::from(feature)][row];
-                    phrases.of(model.schema(), feature, value, &trail)
+                    phrases.of(model.schema(), feature, value, &path)
                 })
             };
             reasons.iter().map(|reason| reason.feature).map(words).collect()
@@ -60,15 +60,15 @@ struct Phrases {
 }
 
 impl Phrases {
-    fn of(&mut self, schema: &Schema, feature: u16, value: f32, trail: &Trail) -> Arc<str> {
+    fn of(&mut self, schema: &Schema, feature: u16, value: f32, path: &DecisionPath) -> Arc<str> {
         let described = &schema.features[usize::from(feature)];
         let unseen = value == UNSEEN_LEVEL && described.kind != Kind::Numeric;
         self.key.clear();
         self.key.extend([u32::from(feature), value.is_nan().into(), unseen.into()]);
         if described.kind == Kind::Numeric {
-            self.key.extend(trail.bounds(feature).map(f32::to_bits));
+            self.key.extend(path.bounds(feature).map(f32::to_bits));
         } else {
-            self.key.extend(trail.pushes(feature).map(|(edge, _)| edge));
+            self.key.extend(path.pushes(feature).map(|(edge, _)| edge));
         }
         if let Some(phrase) = self.by_key.get(&self.key) {
             return Arc::clone(phrase);
@@ -77,7 +77,7 @@ impl Phrases {
         let phrase = if unseen {
             format!("{} is unseen", printable(&described.name))
         } else {
-            let condition = Condition::met_by(value, trail.pushes(feature).map(|(_, test)| test));
+            let condition = Condition::met_by(value, path.pushes(feature).map(|(_, test)| test));
             condition.phrase(described, Detail::Short).main
         };
         Arc::clone(self.by_key.entry(self.key.clone()).or_insert(phrase.into()))

@@ -2,9 +2,9 @@
 
 use std::array;
 
-use super::cap::{Cap, Ration};
+use super::cap::{Allocation, Cap};
 use super::decide;
-use super::findings::{Findings, Seen, is_usable};
+use super::input::{InputStats, ScanSummary, is_usable};
 use super::options::ScoreOptions;
 use super::ranking::Ranking;
 use super::scored::Scored;
@@ -17,12 +17,12 @@ use crate::{Error, Model, Result};
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a, const N: usize> {
     pub(super) models: [&'a Model; N],
-    /// The rationed action of each model.
-    pub(super) rationed: [u16; N],
+    /// The capped action of each model.
+    pub(super) capped: [u16; N],
     pub(super) options: &'a ScoreOptions,
     /// Takes only the rows that every model held out.
     pub(super) holdout: bool,
-    /// Fails on any surprise, before a row is handed out.
+    /// Fails on any input warning, before a row is handed out.
     pub(super) strict: bool,
     pub(super) progress: &'a dyn Progress,
 }
@@ -33,17 +33,17 @@ pub(super) struct Scan<'a, const N: usize> {
     source: Source<'a>,
     /// Stands in for the source where it is read twice.
     replay: Option<Replay<'a>>,
-    rations: [Option<Ration>; N],
+    allocations: [Option<Allocation>; N],
 }
 
 impl<'a, const N: usize> Request<'a, N> {
     pub(super) fn new(
         models: [&'a Model; N],
-        rationed: [u16; N],
+        capped: [u16; N],
         options: &'a ScoreOptions,
         progress: &'a dyn Progress,
     ) -> Self {
-        Self { models, rationed, options, holdout: false, strict: false, progress }
+        Self { models, capped, options, holdout: false, strict: false, progress }
     }
 }
 
@@ -62,15 +62,16 @@ impl<'a, const N: usize> Scan<'a, N> {
                 ));
             }
         }
-        let mut scan = Self { request, source, replay: None, rations: array::from_fn(|_| None) };
+        let mut scan =
+            Self { request, source, replay: None, allocations: array::from_fn(|_| None) };
         if cap.is_some() || request.strict {
             scan.replay = Some(Replay::new(source)?);
-            scan.rations = scan.survey(cap)?;
+            scan.allocations = scan.survey(cap)?;
         }
         Ok(scan)
     }
 
-    fn survey(&self, cap: Option<Cap<'_>>) -> Result<[Option<Ration>; N]> {
+    fn survey(&self, cap: Option<Cap<'_>>) -> Result<[Option<Allocation>; N]> {
         let spend = cap.and_then(|cap| cap.spend).map(|formula| ("--spend", formula));
         // Only a pass that reads outcomes knows the training file and its held-out rows.
         let outcomes = if self.request.holdout { Outcomes::IfPresent } else { Outcomes::Unwanted };
@@ -79,23 +80,23 @@ impl<'a, const N: usize> Scan<'a, N> {
         let mut rankings: [Ranking; N] = array::from_fn(|_| Ranking::default());
         let candidates = |all: [Scored; N]| {
             let Some(cap) = cap else { return Ok(Vec::new()) };
-            all.iter().zip(self.request.rationed).map(|(one, at)| cap.candidates(one, at)).collect()
+            all.iter().zip(self.request.capped).map(|(one, at)| cap.candidates(one, at)).collect()
         };
-        let findings = self.run(stream, candidates, |candidates: Vec<Vec<_>>| {
+        let scanned = self.run(stream, candidates, |candidates: Vec<Vec<_>>| {
             for (ranking, candidates) in rankings.iter_mut().zip(candidates) {
                 candidates.into_iter().for_each(|candidate| ranking.push(candidate));
             }
             Ok(())
         })?;
-        let surprises = findings.map(|found| found.surprises).concat();
-        if self.request.strict && !surprises.is_empty() {
-            let list = surprises.join("\n  ");
+        let warnings = scanned.map(|found| found.warnings).concat();
+        if self.request.strict && !warnings.is_empty() {
+            let list = warnings.join("\n  ");
             return Err(self.refuse(&format!("--strict refuses these rows:\n  {list}")));
         }
-        let ration = |(at, ranking): (usize, _)| {
-            cap.map(|cap| cap.ration(ranking, self.request.rationed[at]))
+        let allocation = |(at, ranking): (usize, _)| {
+            cap.map(|cap| cap.allocate(ranking, self.request.capped[at]))
         };
-        Ok(indexed(rankings).map(ration))
+        Ok(indexed(rankings).map(allocation))
     }
 
     pub(super) fn open(&self, needs: Needs<'_>) -> Result<Stream<'_, N>> {
@@ -116,9 +117,9 @@ impl<'a, const N: usize> Scan<'a, N> {
         stream: Stream<'_, N>,
         map: impl Fn([Scored; N]) -> Result<T> + Sync,
         mut sink: impl FnMut(T) -> Result<()>,
-    ) -> Result<[Findings; N]> {
+    ) -> Result<[ScanSummary; N]> {
         let Request { models, holdout, progress, .. } = self.request;
-        let rations = &self.rations;
+        let allocations = &self.allocations;
         let used = models.map(|model| model.ensemble().used_features());
         let decide = |mut batches: [Batch<'_>; N]| {
             if holdout {
@@ -126,12 +127,12 @@ impl<'a, const N: usize> Scan<'a, N> {
             }
             let mut all = indexed(batches).map(|(at, batch)| Scored::new(models[at], batch));
             let seen: [_; N] = array::from_fn(|at| {
-                let taken = rations[at].as_ref().map(|it| it.apply(&mut all[at]));
-                Seen::of(&all[at], &used[at], taken.unwrap_or_default())
+                let taken = allocations[at].as_ref().map(|it| it.apply(&mut all[at]));
+                InputStats::of(&all[at], &used[at], taken.unwrap_or_default())
             });
             Ok((seen, map(all)?))
         };
-        let mut totals: [Seen; N] = array::from_fn(|_| Seen::default());
+        let mut totals: [InputStats; N] = array::from_fn(|_| InputStats::default());
         let summaries = stream.run(progress, decide, |(seen, result)| {
             totals.iter_mut().zip(seen).for_each(|(total, seen)| total.merge(seen));
             sink(result)
@@ -143,13 +144,13 @@ impl<'a, const N: usize> Scan<'a, N> {
             ));
         }
         let finish = |(at, summary): (usize, _)| {
-            totals[at].finish(models[at], rations[at].as_ref(), summary)
+            totals[at].finish(models[at], allocations[at].as_ref(), summary)
         };
         Ok(indexed(summaries).map(finish))
     }
 
     /// Refuses a table that leaves nothing to measure.
-    pub(super) fn need_rows(&self, Findings { rows, summary, .. }: &Findings) -> Result<()> {
+    pub(super) fn need_rows(&self, ScanSummary { rows, summary, .. }: &ScanSummary) -> Result<()> {
         Err(self.refuse(match (summary.rows, summary.picked, rows) {
             (0, ..) => "there are no rows to measure",
             (_, 0, _) => "no row passes --where and has a weight above 0",

@@ -1,9 +1,10 @@
 //! One model's decisions on one batch.
 
 use super::decide;
-use super::tally::Entry;
-use crate::Model;
+use super::totals::Decision;
+use crate::core::cheapest;
 use crate::data::Batch;
+use crate::{Error, Model, Result};
 
 /// A batch with one model's decisions, one for each of its `rows`.
 pub(super) struct Scored<'b> {
@@ -32,11 +33,32 @@ impl<'b> Scored<'b> {
         self.batch.place(self.batch.picked[row] as usize)
     }
 
-    /// Each decision with what it costs.
-    pub(super) fn entries(&self) -> Vec<Entry> {
-        let Batch { rows, labelled, .. } = &self.batch;
-        let entry = |(row, tests)| Entry::of(rows, row, labelled[row], self.actions[row], tests);
-        decide::test_costs(self.model, rows).enumerate().map(entry).collect()
+    /// Each decision, valued by the outcomes and costs of `batch`, which holds the same rows.
+    /// `index` gives an action's index among that batch's actions.
+    pub(super) fn decisions(
+        &self,
+        Batch { rows, labelled, .. }: &Batch,
+        index: impl Fn(u16) -> u16,
+    ) -> Result<Vec<Decision>> {
+        let costs = rows.costs.as_deref();
+        if costs.is_some_and(|costs| costs.len() < self.model.schema().actions.len()) {
+            return Err(Error::usage(
+                "the model has more actions than these costs; leave them out",
+            ));
+        }
+        let decision = |(row, tests): (usize, f64)| {
+            let (action, weight) = (index(self.actions[row]), rows.weight(row));
+            let best = || costs.map(|costs| cheapest(costs.iter().map(|it| it[row])) as u16);
+            let label = rows.labels.as_ref().map(|labels| labels[row]).or_else(best);
+            let label = label.filter(|_| labelled[row]);
+            let cost = label.map_or(0.0, |label| match costs {
+                Some(costs) => weight * costs[usize::from(action)][row],
+                None => weight * f64::from(label != action),
+            });
+            let (gain, overruled) = (self.gain_of(self.actions[row], row), self.overruled[row]);
+            Decision { action, label, weight, cost, tests, gain, overruled }
+        };
+        Ok(decide::test_costs(self.model, &self.batch.rows).enumerate().map(decision).collect())
     }
 
     /// The money that `action` is expected to save on the row, against the other action.

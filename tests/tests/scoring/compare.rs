@@ -33,10 +33,7 @@ fn the_changes_are_those_between_two_runs_of_predict() {
             let members = changed.iter().filter(|&&at| group["name"] == new[at].job);
             assert_close(&group["changed"], members.count() as f64);
         }
-        assert_mentions(
-            &office.ok(&line),
-            &["Change side", "skip to call", "By job", "95% interval"],
-        );
+        assert_mentions(&office.ok(&line), &["Swap set", "skip to call", "By job", "95% interval"]);
     }
 }
 

@@ -97,7 +97,7 @@ fn text_stays_text_and_numbers_stay_numbers() {
 }
 
 #[test]
-fn surprises_are_counted_and_strict_refuses_them() {
+fn unusual_rows_are_counted_and_strict_refuses_them() {
     let new = customers(50, 5);
     let office = office(&new);
     assert_eq!(office.notices("predict boost new.csv --strict"), "");
@@ -136,7 +136,7 @@ fn surprises_are_counted_and_strict_refuses_them() {
 }
 
 #[test]
-fn one_row_or_none_is_no_surprise() {
+fn one_row_or_none_gets_no_warning() {
     let office = office(&[]);
     assert_eq!(office.ok("predict tree new.csv --strict --top 5"), "action\n");
     office.write("one.csv", "visits,age,job\n19,,student\n");

@@ -210,3 +210,23 @@ fn bad_options_are_named() {
     }
     assert_mentions(&sandbox.fails("diagnose cases.csv", 2), &["--label"]);
 }
+
+#[test]
+fn any_class_can_be_named_wherever_an_action_can() {
+    let sandbox = with_cases(&format!("x,class\n{}", "p,a\nq,b\nr,c\nr,c\n".repeat(5)));
+    sandbox.ok(&format!("{DIAGNOSE} -o m"));
+    for command in ["predict m", "evaluate m", "compare m m", "report -o - m"] {
+        let plain = sandbox.ok(&format!("{command} cases.csv"));
+        for class in ["a", "b", "c"] {
+            assert_eq!(sandbox.ok(&format!("{command} cases.csv --act {class}")), plain);
+            let capped = sandbox.fails(&format!("{command} cases.csv --act {class} --top 1"), 1);
+            assert_mentions(&capped, &["a cap needs scores"]);
+        }
+    }
+    let found = sandbox.json("evaluate m cases.csv --act c --json");
+    assert_eq!((&found["baseline_action"], &found["baseline_cost"]), (&json!("c"), &json!(10.0)));
+    for costs in ["--cost0 1 --cost1 2", "--cost-fp 1 --cost-fn 5"] {
+        let refusal = sandbox.fails(&format!("evaluate m cases.csv {costs}"), 2);
+        assert_mentions(&refusal, &["two actions"]);
+    }
+}

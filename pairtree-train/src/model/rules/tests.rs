@@ -135,7 +135,7 @@ fn a_reason_describes_the_row_at_hand() {
 }
 
 #[test]
-fn adjoining_splits_on_one_feature_make_one_fork() {
+fn adjoining_splits_on_one_feature_make_one_multiway_split() {
     let tree = chain([one_of([0], false), one_of([1], true), at_most(2.0, false)]);
     let schema = schema(["a", "b", "c"]);
     let line = |b: Branch| Some(format!("{} {}", b.depth, b.phrase(&schema)?));

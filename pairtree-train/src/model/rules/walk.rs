@@ -3,31 +3,31 @@
 use super::{Detail, Path, Phrase};
 use crate::core::{Schema, Tree};
 
-/// A node of the tree as it is drawn, where adjoining splits on one feature make one fork.
+/// A node of the tree as it is drawn, where adjoining splits on one feature make one multiway split.
 #[derive(Debug, Clone, Default)]
 pub struct Branch {
     /// The node's index in the tree.
     pub node: usize,
-    /// The number of forks above it.
+    /// The number of splits above it.
     pub depth: usize,
-    /// The node of the fork that it leaves, and that fork's feature; `None` at the root.
-    pub fork: Option<(usize, usize)>,
+    /// The node of the multiway split above it, and that split's feature; `None` at the root.
+    pub parent: Option<(usize, usize)>,
     /// What is known of its rows.
     pub path: Path,
 }
 
 impl Branch {
-    /// What sets the branch's rows apart from the others at its fork.
+    /// What sets the branch's rows apart from the others at its split.
     pub fn phrase(&self, schema: &Schema) -> Option<Phrase> {
-        let (_, feature) = self.fork?;
+        let (_, feature) = self.parent?;
         let (_, condition) = self.path.conditions().find(|(at, _)| *at == feature)?;
         Some(condition.phrase(&schema.features[feature], Detail::Short))
     }
 }
 
-/// Every fork and leaf: parents first, and left before right.
+/// Every split and leaf: parents first, and left before right.
 pub fn branches(tree: &Tree) -> impl Iterator<Item = Branch> {
-    // A fork is visited twice: to be handed out, then to be opened.
+    // A split is visited twice: to be handed out, then to be opened.
     let mut pending = vec![(Branch::default(), false)];
     std::iter::from_fn(move || {
         loop {
@@ -35,9 +35,9 @@ pub fn branches(tree: &Tree) -> impl Iterator<Item = Branch> {
             let Some(split) = &tree.nodes[branch.node].split else { return Some(branch) };
             let feature = usize::from(split.test.feature);
             if handed_out {
-                branch.fork = Some((branch.node, feature));
+                branch.parent = Some((branch.node, feature));
                 branch.depth += 1;
-            } else if branch.fork.is_none_or(|(_, above)| above != feature) {
+            } else if branch.parent.is_none_or(|(_, above)| above != feature) {
                 pending.push((branch.clone(), true));
                 return Some(branch);
             }

@@ -66,7 +66,7 @@ pub(super) trait Plain: Clone {}
 macro_rules! plain {
     ($($type:ty),*) => { $(impl Plain for $type {})* };
 }
-plain!(bool, char, u8, u16, u32, u64, i32, f32, f64, String, crate::model::Options);
+plain!(bool, char, u8, u16, u32, u64, i32, f32, f64, [f64; 2], String, crate::model::Options);
 
 impl<T: Plain> Stored<T> for T {
     fn store(live: &T) -> T {

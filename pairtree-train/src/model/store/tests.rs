@@ -141,7 +141,7 @@ fn contents_that_break_the_rules_are_refused_though_the_checksum_holds() {
         ("training", |host| host.training.importance.truncate(1)),
         ("training", |host| host.training.grids[0].costs.truncate(3)),
         ("training", |host| host.training.grids[0].chosen = (0, 2)),
-        ("profile", |host| host.profile = Default::default()),
+        ("profile", |host| host.profile.features.clear()),
         ("blob", |host| host.schema.features[0].name = "height".into()),
         ("blob", |host| split(host, 2).test = split(host, 0).test.clone()),
         ("blob", |host| *nodes(host) = nodes(host).split_off(4)),

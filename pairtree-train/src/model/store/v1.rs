@@ -5,7 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::v2::{Grid, Holdout, Label, LeftOut, Money, Preset, Profile, Schema, Split, Tuned};
+use super::v2::{
+    Grid, Holdout, Label, LeftOut, Money, Preset, Profile, Scale, Schema, Split, Tuned,
+};
 use crate::model::{self, Options};
 
 /// The host section that `body` holds, if it is whole.
@@ -35,14 +37,6 @@ struct Ensemble {
     trees: Vec<Tree>,
     bias: i32,
     scale: Scale,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Scale {
-    Gain { unit: f64 },
-    Odds { unit: f64, mean_gaps: [f64; 2] },
-    Probability { unit: f32 },
-    Action,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -31,7 +31,7 @@ stored! {
     struct Ensemble for core::Ensemble { trees: Vec<Tree>, bias: i32, scale: Scale }
     enum Scale for core::Scale {
         Gain { unit: f64 },
-        Odds { unit: f64, mean_gaps: Vec<f64> },
+        Odds { unit: f64, mean_gaps: [f64; 2] },
         Probability { unit: f32 },
         Action,
     }

@@ -1,4 +1,4 @@
-//! Follows a row down every tree once, for its reasons and for what wording them takes.
+//! A row's decision path through every tree, from which its reasons are found and worded.
 //!
 //! Only the splits that pushed the row towards its action are worded. That keeps a bound which
 //! worked against the action out of the reason.
@@ -7,52 +7,51 @@ use std::hint::select_unpredictable as select;
 
 use pairtree_infer::{Reasons, strongest_reasons};
 
-use super::decide::Row;
-use crate::core::{Ensemble, Rule, Test};
+use crate::core::{Ensemble, Rows, Rule, Test};
 
 /// A number lies above the first and up to the second.
 type Bounds = [f32; 2];
 
 const UNBOUNDED: Bounds = [f32::NEG_INFINITY, f32::INFINITY];
 
-/// The splits of an ensemble, laid out for a [`Trail`].
-pub(super) struct Paths<'m> {
+/// The splits of an ensemble, laid out for a [`DecisionPath`].
+pub(super) struct SplitTable<'m> {
     roots: Vec<u32>,
-    forks: Vec<Fork<'m>>,
+    splits: Vec<SplitNode<'m>>,
 }
 
-/// What the splits did to the last row followed.
-pub(super) struct Trail<'m> {
-    paths: &'m Paths<'m>,
+/// The decision path of the last row followed.
+pub(super) struct DecisionPath<'m> {
+    table: &'m SplitTable<'m>,
     credits: Vec<i32>,
     bounds: Vec<Bounds>,
-    /// The edges taken, each as twice its fork's index, plus one on the right.
+    /// The edges taken, each as twice its split's index, plus one on the right.
     taken: Vec<u32>,
     action: usize,
 }
 
-struct Fork<'m> {
+struct SplitNode<'m> {
     test: &'m Test,
     /// Left, then right.
     edges: [Edge; 2],
 }
 
 struct Edge {
-    /// The child's fork, or [`LEAF`].
+    /// The child's split, or [`LEAF`].
     next: u32,
     credit: i32,
-    /// What taking the edge says of a number, under action 0 and action 1; nothing unless it pushes.
+    /// For each action, the bounds that the edge puts on a number, if it pushes towards that action.
     bounds: [Bounds; 2],
     pushes: [bool; 2],
 }
 
 const LEAF: u32 = u32::MAX;
 
-impl<'m> Paths<'m> {
+impl<'m> SplitTable<'m> {
     pub fn new(ensemble: &'m Ensemble) -> Self {
-        let (mut roots, mut forks) = (Vec::new(), Vec::new());
+        let (mut roots, mut splits) = (Vec::new(), Vec::new());
         for tree in &ensemble.trees {
-            let mut numbers = forks.len() as u32..;
+            let mut numbers = splits.len() as u32..;
             let number =
                 |is_split: bool| is_split.then(|| numbers.next()).flatten().unwrap_or(LEAF);
             let numbers: Vec<u32> =
@@ -72,30 +71,30 @@ impl<'m> Paths<'m> {
                     let bounds = pushes.map(|pushes| if pushes { bounds } else { UNBOUNDED });
                     Edge { next: numbers[child as usize], credit, bounds, pushes }
                 });
-                forks.push(Fork { test: &split.test, edges });
+                splits.push(SplitNode { test: &split.test, edges });
             }
         }
-        Self { roots, forks }
+        Self { roots, splits }
     }
 }
 
-impl<'m> Trail<'m> {
-    pub fn new(paths: &'m Paths<'m>, features: usize) -> Self {
+impl<'m> DecisionPath<'m> {
+    pub fn new(table: &'m SplitTable<'m>, features: usize) -> Self {
         let (credits, bounds) = (vec![0; features], vec![UNBOUNDED; features]);
-        Self { paths, credits, bounds, taken: Vec::new(), action: 0 }
+        Self { table, credits, bounds, taken: Vec::new(), action: 0 }
     }
 
     /// The row's reasons, as a device gives them.
-    pub fn follow(&mut self, Row(rows, row): Row, action: u16) -> Reasons {
+    pub fn follow(&mut self, rows: &Rows, row: usize, action: u16) -> Reasons {
         self.credits.fill(0);
         self.bounds.fill(UNBOUNDED);
         self.action = usize::from(action != 0);
-        // The list is also the queue of forks to visit. Going down all the trees abreast, no step
-        // waits for the last, and none ends in a branch that cannot be foreseen.
+        // The list is also the queue of splits to visit. The trees are walked breadth first and
+        // without branches, so that the processor can overlap their steps.
         let (mut queue, mut done) = (std::mem::take(&mut self.taken), 0);
-        queue.clone_from(&self.paths.roots);
+        queue.clone_from(&self.table.roots);
         while let Some(&at) = queue.get(done) {
-            let Fork { test, edges } = &self.paths.forks[at as usize];
+            let SplitNode { test, edges } = &self.table.splits[at as usize];
             let feature = usize::from(test.feature);
             let side = usize::from(!test.passes(rows.features[feature][row]));
             let edge = &edges[side];
@@ -120,7 +119,7 @@ impl<'m> Trail<'m> {
     /// The edges on a feature that pushed, each as a number of its own and its test.
     pub fn pushes(&self, feature: u16) -> impl Iterator<Item = (u32, &'m Test)> {
         self.taken.iter().filter_map(move |&edge| {
-            let Fork { test, edges } = &self.paths.forks[edge as usize / 2];
+            let SplitNode { test, edges } = &self.table.splits[edge as usize / 2];
             (test.feature == feature && edges[edge as usize % 2].pushes[self.action])
                 .then_some((edge, *test))
         })
@@ -134,8 +133,7 @@ mod tests {
 
     use super::*;
     use crate::core::blob::samples::{random_model, random_row};
-    use crate::data::Rows;
-    use crate::model::{Blob, Parts, Scale};
+    use crate::core::{Blob, Parts, Scale};
 
     proptest! {
         #[test]
@@ -144,25 +142,25 @@ mod tests {
             let (schema, ensemble) = random_model(rng);
             prop_assume!(ensemble.scale != Scale::Action);
             let blob = Blob::encode(&schema, &ensemble, Parts { reasons: true, actions_only: false }).unwrap();
-            let paths = Paths::new(&ensemble);
-            let mut trail = Trail::new(&paths, schema.features.len());
+            let table = SplitTable::new(&ensemble);
+            let mut path = DecisionPath::new(&table, schema.features.len());
             for _ in 0..3 {
                 let row = random_row(rng, &schema);
                 let rows = Rows { features: row.iter().map(|&value| vec![value]).collect(), ..Rows::default() };
                 let expected = blob.device().reasons(&row[..], action, &mut vec![0; row.len()]).unwrap();
-                prop_assert_eq!(&trail.follow(Row(&rows, 0), action), &expected);
+                prop_assert_eq!(&path.follow(&rows, 0, action), &expected);
 
                 for feature in expected.iter().map(|reason| reason.feature) {
                     let [mut above, mut at_most] = UNBOUNDED;
-                    prop_assert!(trail.pushes(feature).count() > 0);
-                    for (_, test) in trail.pushes(feature) {
+                    prop_assert!(path.pushes(feature).count() > 0);
+                    for (_, test) in path.pushes(feature) {
                         match test.rule {
                             Rule::AtMost(it) if test.passes(row[usize::from(feature)]) => at_most = at_most.min(it),
                             Rule::AtMost(it) => above = above.max(it),
                             Rule::OneOf(_) => {}
                         }
                     }
-                    prop_assert_eq!(trail.bounds(feature), [above, at_most]);
+                    prop_assert_eq!(path.bounds(feature), [above, at_most]);
                 }
             }
         }

@@ -3,9 +3,9 @@
 use crate::core::{Ensemble, Node, Scale, Schema, sigmoid, words};
 use crate::model::rules::printable;
 
-/// What happens to the rows that reach a leaf.
+/// What a leaf gives the rows that reach it.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Verdict {
+pub(crate) enum LeafValue {
     /// They get the action of this index.
     Action(usize),
     /// They have this probability of label 1, and their own costs pick the action.
@@ -14,7 +14,7 @@ pub(crate) enum Verdict {
     Points(i32),
 }
 
-impl Verdict {
+impl LeafValue {
     pub(crate) fn of(leaf: &Node, ensemble: &Ensemble) -> Self {
         match ensemble.scale {
             _ if ensemble.trees.len() > 1 => Self::Points(leaf.score),
@@ -27,25 +27,25 @@ impl Verdict {
     }
 }
 
-/// A verdict in words, with its money.
+/// A leaf's value in words, with its money.
 #[derive(Debug, Clone)]
-pub(crate) struct Outcome {
-    pub verdict: String,
+pub(crate) struct LeafText {
+    pub value: String,
     /// The action that it takes or favours.
-    pub leaning: Option<usize>,
+    pub action: Option<usize>,
     /// A short line or two, where the leaf has money.
     pub money: Vec<String>,
 }
 
-impl Outcome {
-    pub(crate) fn of(leaf: &Node, tally: &Tally, schema: &Schema, ensemble: &Ensemble) -> Self {
-        let name = |action| action_name(schema, action);
-        let (verdict, leaning) = match Verdict::of(leaf, ensemble) {
-            Verdict::Action(action) => (name(action), Some(action)),
-            Verdict::Probability(p) => (format!("probability {}", words::percent(p)), None),
-            Verdict::Points(points) => (format!("{points:+} points"), Some((points > 0).into())),
+impl LeafText {
+    pub(crate) fn of(leaf: &Node, stats: &NodeStats, schema: &Schema, ensemble: &Ensemble) -> Self {
+        let name = |action: usize| action_name(&schema.actions[action]);
+        let (value, action) = match LeafValue::of(leaf, ensemble) {
+            LeafValue::Action(action) => (name(action), Some(action)),
+            LeafValue::Probability(p) => (format!("probability {}", words::percent(p)), None),
+            LeafValue::Points(points) => (format!("{points:+} points"), Some((points > 0).into())),
         };
-        let money = match (tally.cost, leaning) {
+        let money = match (stats.cost, action) {
             (None, _) => Vec::new(),
             (Some(cost), Some(action)) => {
                 let saved = words::money(cost[1 - action] - cost[action]);
@@ -56,12 +56,12 @@ impl Outcome {
                 (0..2).map(|at| format!("{} costs {}", name(at), words::money(cost[at]))).collect()
             }
         };
-        Self { verdict, leaning, money }
+        Self { value, action, money }
     }
 
     /// The money that matters most: what an action saves, or else what each would cost.
     pub(crate) fn main_money(&self) -> &[String] {
-        self.money.get(usize::from(self.leaning.is_some())..).unwrap_or_default()
+        self.money.get(usize::from(self.action.is_some())..).unwrap_or_default()
     }
 }
 
@@ -76,14 +76,14 @@ pub(crate) fn per_point(scale: Scale) -> (f64, &'static str) {
 }
 
 /// An action's name, after the word "action" where it would otherwise read as a figure.
-pub(crate) fn action_name(schema: &Schema, action: usize) -> String {
-    let name = printable(&schema.actions[action]);
+pub(crate) fn action_name(name: &str) -> String {
+    let name = printable(name);
     if name.parse::<f64>().is_ok() { format!("action {name}") } else { name.into_owned() }
 }
 
 /// The training rows at a node, as every view reports them.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Tally {
+pub(crate) struct NodeStats {
     /// Their number, by weight.
     pub rows: f64,
     /// Their share of all the rows.
@@ -94,7 +94,7 @@ pub(crate) struct Tally {
     pub cost: Option<[f64; 2]>,
 }
 
-impl Tally {
+impl NodeStats {
     pub(crate) fn of(node: &Node, root: &Node, ensemble: &Ensemble) -> Self {
         let totals = node.totals;
         let of_rows = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };

@@ -9,22 +9,22 @@ const SPAN: f64 = 0.12;
 
 /// Cross-validated savings over two settings.
 #[derive(Debug, Template)]
-#[template(path = "heat.html")]
+#[template(path = "tuning.html")]
 pub(super) struct HeatMap {
     criterion: String,
     /// The setting that changes from row to row, and the one that changes across.
     names: [String; 2],
     across: Vec<String>,
-    rows: Vec<(String, Vec<Cell>)>,
+    rows: Vec<(String, Vec<GridCell>)>,
     in_percent: bool,
 }
 
 #[derive(Debug)]
-struct Cell {
+struct GridCell {
     text: String,
     money: String,
     /// From 0 for the poorest cells to 1 for the best.
-    heat: f64,
+    shade: f64,
     chosen: bool,
 }
 
@@ -36,12 +36,12 @@ impl HeatMap {
         let baseline = grids.first().map(|grid| grid.baseline.abs()).filter(|&it| it > 0.0);
         let span =
             (costs().fold(best, f64::max) - best).min(SPAN * baseline.unwrap_or(f64::INFINITY));
-        let heat = |cost: f64| (1.0 - (cost - best) / span.max(f64::MIN_POSITIVE)).max(0.0);
-        grids.iter().map(|grid| Self::new(grid, heat)).collect()
+        let shade = |cost: f64| (1.0 - (cost - best) / span.max(f64::MIN_POSITIVE)).max(0.0);
+        grids.iter().map(|grid| Self::new(grid, shade)).collect()
     }
 
     /// Lays a grid out with its longer side down, so that it fits a page.
-    fn new(grid: &Grid, heat: impl Fn(f64) -> f64) -> Self {
+    fn new(grid: &Grid, shade: impl Fn(f64) -> f64) -> Self {
         let turned = grid.across.values.len() > grid.down.values.len();
         let (down, across) =
             if turned { (&grid.across, &grid.down) } else { (&grid.down, &grid.across) };
@@ -49,10 +49,10 @@ impl HeatMap {
             let (row, column) = if turned { (column, row) } else { (row, column) };
             let money = grid.money(row, column);
             let saved = words::money(money.saved());
-            Cell {
+            GridCell {
                 text: money.savings().map_or(saved.clone(), |part| format!("{:.1}", 100.0 * part)),
                 money: saved,
-                heat: heat(money.cost),
+                shade: shade(money.cost),
                 chosen: grid.chosen == (row as u32, column as u32),
             }
         };
@@ -94,6 +94,6 @@ mod tests {
         assert_eq!(map.across, ["0.15", "1"]);
         let (samples, cells) = &map.rows[2];
         assert_eq!((&**samples, &*cells[0].text, cells[0].chosen), ("1250", "3.0", true));
-        assert_eq!((map.rows[1].1[1].heat, cells[1].heat), (1.0, 0.0));
+        assert_eq!((map.rows[1].1[1].shade, cells[1].shade), (1.0, 0.0));
     }
 }

@@ -1,0 +1,171 @@
+//! Adds up decisions and what they cost.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::core::{CostSums, Rows};
+
+/// What a model did on some rows. Money counts the rows with an outcome, each by its weight, and
+/// is `None` if there are none. Where actions have no costs, each mistake costs 1.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Figures {
+    /// The rows with an outcome; all the rows if none has one.
+    pub rows: u64,
+    /// The rows with no outcome.
+    pub unlabelled_rows: u64,
+    /// The sum of the weights of `rows`.
+    pub weight: f64,
+    /// `mistake_cost` plus `test_cost`.
+    pub cost: Option<f64>,
+    /// The cost of taking the baseline action on every row.
+    pub baseline_cost: Option<f64>,
+    /// `baseline_cost` less `cost`.
+    pub saved: Option<f64>,
+    /// `saved` as a fraction of the baseline's size, unless that is 0.
+    pub savings: Option<f64>,
+    /// The rows that got another action than their outcome calls for.
+    pub mistakes: Option<f64>,
+    /// What the actions cost.
+    pub mistake_cost: Option<f64>,
+    /// What reading features costs, if tests are priced.
+    pub test_cost: Option<f64>,
+    /// Each action taken, with its share of all the rows.
+    pub action_rates: BTreeMap<String, f64>,
+    /// The number and the weight of all the rows, with or without an outcome.
+    #[serde(skip)]
+    pub(crate) all: Count,
+}
+
+/// The rows of one outcome that got one action.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ConfusionCell {
+    /// The action that the label calls for or, without a label, the cheapest.
+    pub label: String,
+    /// The action taken.
+    pub action: String,
+    /// The rows, by weight.
+    pub rows: f64,
+    /// What the action cost on them.
+    pub cost: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Count {
+    pub rows: u64,
+    pub weight: f64,
+}
+
+/// One row's action and its money, which but for `gain` is multiplied by the row's weight.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Decision {
+    pub action: u16,
+    /// The action that the outcome calls for; `None` where the outcome is not known.
+    pub label: Option<u16>,
+    pub weight: f64,
+    pub cost: f64,
+    pub tests: f64,
+    /// What the model expects the action to save on one case.
+    pub gain: f64,
+    /// Whether a cap changed the action.
+    pub overruled: bool,
+}
+
+/// Running sums of decisions.
+#[derive(Debug, Default)]
+pub(super) struct Totals {
+    /// By label and action: the rows, and what the action cost on them.
+    cells: BTreeMap<(Option<u16>, u16), (Count, f64)>,
+    money: CostSums,
+    pub prices_tests: bool,
+}
+
+impl Totals {
+    pub fn add(&mut self, rows: &Rows, row: usize, decision: &Decision) {
+        let (count, cost) = self.cells.entry((decision.label, decision.action)).or_default();
+        count.rows += 1;
+        count.weight += decision.weight;
+        *cost += decision.cost;
+        self.prices_tests |= rows.prices.is_some();
+        if decision.label.is_some() {
+            self.money.add(rows.weighted_costs(row), decision.action.into());
+            self.money.tests += decision.tests;
+        }
+    }
+
+    pub fn has_costs(&self) -> bool {
+        !self.money.constant.is_empty()
+    }
+
+    /// The constant action that costs least.
+    pub fn baseline(&self, actions: &[String]) -> usize {
+        self.cost_sums(actions.len()).best_constant()
+    }
+
+    pub fn figures(&self, actions: &[String], baseline: usize) -> Figures {
+        let (all, known) = (self.count(|_, _| true), self.count(|label, _| label.is_some()));
+        let sums = (known.rows > 0).then(|| self.cost_sums(actions.len()));
+        let money = sums.as_ref().map(|sums| sums.money_against(baseline));
+        let mut action_rates = BTreeMap::<String, f64>::new();
+        for (&(_, action), (count, _)) in &self.cells {
+            *action_rates.entry(actions[usize::from(action)].clone()).or_default() += count.weight;
+        }
+        action_rates.values_mut().for_each(|rate| *rate /= all.weight);
+        let Count { rows, weight } = if known.rows > 0 { known } else { all };
+        Figures {
+            rows,
+            unlabelled_rows: all.rows - known.rows,
+            weight,
+            cost: money.map(|money| money.cost),
+            baseline_cost: money.map(|money| money.baseline),
+            saved: money.map(|money| money.saved()),
+            savings: money.and_then(|money| money.savings()),
+            mistakes: money.map(|_| self.mistakes()),
+            mistake_cost: sums.as_ref().map(|sums| sums.actions),
+            test_cost: sums.filter(|_| self.prices_tests).map(|sums| sums.tests),
+            action_rates,
+            all,
+        }
+    }
+
+    /// The confusion table, by label and then action. Without costs, empty cells are left out.
+    pub fn confusion(&self, actions: &[String]) -> Vec<ConfusionCell> {
+        let mut cells = self.cells.clone();
+        let priced = 0..self.money.constant.len() as u16;
+        for key in priced.clone().flat_map(|label| priced.clone().map(move |it| (Some(label), it)))
+        {
+            cells.entry(key).or_default();
+        }
+        let cell = |((label, action), (count, cost)): ((Option<u16>, u16), (Count, f64))| {
+            let [label, action] = [label?, action].map(|at| actions[usize::from(at)].clone());
+            Some(ConfusionCell { label, action, rows: count.weight, cost })
+        };
+        cells.into_iter().filter_map(cell).collect()
+    }
+
+    fn count(&self, keep: impl Fn(Option<u16>, u16) -> bool) -> Count {
+        let kept = self.cells.iter().filter(|((label, action), _)| keep(*label, *action));
+        kept.fold(Count::default(), |sum, (_, (count, _))| Count {
+            rows: sum.rows + count.rows,
+            weight: sum.weight + count.weight,
+        })
+    }
+
+    fn mistakes(&self) -> f64 {
+        self.count(|label, action| label.is_some_and(|label| label != action)).weight
+    }
+
+    /// Without costs, a constant action is wrong on every row of another label.
+    fn cost_sums(&self, actions: usize) -> CostSums {
+        if self.has_costs() {
+            return self.money.clone();
+        }
+        let mut right = vec![0.0; actions];
+        for (&(label, _), (count, _)) in &self.cells {
+            label.inspect(|&label| right[usize::from(label)] += count.weight);
+        }
+        let known: f64 = right.iter().sum();
+        let constant = right.iter().map(|right| known - right).collect();
+        CostSums { actions: self.mistakes(), tests: self.money.tests, constant }
+    }
+}
