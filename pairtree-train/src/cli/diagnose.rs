@@ -36,28 +36,18 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
-    let output = args.output.as_deref().map(|path| open_model(path, &args)).transpose()?;
-    let diagnosis = diagnose(Source::File(&args.data), &args.options, terminal)?;
-    if let (Some(output), Some(tree)) = (output, diagnosis.solution.cheapest()) {
-        output.finish_with(&diagnosis.model(tree)?.to_bytes())?;
-    }
-    let text = if args.json { super::json(&json(&diagnosis)) } else { text(&diagnosis) };
-    terminal.print(&notices(&diagnosis), &text)
-}
-
-fn open_model(path: &Path, args: &Args) -> Result<Output> {
-    if args.options.wants(Method::None) {
+    let Args { data, output, json, config, options } = &args;
+    if output.is_some() && options.wants(Method::None) {
         return Err(Error::usage("--method none grows no tree for -o to write; drop one of them"));
     }
-    let others = [&args.options.data.case.test_costs, &args.config.path];
-    let inputs: Vec<&Path> =
-        others.into_iter().flatten().chain([&args.data]).map(|p| &**p).collect();
-    Output::create(Some(path), &inputs)
-}
-
-fn notices(diagnosis: &Diagnosis) -> Vec<String> {
-    let mut notices = diagnosis.data.notices.clone();
-    let cut_short = cut_short(&diagnosis.solution);
+    let side_files = [&options.data.case.test_costs, &config.path].into_iter().flatten();
+    let inputs: Vec<&Path> = side_files.chain([data]).map(AsRef::as_ref).collect();
+    let output = output.as_deref().map(|path| Output::create(Some(path), &inputs)).transpose()?;
+    let found = diagnose(Source::File(data), options, terminal)?;
+    if let (Some(output), Some(tree)) = (output, found.solution.cheapest()) {
+        output.finish_with(&found.model(tree)?.to_bytes())?;
+    }
+    let (mut notices, cut_short) = (found.data.notices.clone(), cut_short(&found.solution));
     if !cut_short.is_empty() {
         notices.push(format!(
             "cut short: {}. The bounds still hold, and the trees still classify every case; \
@@ -65,7 +55,7 @@ fn notices(diagnosis: &Diagnosis) -> Vec<String> {
             cut_short.join(", ")
         ));
     }
-    notices
+    terminal.print(&notices, &if *json { super::json(&as_json(&found)) } else { text(&found) })
 }
 
 fn cut_short(solution: &Solution) -> Vec<&'static str> {
@@ -76,7 +66,7 @@ fn cut_short(solution: &Solution) -> Vec<&'static str> {
     stopped.chain(solution.skipped.iter().map(|method| method.name())).collect()
 }
 
-fn json(diagnosis: &Diagnosis) -> Value {
+fn as_json(diagnosis: &Diagnosis) -> Value {
     let solution = &diagnosis.solution;
     let cost = |tree: &MethodTree| (tree.method.name().to_owned(), tidy(tree.cost()).into());
     json!({

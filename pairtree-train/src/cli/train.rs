@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::config::ConfigFile;
 use super::terminal::Terminal;
-use crate::core::Grid;
 use crate::core::output::Output;
+use crate::core::{Grid, Money};
 use crate::table::Source;
 use crate::{Result, TrainOptions, Trained, export};
 
@@ -67,23 +67,20 @@ fn cv_table(grids: &[Grid]) -> String {
     names.dedup();
     let header: String = names.iter().map(|name| name.replace('-', "_") + ",").collect();
     let mut table = format!("criterion,{header}savings,cost,baseline_cost,chosen\n");
+    let optional = |value: Option<f64>| value.map(|value| value.to_string()).unwrap_or_default();
     for (rank, grid) in grids.iter().enumerate() {
-        for (row, down) in grid.down.values.iter().enumerate() {
-            for (column, across) in grid.across.values.iter().enumerate() {
-                let setting = |name: &&str| match name {
-                    _ if *name == grid.down.name => format!("{down},"),
-                    _ if *name == grid.across.name => format!("{across},"),
-                    _ => ",".into(),
-                };
-                let (settings, money): (String, _) =
-                    (names.iter().map(setting).collect(), grid.money(row, column));
-                let savings = money.savings().map_or(String::new(), |savings| savings.to_string());
-                let chosen = u8::from(rank == 0 && grid.chosen == (row as u32, column as u32));
-                table += &format!(
-                    "{},{settings}{savings},{},{},{chosen}\n",
-                    grid.criterion, money.cost, money.baseline
-                );
-            }
+        for cell in 0..grid.costs.len() {
+            let (row, column) = (cell / grid.across.values.len(), cell % grid.across.values.len());
+            let setting = |name: &&str| {
+                let mut axes = [(&grid.down, row), (&grid.across, column)].into_iter();
+                let value = axes.find(|(axis, _)| axis.name == *name).map(|(it, at)| it.values[at]);
+                optional(value) + ","
+            };
+            let settings: String = names.iter().map(setting).collect();
+            let money @ Money { cost, baseline } = grid.money(row, column);
+            let (criterion, savings) = (&grid.criterion, optional(money.savings()));
+            let chosen = u8::from(rank == 0 && grid.chosen == (row as u32, column as u32));
+            table += &format!("{criterion},{settings}{savings},{cost},{baseline},{chosen}\n");
         }
     }
     table

@@ -1,6 +1,6 @@
 //! The trees as a Graphviz drawing.
 
-use super::node::{LeafText, NodeStats};
+use super::rules::{LeafText, NodeStats};
 use crate::Model;
 use crate::core::Tree;
 use crate::model::rules::{branches, leaf_numbers, printable};

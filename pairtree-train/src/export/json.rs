@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::levels_of;
-use super::node::{LeafValue, NodeStats};
+use super::rules::{LeafValue, NodeStats};
 use crate::Model;
 use crate::core::{Ensemble, Feature, Kind, Node, Rule, Scale, Schema, Split, Tree};
 use crate::model::rules::{Detail, decimal, leaves};

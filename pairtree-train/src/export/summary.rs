@@ -1,7 +1,7 @@
 //! The facts about a model that `show` and the report both give.
 
 use super::layout::{Fact, fact, facts};
-use super::node::action_name;
+use super::rules::action_name;
 use crate::Model;
 use crate::core::text::listed;
 use crate::core::{Feature, Kind, Money, Scale, words};

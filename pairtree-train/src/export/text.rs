@@ -1,7 +1,7 @@
 //! A model as text for a terminal.
 
 use super::layout::{aligned, headed};
-use super::listing::{Listed, of_leaves, strongest};
+use super::rules::{Listed, main_rules, of_leaves};
 use super::summary::{self, Importance};
 use crate::Model;
 use crate::core::{Ensemble, Schema, words};
@@ -61,7 +61,7 @@ fn rules(schema: &Schema, ensemble: &Ensemble, detail: Detail) -> Vec<String> {
         }
         (_, Detail::Short) => (
             "The rules that move the score most (--full prints every tree)",
-            numbered("Rule", &strongest(schema, ensemble)),
+            numbered("Rule", &main_rules(schema, ensemble)),
         ),
     };
     [vec![format!("{heading}\n{}\n", summary::RULES_LEGEND)], blocks].concat()

@@ -18,20 +18,6 @@ pub(crate) enum Bins {
     Levels(Vec<u16>),
 }
 
-/// The weight of the rows in each bin.
-#[derive(Debug, Clone)]
-pub(crate) struct Histogram {
-    finder: Finder,
-    weights: Vec<f64>,
-}
-
-#[derive(Debug, Clone)]
-enum Finder {
-    /// Padded to a length that compiles to a few vector comparisons.
-    Edges([f32; EDGES.next_multiple_of(4)]),
-    BinByCode(Vec<u8>),
-}
-
 impl Bins {
     pub(crate) fn choose(values: &[f32], kind: &Kind) -> Self {
         match kind {
@@ -59,50 +45,38 @@ impl Bins {
         }
     }
 
-    /// An empty histogram over these bins.
-    pub(crate) fn histogram(&self) -> Histogram {
-        let finder = match self {
-            Self::UpTo(edges) => {
-                Finder::Edges(std::array::from_fn(|at| *edges.get(at).unwrap_or(&f32::INFINITY)))
-            }
+    /// Adds each row's weight to its bin of `histogram`.
+    pub(crate) fn add(&self, histogram: &mut [f64], values: &[f32], weights: Option<&[f64]>) {
+        let blank = histogram.len() - 1;
+        let (other, unseen) = (blank - 2, blank - 1);
+        // Padded to a length that compiles to a few vector comparisons.
+        let mut edges = [f32::INFINITY; EDGES.next_multiple_of(4)];
+        let mut bin_by_code = Vec::new();
+        match self {
+            Self::UpTo(own) => edges[..own.len()].copy_from_slice(own),
             Self::Levels(codes) => {
-                let length = codes.iter().max().map_or(0, |&last| usize::from(last) + 1);
-                let mut bin_by_code = vec![codes.len() as u8; length];
-                for (&code, bin) in codes.iter().zip(0..) {
-                    bin_by_code[usize::from(code)] = bin;
-                }
-                Finder::BinByCode(bin_by_code)
+                bin_by_code.resize(codes.iter().max().map_or(0, |&it| usize::from(it) + 1), other);
+                codes.iter().zip(0..).for_each(|(&code, bin)| bin_by_code[usize::from(code)] = bin);
             }
-        };
-        Histogram { finder, weights: vec![0.0; self.count()] }
+        }
+        for (row, &value) in values.iter().enumerate() {
+            let bin = match self {
+                _ if value.is_nan() => blank,
+                Self::UpTo(_) => {
+                    edges.iter().map(|&it| u32::from(value > it)).sum::<u32>() as usize
+                }
+                Self::Levels(_) if value == UNSEEN_LEVEL => unseen,
+                Self::Levels(_) => *bin_by_code.get(value as usize).unwrap_or(&other),
+            };
+            histogram[bin] += weights.map_or(1.0, |weights| weights[row]);
+        }
     }
 }
 
-impl Histogram {
-    pub(crate) fn add(&mut self, values: &[f32], weights: Option<&[f64]>) {
-        let blank = self.weights.len() - 1;
-        let (other, unseen) = (blank - 2, blank - 1);
-        for (row, &value) in values.iter().enumerate() {
-            let bin = match &self.finder {
-                _ if value.is_nan() => blank,
-                Finder::Edges(edges) => {
-                    edges.iter().map(|&edge| u32::from(value > edge)).sum::<u32>() as usize
-                }
-                Finder::BinByCode(_) if value == UNSEEN_LEVEL => unseen,
-                Finder::BinByCode(bins) => bins.get(value as usize).map_or(other, |&at| at.into()),
-            };
-            self.weights[bin] += weights.map_or(1.0, |weights| weights[row]);
-        }
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.weights.iter().all(|&weight| weight == 0.0)
-    }
-
-    pub(crate) fn shares(&self) -> Vec<f64> {
-        let total = self.weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        self.weights.iter().map(|weight| weight / total).collect()
-    }
+/// Each bin's share of a histogram.
+pub(crate) fn shares(histogram: &[f64]) -> Vec<f64> {
+    let total = histogram.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    histogram.iter().map(|weight| weight / total).collect()
 }
 
 fn deciles(values: &[f32]) -> Vec<f32> {
@@ -139,9 +113,9 @@ mod tests {
     fn shares(training: &[f32], kind: &Kind, later: &[f32]) -> Vec<f64> {
         let bins = Bins::choose(training, kind);
         assert!(bins.fit(kind));
-        let mut histogram = bins.histogram();
-        histogram.add(later, None);
-        histogram.shares()
+        let mut histogram = vec![0.0; bins.count()];
+        bins.add(&mut histogram, later, None);
+        super::shares(&histogram)
     }
 
     #[test]

@@ -7,8 +7,8 @@ pub(crate) mod rules;
 mod store;
 
 pub use crate::core::{
-    Axis, Blob, Ensemble, Grid, Money, Node, Parts, Rule, Scale, Split, Test, Totals, Training,
-    Tree, Tuned,
+    Axis, Blob, CostSums, Ensemble, Grid, Money, Node, Parts, Rule, Scale, Split, Test, Totals,
+    Training, Tree, Tuned,
 };
 pub use options::{Options, TrainOptions};
 pub(crate) use profile::Profile;

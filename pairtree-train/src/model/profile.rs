@@ -1,6 +1,6 @@
 //! The training data's distributions, as a model keeps them.
 
-use super::bins::Bins;
+use super::bins::{Bins, shares};
 use crate::core::{Blob, Kind, Rows, Schema};
 use crate::data::Dataset;
 use rayon::prelude::*;
@@ -64,9 +64,9 @@ impl Profile {
 impl Distribution {
     fn of(values: &[f32], kind: &Kind, weights: Option<&[f64]>) -> Self {
         let bins = Bins::choose(values, kind);
-        let mut histogram = bins.histogram();
-        histogram.add(values, weights);
-        Self { shares: histogram.shares().iter().map(|&share| share as f32).collect(), bins }
+        let mut histogram = vec![0.0; bins.count()];
+        bins.add(&mut histogram, values, weights);
+        Self { shares: shares(&histogram).iter().map(|&share| share as f32).collect(), bins }
     }
 
     fn fits(&self, kind: &Kind) -> bool {

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use crate::core::{Ensemble, Schema, Tree, words};
-use crate::export::node::{LeafText, LeafValue, NodeStats, action_name};
+use crate::export::rules::{LeafText, LeafValue, NodeStats, action_name};
 use crate::model::rules::{Branch, Phrase, branches, leaf_numbers};
 
 /// The most splits across and leaves down that fit a printed page.

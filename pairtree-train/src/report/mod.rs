@@ -1,7 +1,6 @@
 //! The model card: one HTML page that needs no other file and runs no script.
 
 mod drawing;
-mod effects;
 mod features;
 mod profit;
 mod tuning;
@@ -11,9 +10,8 @@ use askama::Template;
 use crate::Model;
 use crate::core::{Blob, Parts, Scale, words};
 use crate::export::layout::{Fact, fact, facts};
-use crate::export::listing::{Listed, main_rules};
-use crate::export::node::action_name;
 use crate::export::results::rate_label;
+use crate::export::rules::{Listed, action_name, main_rules};
 use crate::export::{device, summary};
 use crate::score::{Evaluation, Verdict};
 use drawing::Drawing;

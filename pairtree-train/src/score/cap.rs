@@ -119,11 +119,8 @@ impl Cap<'_> {
     }
 
     pub(super) fn allocate(&self, ranking: Ranking, action: u16) -> Allocation {
-        Allocation {
-            action,
-            selection: ranking.select(self.limit, self.seed),
-            is_budget: self.spend.is_some(),
-        }
+        let selection = ranking.select(self.limit, self.seed);
+        Allocation { action, selection, is_budget: self.spend.is_some() }
     }
 }
 

@@ -121,8 +121,8 @@ pub fn compare_listing(
     let (mut totals, mut swaps) = (<[Totals; 2]>::default(), SwapSums::default());
     let (mut groups, mut bootstrap) = (Groups::<SwapSums>::default(), Bootstrap::default());
     let read = |[old, new]: [Scored; 2]| {
-        let before = old.decisions(&new.batch, |action| new_index[usize::from(action)])?;
-        let after = new.decisions(&new.batch, |action| action)?;
+        let before = old.decisions(&new.batch, |action| new_index[usize::from(action)]);
+        let after = new.decisions(&new.batch, |action| action);
         let lines = keep.map(|_| changed_lines(&new, &before, kept.len())).unwrap_or_default();
         let (column, priced) =
             (GroupColumn::of(&new, by.is_some()), old.batch.rows.prices.is_some());

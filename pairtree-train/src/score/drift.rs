@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::Model;
 use crate::core::Rows;
-use crate::model::bins::Histogram;
+use crate::model::bins::shares;
 use crate::model::profile::{Distribution, as_column};
 
 const MODERATE_PSI: f64 = 0.1;
@@ -83,50 +83,47 @@ impl Drift {
 pub(super) struct DriftMeter<'m> {
     model: &'m Model,
     rows: usize,
-    features: Vec<Histogram>,
-    score: Histogram,
+    features: Vec<Vec<f64>>,
+    score: Vec<f64>,
 }
 
 impl<'m> DriftMeter<'m> {
     pub(super) fn new(model: &'m Model) -> Self {
-        let profile = model.profile();
-        let features = profile.features.iter().map(|feature| feature.bins.histogram()).collect();
-        Self { model, rows: 0, features, score: profile.score.bins.histogram() }
+        let (profile, empty) = (model.profile(), |it: &Distribution| vec![0.0; it.shares.len()]);
+        let features = profile.features.iter().map(empty).collect();
+        Self { model, rows: 0, features, score: empty(&profile.score) }
     }
 
     pub(super) fn add(&mut self, rows: &Rows, scores: &[i32]) {
+        let (profile, weights) = (self.model.profile(), rows.weights.as_deref());
         self.rows += rows.len;
-        for (histogram, values) in self.features.iter_mut().zip(&rows.features) {
-            histogram.add(values, rows.weights.as_deref());
+        for (at, values) in rows.features.iter().enumerate() {
+            profile.features[at].bins.add(&mut self.features[at], values, weights);
         }
-        self.score.add(&as_column(scores), rows.weights.as_deref());
+        profile.score.bins.add(&mut self.score, &as_column(scores), weights);
     }
 
     pub(super) fn finish(self) -> Drift {
-        let used = self.model.ensemble().used_features();
-        let present = (0..self.features.len()).filter(|&at| !self.features[at].is_empty());
-        let mut features: Vec<_> =
-            present.map(|at| self.feature(at, used.binary_search(&at).is_ok())).collect();
+        let (profile, used) = (self.model.profile(), self.model.ensemble().used_features());
+        let sizes = [profile.sampled.into(), self.rows as f64].map(|size: f64| size.max(1.0));
+        let feature = |at: usize| {
+            let (then, now) = (&profile.features[at].shares, shares(&self.features[at]));
+            let blank = now.len() - 1;
+            now.iter().any(|&share| share > 0.0).then(|| FeatureDrift {
+                name: self.model.schema().features[at].name.clone(),
+                used: used.binary_search(&at).is_ok(),
+                shift: Shift::between(then, &now, sizes),
+                blank_rate: now[blank],
+                training_blank_rate: then[blank].into(),
+                unseen_rate: now[blank - 1],
+            })
+        };
+        let mut features: Vec<_> = (0..self.features.len()).filter_map(feature).collect();
         features.sort_by(|a, b| b.used.cmp(&a.used).then(b.shift.psi.total_cmp(&a.shift.psi)));
-        Drift { score: self.shift(&self.model.profile().score, &self.score.shares()), features }
-    }
-
-    fn feature(&self, at: usize, used: bool) -> FeatureDrift {
-        let (then, now) = (&self.model.profile().features[at], self.features[at].shares());
-        let blank = now.len() - 1;
-        FeatureDrift {
-            name: self.model.schema().features[at].name.clone(),
-            used,
-            shift: self.shift(then, &now),
-            blank_rate: now[blank],
-            training_blank_rate: then.shares[blank].into(),
-            unseen_rate: now[blank - 1],
+        Drift {
+            score: Shift::between(&profile.score.shares, &shares(&self.score), sizes),
+            features,
         }
-    }
-
-    fn shift(&self, then: &Distribution, now: &[f64]) -> Shift {
-        let sizes = [self.model.profile().sampled.into(), self.rows as f64];
-        Shift::between(&then.shares, now, sizes.map(|size: f64| size.max(1.0)))
     }
 }
 

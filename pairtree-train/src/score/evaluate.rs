@@ -78,7 +78,7 @@ pub fn evaluate(
     let (mut drift, mut profit) = (DriftMeter::new(model), ProfitMeter::default());
     let has_gains = model.ensemble().scale != Scale::Action;
     let read = |[scored]: [Scored; 1]| {
-        let decisions = scored.decisions(&scored.batch, |action| action)?;
+        let decisions = scored.decisions(&scored.batch, |action| action);
         Ok((decisions, GroupColumn::of(&scored, by.is_some()), scored.scores, scored.batch.rows))
     };
     let [scanned] = scan.run(stream, read, |(decisions, column, scores, rows)| {

@@ -2,9 +2,9 @@
 
 use super::decide;
 use super::totals::Decision;
+use crate::Model;
 use crate::core::cheapest;
 use crate::data::Batch;
-use crate::{Error, Model, Result};
 
 /// A batch with one model's decisions, one for each of its `rows`.
 pub(super) struct Scored<'b> {
@@ -39,13 +39,8 @@ impl<'b> Scored<'b> {
         &self,
         Batch { rows, labelled, .. }: &Batch,
         index: impl Fn(u16) -> u16,
-    ) -> Result<Vec<Decision>> {
+    ) -> Vec<Decision> {
         let costs = rows.costs.as_deref();
-        if costs.is_some_and(|costs| costs.len() < self.model.schema().actions.len()) {
-            return Err(Error::usage(
-                "the model has more actions than these costs; leave them out",
-            ));
-        }
         let decision = |(row, tests): (usize, f64)| {
             let (action, weight) = (index(self.actions[row]), rows.weight(row));
             let best = || costs.map(|costs| cheapest(costs.iter().map(|it| it[row])) as u16);
@@ -58,7 +53,7 @@ impl<'b> Scored<'b> {
             let (gain, overruled) = (self.gain_of(self.actions[row], row), self.overruled[row]);
             Decision { action, label, weight, cost, tests, gain, overruled }
         };
-        Ok(decide::test_costs(self.model, &self.batch.rows).enumerate().map(decision).collect())
+        decide::test_costs(self.model, &self.batch.rows).enumerate().map(decision).collect()
     }
 
     /// The money that `action` is expected to save on the row, against the other action.

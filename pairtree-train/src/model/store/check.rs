@@ -29,12 +29,12 @@ pub(super) fn broken_part(host: &Host, blob: &Blob) -> Option<&'static str> {
 }
 
 fn schema_is_sound(schema: &Schema) -> bool {
-    let has_codes = |kind: &Kind| match kind {
+    let fits_codes = |kind: &Kind| match kind {
         Kind::Numeric => true,
         Kind::Nominal(levels) => u16::try_from(levels.len()).is_ok(),
     };
     (1..=MAX_ACTIONS).contains(&schema.actions.len())
-        && schema.features.iter().all(|feature| has_codes(&feature.kind))
+        && schema.features.iter().all(|feature| fits_codes(&feature.kind))
 }
 
 fn ensemble_is_sound(ensemble: &Ensemble, schema: &Schema) -> bool {
