@@ -34,7 +34,7 @@ fn models_of_version_1_decide_cost_and_export_as_they_did() {
         sandbox.copy(&format!("fixtures/version-1/{}", entry.unwrap().file_name().display()));
     }
     let all: serde_json::Map<_, _> = serde_json::from_str(&sandbox.text("expected.json")).unwrap();
-    assert_eq!(all.len(), 6);
+    assert_eq!(all.len(), 8);
     for (old, expected) in all {
         let model = Model::load(sandbox.path(&old)).unwrap();
         model.save(sandbox.path("saved")).unwrap();
