@@ -16,7 +16,7 @@ from . import _core
 from ._columns import Array, cells_of
 from ._fitted import Fitted
 from ._labels import Labels
-from ._options import Options, from_parameters, python_terms, to_json, warn
+from ._options import Options, from_parameters, to_json, warn
 from ._outcomes import AMOUNTS, MATRIX, add_amounts, add_label, cost_matrix
 from ._table import Cost, Table
 
@@ -228,8 +228,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         costs |= {"cost0": cost0, "cost1": cost1, "sample_weight": sample_weight}
         add_amounts(table, labels, costs, options)
 
-        with python_terms():
-            model, notices = _core.train(table.runs, to_json(options), jobs)
+        model, notices = _core.train(table.runs, to_json(options), jobs)
         self._adopt(Fitted(model, table, labels))
         warn(_unasked_omissions(self.training_, table, options) + notices)
         return self
@@ -329,8 +328,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     def to_blob(self, *, actions_only: bool = False, reasons: bool = False) -> bytes:
         """The bytes that a device loads, as `pairtree export --format blob` writes them."""
         model = self._model().model
-        with python_terms():
-            return model.blob(actions_only, reasons)
+        return model.blob(actions_only, reasons)
 
     def save(self, path: Path) -> None:
         """Writes a model file, which the `pairtree` command opens too."""
@@ -375,10 +373,11 @@ def _unasked_omissions(training: dict[str, Any], table: Table, options: Options)
     """Tells of the user's columns that are not features, unless the options chose the features."""
     if options["features"] or options["schema"]:
         return []
-    named = {*options["ignore"], options.get("label"), options.get("groups")}
-    unasked = set(table.names) - named
+    ignored = {name for item in options["ignore"] for name in (item, *item.split(","))}
+    folded = {_core.fold_label(name) or name for name in ignored}
+    unasked = set(table.names) - {options.get("label"), options.get("groups")}
     return [
-        f"column {column['name']!r} is not a feature: {column['why']}"
+        f"column {name!r} is not a feature: {column['why']}"
         for column in training["left_out"]
-        if column["name"] in unasked and "--ignore" not in column["why"]
+        if (name := column["name"]) in unasked and (_core.fold_label(name) or name) not in folded
     ]

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._columns import Array, cells_of
 from ._labels import Labels, labels_named
-from ._options import Options, from_json, python_name, python_terms, to_json, warn
+from ._options import Options, from_json, to_json, warn
 from ._outcomes import ACTION_COSTS, MATRIX
 from ._table import Cost, Table
 
@@ -33,7 +33,7 @@ class Fitted:
         self.training: dict[str, Any] = facts["training"]
         features = self.training["features"]
         self.is_per_row: bool = facts["per_row"]
-        described = {python_name(flag): text for flag, text in facts["costs"].items()}
+        described = {_core.python_name(flag): text for flag, text in facts["costs"].items()}
         self.costs = {name: described[name] for name in MATRIX + ACTION_COSTS if name in described}
         self.columns: list[str] = table.names if table else features
         self.by_name = table.is_named if table else True
@@ -61,8 +61,7 @@ class Fitted:
         table = self._table(X, [value for value in amounts.values() if isinstance(value, str)])
         options = options | self._formulas(table, amounts, needs_costs=self.is_per_row)
         seed = {"random_state": self.options.get("random_state")}
-        with python_terms():
-            found = self.model.predict(table.runs, to_json(options | seed, **flags), jobs)
+        found = self.model.predict(table.runs, to_json(options | seed, **flags), jobs)
         warn(found["notices"])
         return found
 
@@ -87,8 +86,7 @@ class Fitted:
         if both is not None:
             return both
         table = self._table(X, [])
-        with python_terms():
-            positive = self.model.estimates(table.runs, jobs)
+        positive = self.model.estimates(table.runs, jobs)
         return np.column_stack([1 - positive, positive])
 
     def evaluate(
@@ -99,8 +97,7 @@ class Fitted:
         options = self._formulas(table, amounts, needs_costs=True)
         if y is not None:
             options["label"] = table.add("y", cells_of(y))
-        with python_terms():
-            figures, notices = self.model.evaluate(table.runs, to_json(options), jobs)
+        figures, notices = self.model.evaluate(table.runs, to_json(options), jobs)
         return {**json.loads(figures), "notices": notices}
 
     def takes_directly(self, X: Any) -> bool:

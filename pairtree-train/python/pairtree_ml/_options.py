@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from inspect import currentframe
 from itertools import takewhile
 from numbers import Integral
@@ -18,29 +16,12 @@ from . import _core
 
 Options: TypeAlias = dict[str, Any]
 
-#: The flags whose Python name is not simply their snake case.
-RENAMED = {
-    "cost-fp": "fp_cost",
-    "cost-fn": "fn_cost",
-    "cost-tp": "tp_cost",
-    "cost-tn": "tn_cost",
-    "weight": "sample_weight",
-    "group": "groups",
-    "seed": "random_state",
-    "threads": "n_jobs",
-    "reasons": "blob_reasons",
-}
-_FLAGS = {name: flag for flag, name in RENAMED.items()}
+_FLAGS = {name: flag for flag, name in _core.renamed().items()}
 _COLUMN_LISTS = ("features", "ignore", "nominal", "known", "increasing", "decreasing")
-_KNOWN_FLAGS = {*json.loads(_core.default_options()), "top", "budget", "spend", "act", "strict"}
 
 
 class PairTreeWarning(UserWarning):
     """Something about the data that may make a model or its decisions mislead."""
-
-
-def python_name(flag: str) -> str:
-    return RENAMED.get(flag, flag.replace("-", "_"))
 
 
 def to_json(options: Options, **flags: Any) -> str:
@@ -49,14 +30,14 @@ def to_json(options: Options, **flags: Any) -> str:
     given = {flag: value for flag, value in flags.items() if value is not None}
     for flag, value in given.items():
         if isinstance(value, float | np.floating) and not np.isfinite(value):
-            raise ValueError(f"{python_name(flag)} must be finite, not {value}")
+            raise ValueError(f"{_core.python_name(flag)} must be finite, not {value}")
     return json.dumps(given, default=_plain)
 
 
 def from_json(text: str) -> Options:
     """The options that were given, by their Python names."""
     stored = json.loads(text or "{}").items()
-    return {python_name(flag): value for flag, value in stored if value is not None and value != []}
+    return {_core.python_name(flag): it for flag, it in stored if it is not None and it != []}
 
 
 def from_parameters(parameters: Options, columns: list[str]) -> Options:
@@ -95,25 +76,9 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"{value!r} cannot be the value of an option")
 
 
-def _in_python_terms(message: str) -> str:
-    def rename(flag: re.Match[str]) -> str:
-        return f"`{python_name(flag[1])}`" if flag[1] in _KNOWN_FLAGS else flag[0]
-
-    return re.sub(r"--([a-z][a-z0-9-]*)", rename, message)
-
-
-@contextmanager
-def python_terms() -> Iterator[None]:
-    """Makes the library's errors name parameters in place of flags."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(_in_python_terms(str(error))) from None
-
-
 def warn(notices: Iterable[str]) -> None:
     """Passes on the library's notices, as coming from the line that called this package."""
     for notice in notices:
         modules = (frame.f_globals.get("__package__") for frame, _ in walk_stack(currentframe()))
         depth = len(list(takewhile(lambda package: package == __package__, modules)))
-        warnings.warn(_in_python_terms(notice), PairTreeWarning, stacklevel=depth + 1)
+        warnings.warn(_core.in_python_terms(notice), PairTreeWarning, stacklevel=depth + 1)

@@ -12,7 +12,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from . import _core
 from ._classifier import PairTreeClassifier
 from ._labels import Labels
-from ._options import Options, python_terms, to_json
+from ._options import Options, to_json
 from ._outcomes import AMOUNTS, add_amounts, cost_matrix
 from ._table import Cost, Table
 
@@ -46,8 +46,7 @@ def savings_score(
     }
     costs = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
     add_amounts(table, both, costs | {"sample_weight": sample_weight}, options)
-    with python_terms():
-        return _or_nan(_core.savings(table.runs, to_json(options)))
+    return _or_nan(_core.savings(table.runs, to_json(options)))
 
 
 class _SavingsScorer:

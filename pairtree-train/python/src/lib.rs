@@ -10,7 +10,7 @@ mod options;
 mod work;
 
 use pairtree_train::data::{Dataset, Purpose};
-use pairtree_train::model::Money;
+use pairtree_train::model::CostSums;
 use pairtree_train::table::{BLANKS, Source, fold};
 use pairtree_train::{TrainOptions, Trained};
 use pyo3::prelude::*;
@@ -20,6 +20,8 @@ use model::Model;
 
 #[pymodule(name = "_core")]
 mod core {
+    #[pymodule_export]
+    use super::options::{in_python_terms, python_name, renamed};
     #[pymodule_export]
     use super::{Model, default_options, fold_label, savings, train};
 
@@ -49,15 +51,9 @@ fn savings(py: Python<'_>, columns: Columns<'_>, options: &str) -> PyResult<Opti
     let Dataset { rows, .. } = work::run(py, None, |progress| {
         Dataset::load(Source::Memory(&table), &options.data, Purpose::default(), progress)
     })?;
-    let (Some(costs), Some(labels), [wrong]) = (&rows.costs, &rows.labels, &rows.features[..])
-    else {
-        return Ok(None);
-    };
-    let total = |takes_one: &dyn Fn(usize) -> bool| -> f64 {
-        (0..rows.len).map(|row| rows.weight(row) * costs[usize::from(takes_one(row))][row]).sum()
-    };
-    let cost = total(&|row| (labels[row] == 1) != (wrong[row] == 1.0));
-    Ok(Money { cost, baseline: total(&|_| false).min(total(&|_| true)) }.savings())
+    let (Some(labels), [wrong]) = (&rows.labels, &rows.features[..]) else { return Ok(None) };
+    let decision = |row: usize| (row, usize::from((labels[row] == 1) != (wrong[row] == 1.0)));
+    Ok(CostSums::of(&rows, (0..rows.len).map(decision)).money().savings())
 }
 
 /// A label in the form in which the library compares it; `None` if it reads as a blank.

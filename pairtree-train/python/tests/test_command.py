@@ -10,7 +10,7 @@ import pytest
 from sklearn.base import clone
 
 from pairtree_ml import PairTreeClassifier, PairTreeWarning, _core
-from pairtree_ml._options import python_name
+from pairtree_ml._core import python_name
 
 FORMULAS = ["--cost-fp", "0.125 * amount", "--cost-fn", "0.75 * amount"]
 TRAIN = ["train", "loans.csv", "-o", "theirs", "--label", "defaulted"]

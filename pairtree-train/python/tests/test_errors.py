@@ -21,6 +21,7 @@ from pairtree_ml import PairTreeClassifier, savings_score
         ({"n_jobs": 0}, ValueError, "n_jobs"),
         ({"folds": object()}, TypeError, "cannot be the value of an option"),
         ({"ignore": "agee"}, ValueError, '`ignore` needs a column "agee".*did you mean "age"'),
+        ({"ignore": "--seed"}, ValueError, '`ignore` needs a column "--seed"'),
         ({"nominal": [9]}, ValueError, "position 9, but X has 5 columns"),
         ({"nominal": [True]}, TypeError, "names or positions"),
         ({"fn_cost": "2 *"}, ValueError, "`fn_cost`"),
