@@ -96,7 +96,7 @@ pub struct MeasureOptions {
 
 impl ScoreOptions {
     /// The files that these options read, which no output may replace.
-    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.costs.case.test_costs.as_deref().into_iter()
     }
 }
