@@ -19,17 +19,14 @@ struct AnswerBranch<'a> {
 
 /// A tree that names the same class as `multiway` for each of the rows, with their totals.
 pub(super) fn to_binary(multiway: &MultiwayTree, tests: &[Answers], rows: &Rows) -> Tree {
+    let node = |split, class: u16| Node { split, score: class.into(), totals: Totals::default() };
     let mut nodes = Vec::new();
     let mut waiting = VecDeque::from([(0, vec![AnswerBranch::to(&multiway.nodes[0])])]);
     while let Some((mut test, mut left)) = waiting.pop_front() {
         if let [only] = &left[..] {
             match only.kind {
                 &NodeKind::Leaf { class } => {
-                    nodes.push(Node {
-                        split: None,
-                        score: class.into(),
-                        totals: Totals::default(),
-                    });
+                    nodes.push(node(None, class));
                     continue;
                 }
                 NodeKind::Split { test: asked, next } => {
@@ -46,7 +43,7 @@ pub(super) fn to_binary(multiway: &MultiwayTree, tests: &[Answers], rows: &Rows)
         };
         let first = (nodes.len() + 1 + waiting.len()) as u32;
         let split = Some(Split { test: question, left: first, right: first + 1 });
-        nodes.push(Node { split, score: 0, totals: Totals::default() });
+        nodes.push(node(split, 0));
         waiting.extend([(test, left), (test, right)]);
     }
     let mut tree = Tree { nodes };

@@ -48,7 +48,7 @@ pub struct Solution {
     pub lp_bound: Bound,
     /// What it costs to prove each case's class.
     pub lower_bound: Bound,
-    /// The highest bound bounds of: the lower bound, or what the search for the optimum made of it.
+    /// The highest bound proven: the lower bound, or that of the search for the optimum.
     pub best_bound: f64,
     /// One tree for each method that ran.
     pub trees: Vec<MethodTree>,
@@ -72,8 +72,7 @@ pub fn diagnose(
     options: &DiagnoseOptions,
     progress: &dyn Progress,
 ) -> Result<Diagnosis> {
-    options.check_methods()?;
-    let (time_allowed, bins) = (options.time_allowed()?, options.bin_count()?);
+    let (time_allowed, bins) = options.check()?;
     let data = Dataset::load_classes(source, &options.data, progress)?;
     let deadline = Deadline::new(time_allowed, progress);
     progress.begin("Indexing", None);
@@ -118,7 +117,7 @@ impl MethodTree {
 
     /// The number of multiway splits.
     pub fn splits(&self) -> u64 {
-        self.multiway.questions() as u64
+        self.multiway.splits() as u64
     }
 }
 

@@ -31,7 +31,7 @@ pub struct DiagnoseOptions {
     pub data: ClassOptions,
 }
 
-/// A choice to grow a tree.
+/// A way to grow a tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
@@ -73,26 +73,18 @@ impl DiagnoseOptions {
         if self.method.is_empty() { method != Method::None } else { self.method.contains(&method) }
     }
 
-    pub(super) fn check_methods(&self) -> Result<()> {
+    /// The time limit and the number of bins, unless an option is out of range.
+    pub(super) fn check(&self) -> Result<(Duration, u16)> {
+        let (limit, bins) =
+            (self.time_limit.unwrap_or(DEFAULT_SECONDS), self.bins.unwrap_or(DEFAULT_BINS));
         if self.wants(Method::None) && self.method.iter().any(|&method| method != Method::None) {
-            return Err(Error::usage("--method none cannot be given with other methods"));
-        }
-        Ok(())
-    }
-
-    pub(super) fn time_allowed(&self) -> Result<Duration> {
-        match self.time_limit.unwrap_or(DEFAULT_SECONDS) {
-            limit if limit >= 0.0 => {
-                Ok(Duration::try_from_secs_f64(limit).unwrap_or(Duration::MAX))
-            }
-            limit => Err(Error::usage(format!("--time-limit must be 0 or more, not {limit}"))),
-        }
-    }
-
-    pub(super) fn bin_count(&self) -> Result<u16> {
-        match self.bins.unwrap_or(DEFAULT_BINS) {
-            bins @ 2.. => Ok(bins),
-            bins => Err(Error::usage(format!("--bins must be 2 or more, not {bins}"))),
+            Err(Error::usage("--method none cannot be given with other methods"))
+        } else if limit < 0.0 || limit.is_nan() {
+            Err(Error::usage(format!("--time-limit must be 0 or more, not {limit}")))
+        } else if bins < 2 {
+            Err(Error::usage(format!("--bins must be 2 or more, not {bins}")))
+        } else {
+            Ok((Duration::try_from_secs_f64(limit).unwrap_or(Duration::MAX), bins))
         }
     }
 }

@@ -41,7 +41,7 @@ pub(super) struct Constraints<'a> {
 
 /// The best split so far. It keeps every candidate within a tolerance of the best, so that the
 /// winner does not depend on the search order, or on the number of threads.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(super) struct BestSplit {
     tolerance: f64,
     floor: f64,
@@ -94,20 +94,10 @@ impl std::ops::Sub for RowSums {
 }
 
 impl Constraints<'_> {
-    /// Whether `left` may be split from the rest of `node`.
-    #[inline]
+    /// Whether `left` may be split from the rest of `node`. It has no branch, so loops vectorise.
+    #[inline(always)]
     pub fn allow(&self, feature: usize, left: RowSums, node: RowSums) -> bool {
-        self.allow_sides(self.direction(feature), left, node - left)
-    }
-
-    #[inline(always)]
-    pub fn direction(&self, feature: usize) -> f64 {
-        self.directions[feature].into()
-    }
-
-    /// The same with no branch, for loops that vectorise.
-    #[inline(always)]
-    pub fn allow_sides(&self, direction: f64, left: RowSums, right: RowSums) -> bool {
+        let (right, direction) = (node - left, f64::from(self.directions[feature]));
         let rise = right.net() * left.size - left.net() * right.size;
         (left.size >= self.min_leaf) & (right.size >= self.min_leaf) & (direction * rise >= 0.0)
     }
@@ -136,8 +126,9 @@ impl BestSplit {
         }
     }
 
-    pub fn merge(&mut self, other: Self) {
+    pub fn merge(mut self, other: Self) -> Self {
         other.close.into_iter().for_each(|candidate| self.offer(candidate));
+        self
     }
 
     /// Of those tied for best: the earliest feature, the lowest threshold, blanks to the right.

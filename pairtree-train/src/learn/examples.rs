@@ -23,7 +23,7 @@ pub(super) struct Examples<'a> {
     /// A power of two near the largest gap, so that products of gaps cannot overflow.
     pub money_unit: f64,
     /// The weight at each position, in units of `weight_unit`.
-    weights: Option<Vec<f64>>,
+    pub weights: Option<Vec<f64>>,
     /// The mean weight where that is below 1: shares that sum to 1 must not count as one row.
     weight_unit: f64,
     /// The smallest weight.
@@ -136,11 +136,6 @@ impl<'a> Examples<'a> {
         self.weights.as_ref().map_or(1.0, |weights| weights[position as usize])
     }
 
-    /// The weight at each position, unless all are 1.
-    pub fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
-    }
-
     /// The summed weight of some positions.
     pub fn size_of(&self, positions: &[u32]) -> f64 {
         match &self.weights {
@@ -187,10 +182,8 @@ impl<'a> Examples<'a> {
     /// probability of label 1.
     #[inline]
     pub fn acts(&self, position: u32, value: f64) -> bool {
-        self.rows
-            .stakes
-            .as_ref()
-            .map_or(value > 0.0, |stakes| acts(stakes, self.row(position), value))
+        let stakes = self.rows.stakes.as_ref();
+        stakes.map_or(value > 0.0, |stakes| acts(stakes, self.row(position), value))
     }
 
     /// The totals of a single position.

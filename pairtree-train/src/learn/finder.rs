@@ -8,8 +8,8 @@ use super::candidate::{BestSplit, Cut};
 /// Gains that differ by less than this share of a node's impurity are tied.
 pub(super) const TIE: f64 = 1e-9;
 
-/// Rows times columns below which a node is searched on one thread.
-const PARALLEL_CELLS: usize = 1 << 16;
+/// The fewest rows times groups that are worth a task.
+const PARALLEL_ROWS: usize = 1 << 12;
 
 /// A node's best split.
 #[derive(Debug)]
@@ -37,23 +37,21 @@ pub(super) trait SplitFinder: Sync {
     ) -> Option<FoundSplit>;
 }
 
-/// Runs `search` on every group with that group's own memory, in parallel if the node is large.
-pub(super) fn search_groups<Memory: Default + Send>(
+/// Runs `search` on every group with that group's own buffers, in parallel if the node is large.
+pub(super) fn search_groups<Buffers: Default + Send>(
     groups: &[FeatureGroup],
     rows: usize,
-    memory: &mut Vec<Memory>,
-    best: &mut BestSplit,
-    search: impl Fn(&FeatureGroup, &mut Memory, &mut BestSplit) + Sync,
-) {
-    memory.resize_with(groups.len(), Memory::default);
-    let columns: usize = groups.iter().map(FeatureGroup::width).sum();
-    if groups.len() == 1 || rows * columns < PARALLEL_CELLS {
-        return groups.iter().zip(memory).for_each(|(group, memory)| search(group, memory, best));
-    }
-    let partials = groups.par_iter().zip(memory).map(|(group, memory)| {
-        let mut partial = best.clone();
-        search(group, memory, &mut partial);
-        partial
-    });
-    partials.collect::<Vec<_>>().into_iter().for_each(|partial| best.merge(partial));
+    buffers: &mut Vec<Buffers>,
+    tolerance: f64,
+    search: impl Fn(&FeatureGroup, &mut Buffers, &mut BestSplit) + Sync,
+) -> BestSplit {
+    buffers.resize_with(groups.len(), Buffers::default);
+    let per_task = PARALLEL_ROWS.div_ceil(rows);
+    let search = |mut best, (group, buffers)| {
+        search(group, buffers, &mut best);
+        best
+    };
+    let none = || BestSplit::new(tolerance);
+    let groups = groups.par_iter().zip(buffers).with_min_len(per_task);
+    groups.fold(none, search).reduce(none, BestSplit::merge)
 }

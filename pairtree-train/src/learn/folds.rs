@@ -46,14 +46,9 @@ impl Folds {
             fold_of_unit[unit as usize] = [turn, count - 1 - turn][class] as u8;
             assigned[class] += 1;
         }
-        let fold_at = match &examples.rows.groups {
-            Some(groups) => examples
-                .order
-                .iter()
-                .map(|&row| fold_of_unit[groups[row as usize] as usize])
-                .collect(),
-            None => fold_of_unit,
-        };
+        let unit_at = |at: u32| examples.rows.groups.as_ref().map_or(at, |it| it[examples.row(at)]);
+        let positions = 0..examples.len() as u32;
+        let fold_at: Vec<u8> = positions.map(|at| fold_of_unit[unit_at(at) as usize]).collect();
 
         let mut constant = [vec![0.0; count], vec![0.0; count]];
         for (position, &fold) in (0..).zip(&fold_at) {

@@ -100,7 +100,7 @@ impl<'a> Forest<'a> {
             }
         }
         let kept = self.trees.iter().zip(&splits);
-        let count = kept.map(|((grown, _), splits)| grown.learned_splits(splits)).sum();
+        let count = kept.map(|((grown, _), splits)| grown.learned(splits).count()).sum();
         (self.average(&splits), count)
     }
 

@@ -9,10 +9,7 @@ pub(crate) fn importance(ensemble: &Ensemble, rows: &Rows, cost: f64) -> Vec<f64
     let contributions = contributions(ensemble, rows);
     let sum: f64 = contributions.iter().sum();
     let saved = (cost_without_features(ensemble.trees[0].nodes[0].totals, rows) - cost).max(0.0);
-    contributions
-        .iter()
-        .map(|&amounts| if amounts > 0.0 { saved * (amounts / sum) } else { 0.0 })
-        .collect()
+    contributions.iter().map(|&own| if own > 0.0 { saved * (own / sum) } else { 0.0 }).collect()
 }
 
 /// For each feature, the covariance of its splits' scores with the outcome.
@@ -35,7 +32,7 @@ pub(super) fn contributions(ensemble: &Ensemble, rows: &Rows) -> Vec<f64> {
             }
         }
     }
-    contributions.into_iter().map(|amounts| amounts.max(0.0)).collect()
+    contributions.into_iter().map(|own| own.max(0.0)).collect()
 }
 
 fn cost_without_features(all: Totals, rows: &Rows) -> f64 {

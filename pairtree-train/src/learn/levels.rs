@@ -1,6 +1,6 @@
 //! The ways to split a nominal column, whatever the criterion.
 
-use super::candidate::{Constraints, Cut, RowSums};
+use super::candidate::{BestSplit, Constraints, Cut, RowSums, SplitCandidate};
 use super::options::Splits;
 use crate::core::UNSEEN_LEVEL;
 
@@ -38,41 +38,38 @@ pub(super) struct LevelSearch<'a> {
 }
 
 impl LevelSearch<'_> {
-    /// The column's best split, if its gain reaches `floor`.
-    pub fn best(
+    /// Offers `best` the column's best split, its gain multiplied by the feature's `weight`.
+    pub fn offer_best(
         &self,
         levels: &mut [LevelStats],
+        weight: f64,
         gains: &mut impl LevelGains,
-        floor: f64,
-    ) -> Option<(f64, Cut)> {
-        if levels.len() < 2 {
-            return None;
+        best: &mut BestSplit,
+    ) {
+        if levels.len() < 2 || weight == 0.0 {
+            return;
         }
+        let (feature, mut floor) = (self.feature, best.least_gain() / weight);
+        let mut offer =
+            |gain: f64, cut| best.offer(SplitCandidate { gain: gain * weight, feature, cut });
         if self.constraints.splits == Splits::Multiway && levels.len() > 2 {
-            let gain = gains.all_apart(levels);
-            return (gain >= floor).then(|| (gain, each_level(levels)));
+            return offer(gains.all_apart(levels), each_level(levels));
         }
         let singles = levels.iter().map(|level| (level.sums, gains.alone(level)));
-        let mut best =
-            self.first_best(singles, floor).map(|(at, gain)| (gain, groups(levels, at..at + 1)));
-
-        if self.constraints.splits == Splits::Subset && levels.len() > 3 {
-            let reliability = self.reliability(levels);
-            if reliability > 0.0 {
-                self.rank(levels);
-                let lefts = levels.iter().scan(RowSums::default(), |left, level| {
-                    *left = *left + level.sums;
-                    Some(*left)
-                });
-                let prefixes =
-                    lefts.zip(gains.prefixes(levels).into_iter().map(|m| m * reliability));
-                let floor = best.as_ref().map_or(floor, |(gain, _)| gain + self.tolerance);
-                if let Some((last, gain)) = self.first_best(prefixes, floor) {
-                    best = Some((gain, groups(levels, 0..last + 1)));
-                }
+        if let Some((at, gain)) = self.first_best(singles, floor) {
+            offer(gain, groups(levels, at..at + 1));
+            floor = gain + self.tolerance;
+        }
+        let groups_levels = self.constraints.splits == Splits::Subset && levels.len() > 3;
+        if let Some(reliability) =
+            groups_levels.then(|| self.reliability(levels)).filter(|&it| it > 0.0)
+        {
+            self.rank(levels);
+            let gains = gains.prefixes(levels).into_iter().map(|gain| gain * reliability);
+            if let Some((last, gain)) = self.first_best(running_sums(levels).zip(gains), floor) {
+                offer(gain, groups(levels, 0..last + 1));
             }
         }
-        best
     }
 
     fn first_best(
@@ -106,6 +103,14 @@ impl LevelSearch<'_> {
         let effect = |level: &LevelStats| self.excess(level) / (level.sums.size + LEVEL_PRIOR);
         levels.sort_by(|a, b| effect(a).total_cmp(&effect(b)));
     }
+}
+
+/// The sums of each prefix of some levels.
+pub(super) fn running_sums(levels: &[LevelStats]) -> impl Iterator<Item = RowSums> {
+    levels.iter().scan(RowSums::default(), |left, level| {
+        *left = *left + level.sums;
+        Some(*left)
+    })
 }
 
 /// Puts the default level last: the unseen level if there is one, and else the largest.

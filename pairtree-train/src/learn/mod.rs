@@ -69,10 +69,8 @@ pub(crate) fn fit(
         fitted.notices.clear();
     }
     if fitted.ensemble.split_count() == 0 {
-        fitted.notices.push(format!(
-            "the model has no splits, because {}",
-            why_no_splits(&fitted, rows, &config)
-        ));
+        let reason = why_no_splits(&fitted, rows, &config);
+        fitted.notices.push(format!("the model has no splits, because {reason}"));
     }
     fitted.training.learner = options.learner.unwrap_or_default().to_string();
     fitted.training.rows = rows.len as u64;
@@ -164,12 +162,12 @@ fn largest_that(most: usize, mut fits: impl FnMut(usize) -> bool) -> usize {
 
 /// Keeps a random `share` of the features of positive weight, rounded up, and zeroes the rest.
 fn sample_features(weights: &mut [f64], share: f64, random: &mut fastrand::Rng) {
-    let mut left = weights.iter().filter(|&&weights| weights > 0.0).count();
+    let mut left = weights.iter().filter(|&&weight| weight > 0.0).count();
     let mut wanted = (share * left as f64).ceil() as usize;
-    for weights in weights.iter_mut().filter(|weights| **weights > 0.0) {
+    for weight in weights.iter_mut().filter(|weight| **weight > 0.0) {
         match random.u32(..left as u32) < wanted as u32 {
             true => wanted -= 1,
-            false => *weights = 0.0,
+            false => *weight = 0.0,
         }
         left -= 1;
     }

@@ -1,17 +1,12 @@
 //! Sends rows to children, and turns a winning cut into the test that a model stores.
 
 use super::bins::ColumnView;
-use crate::core::between;
-use crate::core::{Rule, Test, UNSEEN_LEVEL};
+use crate::core::{Rule, Test, UNSEEN_LEVEL, between};
 
 /// Moves the positions that pass to the front, keeping the order of both parts, and counts them.
 #[inline(never)]
-fn partition(positions: &mut [u32], spare: &mut Vec<u32>, passes: impl Fn(u32) -> bool) -> usize {
-    if spare.len() < positions.len() {
-        *spare = vec![0; positions.len()];
-    }
-    let spare = &mut spare[..positions.len()];
-    let mut left = 0;
+fn partition(positions: &mut [u32], passes: impl Fn(u32) -> bool) -> usize {
+    let (mut spare, mut left) = (vec![0; positions.len()], 0);
     // Writing to both sides and advancing one avoids a branch that no processor could predict.
     for at in 0..positions.len() {
         let position = positions[at];
@@ -25,19 +20,12 @@ fn partition(positions: &mut [u32], spare: &mut Vec<u32>, passes: impl Fn(u32) -
 
 /// Partitions by a test, and counts the positions that go left.
 #[inline]
-pub(super) fn by_test(
-    test: &Test,
-    value_at: impl Fn(u32) -> f32,
-    positions: &mut [u32],
-    spare: &mut Vec<u32>,
-) -> usize {
+pub(super) fn by_test(test: &Test, value_at: impl Fn(u32) -> f32, positions: &mut [u32]) -> usize {
     match &test.rule {
-        &Rule::AtMost(threshold) if test.blank_left => partition(positions, spare, move |at| {
-            value_at(at).partial_cmp(&threshold).is_none_or(|o| o.is_le())
+        &Rule::AtMost(most) if test.blank_left => partition(positions, move |at| {
+            value_at(at).partial_cmp(&most).is_none_or(|o| o.is_le())
         }),
-        &Rule::AtMost(threshold) => {
-            partition(positions, spare, move |at| value_at(at) <= threshold)
-        }
+        &Rule::AtMost(most) => partition(positions, move |at| value_at(at) <= most),
         Rule::OneOf(codes) => {
             // Blanks cast to entry 0 and unseen levels to 1; the last stands for all later levels.
             let last = codes.last().map_or(2, |&code| usize::from(code) + 3);
@@ -45,9 +33,7 @@ pub(super) fn by_test(
             passes[0] = test.blank_left;
             codes.iter().for_each(|&code| passes[usize::from(code) + 2] = true);
             let passes = &passes[..];
-            partition(positions, spare, move |at| {
-                passes[((value_at(at) + 2.0) as u32 as usize).min(last)]
-            })
+            partition(positions, move |at| passes[((value_at(at) + 2.0) as u32 as usize).min(last)])
         }
     }
 }
@@ -57,16 +43,15 @@ pub(super) fn by_test(
 /// in the bins next to the threshold.
 pub(super) fn by_number(
     (high, blank_left): (f32, bool),
-    lane: ColumnView,
+    column: ColumnView,
     value_at: impl Fn(u32) -> f32 + Copy,
     positions: &mut [u32],
-    spare: &mut Vec<u32>,
 ) -> (usize, f32) {
-    let (bins, bin_at) = (lane.bins(), lane.finest_bin_at());
-    let (first, last) = (usize::from(!blank_left), lane.bin_of(high));
+    let (bins, bin_at) = (column.bins(), column.bin_at());
+    let (first, last) = (usize::from(!blank_left), column.bin_of(high));
     let is_divided = high < bins[last].high;
     let divided = if is_divided { last } else { usize::MAX };
-    let left = partition(positions, spare, move |at| match bin_at(at) {
+    let left = partition(positions, move |at| match bin_at(at) {
         bin if bin == divided => value_at(at) <= high,
         bin => bin.wrapping_sub(first) <= last - first,
     });

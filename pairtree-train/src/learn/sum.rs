@@ -32,17 +32,12 @@ pub(super) fn assemble(
 
 /// Gives a tree that was grown on a sample the totals of the whole table.
 pub(super) fn count_all_rows(tree: &mut Tree, examples: &Examples) {
-    let (mut positions, mut spare) = (examples.positions(), Vec::new());
+    let mut positions = examples.positions();
     let mut waiting = vec![(0, &mut positions[..])];
     while let Some((at, positions)) = waiting.pop() {
         let node = &mut tree.nodes[at as usize];
         if let Some(Split { test, left, right }) = &node.split {
-            let passed = partition::by_test(
-                test,
-                examples.values(test.feature.into()),
-                positions,
-                &mut spare,
-            );
+            let passed = partition::by_test(test, examples.values(test.feature.into()), positions);
             let (passed, failed) = positions.split_at_mut(passed);
             waiting.extend([(*left, passed), (*right, failed)]);
         } else {

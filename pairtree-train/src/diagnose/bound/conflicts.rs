@@ -57,13 +57,6 @@ impl<'a> Conflicts<'a> {
         order.iter().copied().filter(|&test| !self.narrow(test))
     }
 
-    /// The remaining conflicts whose constraints sum to less than `enough` under these amounts of
-    /// tests: the worst of each block, with its sum.
-    pub(super) fn shortfalls(&mut self, bought: &[(usize, f64)], enough: f64) -> Vec<(f64, usize)> {
-        self.budget.spend(16 * bought.len() * self.left.blocks().len());
-        shortfalls(&self.left, &self.same, bought, enough)
-    }
-
     /// The tests on which one conflict differs from the case.
     pub(super) fn constraint_of(&self, conflict: usize) -> impl Iterator<Item = usize> {
         let differs =
@@ -84,15 +77,17 @@ impl<'a> Conflicts<'a> {
     }
 }
 
+/// The remaining conflicts whose constraints sum to less than `enough` under these amounts of
+/// tests: the worst of each block, with its sum.
 #[multiversion(targets("x86_64+avx2"))]
-fn shortfalls(
-    conflicts: &Points,
-    same: &[SameValue<'_>],
+pub(super) fn shortfalls(
+    conflicts: &mut Conflicts<'_>,
     bought: &[(usize, f64)],
     enough: f64,
 ) -> Vec<(f64, usize)> {
-    let mut worst = Vec::new();
-    for block in conflicts.blocks() {
+    let (Conflicts { left, same, budget, .. }, mut worst) = (conflicts, Vec::new());
+    budget.spend(16 * bought.len() * left.blocks().len());
+    for block in left.blocks() {
         let mut met = [0.0_f64; 64];
         for &(test, amount) in bought {
             let same = same[test].block(block.index);

@@ -66,12 +66,12 @@ struct CaseBounds {
 }
 
 impl<'a> BoundSolver<'a> {
-    /// Before any search, it is known only that a tree asks some first question.
+    /// Before any search, it is known only that a tree has some first test.
     pub(super) fn new(problem: &'a Problem) -> Self {
         let everything = problem.everything();
-        let first_questions = problem.candidates(&everything);
+        let first_tests = problem.candidates(&everything);
         let at_first = |case| {
-            let prices = first_questions.iter().map(|&test| problem.price(test, case));
+            let prices = first_tests.iter().map(|&test| problem.price(test, case));
             let bound = Bound { value: prices.reduce(f64::min).unwrap_or(0.0), complete: false };
             CaseBounds { case, bounds: [bound; 2], rounds: [0; 2] }
         };

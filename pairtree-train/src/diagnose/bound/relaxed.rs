@@ -6,7 +6,7 @@
 //! solve it.
 
 use super::Bound;
-use super::conflicts::Conflicts;
+use super::conflicts::{Conflicts, shortfalls};
 
 /// Amounts of tests are near 1 whatever the prices, so one absolute tolerance serves.
 const TOLERANCE: f64 = 1e-10;
@@ -61,13 +61,10 @@ fn unmet_constraints(conflicts: &mut Conflicts<'_>, basis: &Basis) -> Vec<Vec<us
     }
     conflicts.remain_after(whole.iter().copied());
     let parts = rest.iter().map(|&test| (test, amounts[test])).filter(|part| part.1 != 0.0);
-    let mut short = conflicts.shortfalls(&parts.collect::<Vec<_>>(), enough);
+    let mut short = shortfalls(conflicts, &parts.collect::<Vec<_>>(), enough);
     short.sort_by(|a, b| a.0.total_cmp(&b.0));
-    short
-        .iter()
-        .take(amounts.len())
-        .map(|&(_, conflict)| conflicts.constraint_of(conflict).collect())
-        .collect()
+    short.truncate(amounts.len());
+    short.iter().map(|&(_, conflict)| conflicts.constraint_of(conflict).collect()).collect()
 }
 
 /// A basis of the dual program, which has a row for each test.

@@ -15,11 +15,31 @@ pub(in crate::diagnose) fn grow(method: Method, problem: &Problem, root: Points)
     MultiwayTree::grow(problem, root, |points, tests| choose(method, problem, points, tests))
 }
 
+/// The test whose information gain is best for its price.
 pub(super) fn choose(method: Method, problem: &Problem, points: &Points, tests: &[usize]) -> usize {
-    let mut information = Information::about(problem, points);
+    let (share, listed) = (problem.share(points), Vec::from_iter(points.iter()));
+    // Points are numbered class by class.
+    let classes = Vec::from_iter(
+        listed.chunk_by(|&a, &b| problem.classes.value(a) == problem.classes.value(b)),
+    );
+    let class_share = |class: &&[usize]| class.iter().map(|&point| problem.shares[point]).sum();
+    let class_entropy = term(share) - classes.iter().map(class_share).map(term).sum::<f64>();
+    let (mut in_class, mut by_answer) = (SparseSums::default(), SparseSums::default());
     let rate = |&test: &usize| {
+        let mut gain = class_entropy;
+        for class in &classes {
+            class
+                .iter()
+                .for_each(|&at| in_class.add(problem.tests[test].value(at), problem.shares[at]));
+            for (answer, share) in in_class.drain() {
+                gain += term(share);
+                by_answer.add(answer, share);
+            }
+        }
+        gain -= by_answer.drain().map(|(_, share)| term(share)).sum::<f64>();
+        let gain = if gain / share > NO_GAIN { gain / share } else { 0.0 };
         let cost = problem.test_cost(test, points);
-        let (gain, price) = (information.gain(test), cost / information.share);
+        let price = cost / share;
         let score = match method {
             Method::Eg2 => (libm::exp2(gain) - 1.0) / (price + 1.0),
             _ if price == 0.0 => FREE * (1.0 + gain),
@@ -31,50 +51,9 @@ pub(super) fn choose(method: Method, problem: &Problem, points: &Points, tests: 
     best(tests.iter().map(rate)).test
 }
 
-/// Measures what tests tell about the classes of a set of points.
-struct Information<'a> {
-    problem: &'a Problem,
-    /// The points, class by class.
-    points: Vec<usize>,
-    share: f64,
-    class_term: f64,
-    by_answer: SparseSums,
-    in_class: SparseSums,
-}
-
-impl<'a> Information<'a> {
-    fn about(problem: &'a Problem, points: &Points) -> Self {
-        let mut by_class = SparseSums::default();
-        let mut share = 0.0;
-        for point in points.iter() {
-            by_class.add(problem.classes.value(point), problem.shares[point]);
-            share += problem.shares[point];
-        }
-        let class_term = term(share) - by_class.drain().map(|(_, share)| term(share)).sum::<f64>();
-        let (points, in_class) = (points.iter().collect(), SparseSums::default());
-        Self { problem, points, share, class_term, by_answer: by_class, in_class }
-    }
-
-    /// The information gain in bits.
-    fn gain(&mut self, test: usize) -> f64 {
-        let Problem { tests, classes, shares, .. } = self.problem;
-        let mut sum = self.class_term;
-        for class in self.points.chunk_by(|&a, &b| classes.value(a) == classes.value(b)) {
-            for &point in class {
-                self.in_class.add(tests[test].value(point), shares[point]);
-            }
-            for (answer, share) in self.in_class.drain() {
-                sum += term(share);
-                self.by_answer.add(answer, share);
-            }
-        }
-        sum -= self.by_answer.drain().map(|(_, share)| term(share)).sum::<f64>();
-        Some(sum / self.share).filter(|&gain| gain > NO_GAIN).unwrap_or(0.0)
-    }
-}
-
+/// A share's term in an entropy, in bits and negated.
 fn term(share: f64) -> f64 {
-    share * libm::log2(share)
+    share * libm::log2(share.max(f64::MIN_POSITIVE))
 }
 
 /// Sums by value, which drain in time proportional to the values seen.

@@ -71,7 +71,7 @@ impl MultiwayTree {
     }
 
     /// The number of nodes that ask a test.
-    pub(super) fn questions(&self) -> usize {
+    pub(super) fn splits(&self) -> usize {
         self.nodes.iter().filter(|node| matches!(node.kind, NodeKind::Split { .. })).count()
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Each set has a lower bound, at first Goubko's, and the cost of a known tree, at first that of
 //! `idx`. The search walks down the tests with the best bounds, opens the set where it arrives,
-//! and carries the new figures back up, until they meet at the root. Both hold at every moment.
+//! and carries the new bounds back up, until they meet at the root. Both hold at every moment.
 
 use std::rc::Rc;
 
@@ -20,7 +20,7 @@ use crate::diagnose::problem::{Problem, is_below};
 const STEP_BUDGET: u64 = 1 << 20;
 const MAX_BYTES: usize = 1 << 30;
 /// What a set takes beside its points: its state, its entry in the index, and the choices to it.
-const BYTES_A_SET: usize = 256;
+const BYTES_PER_SET: usize = 256;
 const ROOT: usize = 0;
 
 /// The best tree found, and a bound on every tree. `floor` is a bound that is already known.
@@ -80,7 +80,7 @@ impl Subproblem {
 
     fn tighten(&mut self, lower: f64, upper: f64) {
         let lower = lower.max(self.lower);
-        // Figures that tie are made equal, so that ties cannot add up to a lasting gap.
+        // Bounds that tie are made equal, so that ties cannot add up to a lasting gap.
         (self.lower, self.upper) = (if is_below(lower, upper) { lower } else { upper }, upper);
     }
 }
@@ -89,7 +89,7 @@ impl TreeSearch<'_> {
     fn add(&mut self, points: Points, lower: f64, upper: f64) -> usize {
         let points = Rc::new(points);
         *self.index.entry(Rc::clone(&points)).or_insert_with(|| {
-            self.bytes += BYTES_A_SET + size_of_val(points.blocks());
+            self.bytes += BYTES_PER_SET + size_of_val(points.blocks());
             let mut set = Subproblem { points, lower: 0.0, upper, choices: Vec::new() };
             set.tighten(lower, upper);
             self.sets.push(set);
@@ -97,8 +97,8 @@ impl TreeSearch<'_> {
         })
     }
 
-    fn rate(&self, choice: &TestChoice, figure: impl Fn(&Subproblem) -> f64) -> RatedTest {
-        let rest: f64 = choice.sets.iter().map(|&id| figure(&self.sets[id])).sum();
+    fn rate(&self, choice: &TestChoice, bound_of: impl Fn(&Subproblem) -> f64) -> RatedTest {
+        let rest: f64 = choice.sets.iter().map(|&id| bound_of(&self.sets[id])).sum();
         RatedTest { test: choice.test, loss: choice.cost + rest, cost: choice.cost }
     }
 
@@ -114,7 +114,7 @@ impl TreeSearch<'_> {
         path.into_iter().rev().for_each(|id| self.update(id));
     }
 
-    /// Under the test with the best bound, the set whose figures are furthest apart.
+    /// Under the test with the best bound, the set whose bounds are furthest apart.
     fn widest_gap(&self, id: usize) -> Option<usize> {
         let bound = |choice| self.rate(choice, |set| set.lower).loss;
         let choices = self.sets[id].choices.iter().map(|choice| (bound(choice), choice));
@@ -125,19 +125,16 @@ impl TreeSearch<'_> {
     }
 
     fn update(&mut self, id: usize) {
-        let least = |figure: fn(&Subproblem) -> f64| {
-            self.sets[id]
-                .choices
-                .iter()
-                .map(|choice| self.rate(choice, figure).loss)
-                .reduce(f64::min)
+        let least = |bound_of: fn(&Subproblem) -> f64| {
+            let choices = self.sets[id].choices.iter();
+            choices.map(|choice| self.rate(choice, bound_of).loss).reduce(f64::min)
         };
         if let (Some(lower), Some(upper)) = (least(|set| set.lower), least(|set| set.upper)) {
             self.sets[id].tighten(lower, upper);
         }
     }
 
-    /// Lists the choices on from a set, unless time runs out.
+    /// Lists the tests that can split a set, unless time runs out.
     fn open(&mut self, id: usize) {
         let (problem, deadline, points) =
             (self.problem, self.deadline, Rc::clone(&self.sets[id].points));
@@ -154,9 +151,9 @@ impl TreeSearch<'_> {
             }
             choices.push(TestChoice { test, cost: problem.test_cost(test, &points), sets });
         }
-        let figures = new.par_iter().map(|(_, part)| initial_bounds(problem, part, deadline));
-        let Some(figures) = figures.collect::<Option<Vec<_>>>() else { return };
-        for ((choice, part), (lower, upper)) in new.into_iter().zip(figures) {
+        let bounds = new.par_iter().map(|(_, part)| initial_bounds(problem, part, deadline));
+        let Some(bounds) = bounds.collect::<Option<Vec<_>>>() else { return };
+        for ((choice, part), (lower, upper)) in new.into_iter().zip(bounds) {
             choices[choice].sets.push(self.add(part, lower, upper));
         }
         self.sets[id].choices = choices;

@@ -3,7 +3,7 @@
 mod purity;
 mod search;
 
-use super::bins::{Binned, ClassSums, NodeRows, order_key};
+use super::bins::{Binned, ClassSums, FeatureGroup, NodeRows, order_key};
 use super::candidate::{BestSplit, Constraints, Cut, RowSums, SplitCandidate};
 use super::examples::Examples;
 use super::finder::{FoundSplit, SplitFinder, TIE, search_groups};
@@ -20,23 +20,15 @@ pub(super) struct AdditiveFinder<'a> {
     binned: &'a Binned,
     constraints: Constraints<'a>,
     criterion: Criterion,
-    /// The impurity of the whole tree's rows, of which most criteria's gains are a share.
-    root_impurity: f64,
+    /// The whole tree's rows: most criteria's gains are a share of their impurity.
+    root: RowSums,
 }
-
-/// A group's cells, which are all zero between searches, and room to list those in use.
-type GroupHistogram = (Vec<ClassSums>, Vec<usize>);
 
 #[derive(Default)]
 pub(super) struct AdditiveScratch {
     pairs: PairStats,
-    histograms: Vec<GroupHistogram>,
-}
-
-/// The node being searched.
-struct AdditiveNode<'a> {
-    rows: NodeRows<'a>,
-    feature_weights: &'a [f64],
+    /// One for each group. A nominal group's is all zero between searches.
+    histograms: Vec<Vec<ClassSums>>,
 }
 
 impl<'a> AdditiveFinder<'a> {
@@ -47,18 +39,12 @@ impl<'a> AdditiveFinder<'a> {
         criterion: Criterion,
         root: &[u32],
     ) -> Self {
-        let mut finder = Self { examples, binned, constraints, criterion, root_impurity: 0.0 };
-        let root = || {
-            finder
-                .collect_rows(root, &mut PairStats::default())
-                .map_or(RowSums::default(), |(sums, _)| sums)
-        };
-        finder.root_impurity = match criterion {
-            Criterion::Aodha => -purity::aodha(root()),
-            Criterion::Gini => -purity::gini(root()),
-            Criterion::Entropy => -purity::entropy(root()),
-            _ => 0.0,
-        };
+        let mut finder =
+            Self { examples, binned, constraints, criterion, root: RowSums::default() };
+        if criterion != Criterion::SignedPair {
+            finder.root =
+                finder.collect_rows(root, &mut PairStats::default()).unwrap_or_default().0;
+        }
         finder
     }
 
@@ -91,75 +77,73 @@ impl<'a> AdditiveFinder<'a> {
         (sums[0][1] > 0.0 && sums[1][1] > 0.0).then_some((RowSums::of(sums), squares))
     }
 
-    /// The best split. Its strength is its gain divided by `worth`.
+    /// The best split of a node under a criterion's `purity`.
     fn search(
         &self,
-        node: &AdditiveNode,
-        (sums, squares): (RowSums, f64),
+        positions: &[u32],
+        feature_weights: &[f64],
+        AdditiveScratch { pairs, histograms }: &mut AdditiveScratch,
         purity: impl Fn(RowSums) -> f64 + Sync,
-        worth: f64,
-        histograms: &mut Vec<GroupHistogram>,
     ) -> Option<FoundSplit> {
-        let variance = self.examples.weight_per_row * sums.variance(squares);
-        let tolerance =
-            TIE * if self.criterion == Criterion::SignedPair { worth } else { -purity(sums) };
-        let constraints = &self.constraints;
-        let search = AdditiveSearch { constraints, node: sums, purity, variance, tolerance };
-        let mut best = BestSplit::new(tolerance);
-        let positions = node.rows.positions;
-        search_groups(
-            &self.binned.groups,
-            positions.len(),
-            histograms,
-            &mut best,
-            |group, memory, best| {
-                let (resolution, (histogram, reached)) = (group.at(BINS), memory);
-                histogram.resize(resolution.bins.len(), ClassSums::default());
-                group.fill(resolution, node.rows, histogram);
-                for (column, view) in group.views(resolution) {
-                    let (feature, bins) = (column.feature, view.bins());
-                    let weight = node.feature_weights[feature];
-                    let sums = |bin: usize| RowSums::of(histogram[column.cells.start + bin]);
-                    view.bins_reached(positions, reached);
-                    if weight > 0.0 && group.nominal {
-                        let level = |&bin: &usize| LevelStats {
-                            value: bins[bin].low,
-                            bin,
-                            sums: sums(bin),
-                        };
-                        search.levels(feature, weight, reached.iter().map(level), best);
-                    } else if weight > 0.0 {
-                        let numbers = reached.strip_prefix(&[0]).unwrap_or(reached).iter();
-                        let steps = numbers.map(|&bin| (bins[bin].high, sums(bin)));
-                        let steps = steps.filter(|step| step.1.size > 0.0);
-                        search.numbers(feature, weight, sums(0), steps, best);
-                    }
+        let (node, squares) = self.collect_rows(positions, pairs)?;
+        let rows = pairs.node_rows(positions, 0..positions.len());
+        // What gains are compared with for ties, and for the stopping rule.
+        let (impurity, reference) = match self.criterion {
+            Criterion::SignedPair => (squares / node.size, squares / node.size),
+            Criterion::Bahnsen => (-purity(node), -purity(node)),
+            _ => (-purity(node), -purity(self.root)),
+        };
+        let variance = self.examples.weight_per_row * node.variance(squares);
+        let (constraints, tolerance) = (&self.constraints, TIE * impurity);
+        let search = AdditiveSearch { constraints, node, purity, variance, tolerance };
+        let in_group = |group: &FeatureGroup, cells: &mut Vec<ClassSums>, best: &mut BestSplit| {
+            if !group.nominal {
+                cells.clear();
+            }
+            cells.resize(group.at(BINS).bins.len(), ClassSums::default());
+            group.fill(group.at(BINS), rows, cells);
+            for view in group.columns(BINS) {
+                let (feature, bins) = (view.column().feature, view.bins());
+                let (weight, cells) =
+                    (feature_weights[feature], &mut cells[view.column().cells.clone()]);
+                if group.nominal {
+                    let level = |bin: usize| {
+                        let sums = RowSums::of(std::mem::take(&mut cells[bin]));
+                        LevelStats { value: bins[bin].low, bin, sums }
+                    };
+                    let levels = view.levels_reached(positions).into_iter().map(level);
+                    search.levels(feature, weight, levels, best);
+                } else if weight > 0.0 {
+                    let steps =
+                        bins.iter().zip(&*cells).map(|(bin, &it)| (bin.high, RowSums::of(it)));
+                    let steps = steps.skip(1).filter(|step| step.1.size > 0.0);
+                    search.numbers(feature, weight, RowSums::of(cells[0]), steps, best);
                 }
-            },
-        );
-        let winner = best.winner().map(|winner| {
-            self.refine_threshold(node, &search, histograms, &winner).unwrap_or(winner)
-        });
-        for (group, (histogram, _)) in self.binned.groups.iter().zip(histograms) {
-            group.erase(group.at(BINS), node.rows.positions, histogram);
-        }
-        let SplitCandidate { gain, feature, cut } = winner?;
-        let strength = gain / node.feature_weights[feature] / worth;
-        Some(FoundSplit { feature, cut, strength, bin_scale: 1.0 })
+            }
+        };
+        let groups = &self.binned.groups;
+        let best =
+            search_groups(groups, positions.len(), histograms, tolerance, in_group).winner()?;
+        let (weight, cells) =
+            (feature_weights[best.feature], &histograms[self.binned.places[best.feature].0]);
+        let SplitCandidate { gain, feature, cut } =
+            self.refine_threshold(rows, weight, &search, cells, &best).unwrap_or(best);
+        Some(FoundSplit { feature, cut, strength: gain / weight / reference, bin_scale: 1.0 })
     }
 
     /// Tries every value in the two bins that meet at the winning edge.
     fn refine_threshold(
         &self,
-        node: &AdditiveNode,
+        NodeRows { positions, classes, stats }: NodeRows,
+        weight: f64,
         search: &AdditiveSearch<impl Fn(RowSums) -> f64>,
-        histograms: &[GroupHistogram],
+        histogram: &[ClassSums],
         &SplitCandidate { feature, ref cut, .. }: &SplitCandidate,
     ) -> Option<SplitCandidate> {
         let &Cut::Numbers { high, .. } = cut else { return None };
-        let lane = self.binned.lane(feature, BINS);
-        let (bins, edge) = (lane.bins(), lane.bin_of(high));
-        let cells = &histograms[self.binned.group_of(feature)].0[lane.column().cells.clone()];
+        let view = self.binned.column(feature, BINS);
+        let (bins, edge) = (view.bins(), view.bin_of(high));
+        let cells = &histogram[view.column().cells.clone()];
         let sums_in = |cells: &[ClassSums]| {
             cells.iter().fold(RowSums::default(), |sums, &cell| sums + RowSums::of(cell))
         };
@@ -167,9 +151,8 @@ impl<'a> AdditiveFinder<'a> {
         let first = open.next()?;
         let more = open.count();
 
-        let (code_at, value_at) = (lane.finest_bin_at(), self.examples.values(feature));
-        let [low, high] = [first, first + more + 1].map(|bin| lane.code_of(bin));
-        let NodeRows { positions, classes, stats } = node.rows;
+        let (code_at, value_at) = (view.bin_at(), self.examples.values(feature));
+        let [low, high] = [first, first + more + 1].map(|bin| view.code_of(bin));
         let is_inside = |&index: &usize| code_at(positions[index]).wrapping_sub(low) < high - low;
         let row = |index: usize| {
             let mut own = ClassSums::default();
@@ -183,7 +166,7 @@ impl<'a> AdditiveFinder<'a> {
         });
         let below = (first > 1).then(|| (bins[first - 1].high, sums_in(&cells[1..first])));
         let steps = below.into_iter().chain(values);
-        let (mut best, weight) = (BestSplit::new(search.tolerance), node.feature_weights[feature]);
+        let mut best = BestSplit::new(search.tolerance);
         search.numbers(feature, weight, RowSums::of(cells[0]), steps, &mut best);
         best.winner()
     }
@@ -195,25 +178,16 @@ impl SplitFinder for AdditiveFinder<'_> {
     fn find(
         &self,
         positions: &[u32],
-        feature_weights: &[f64],
+        weights: &[f64],
         _: f64,
         scratch: &mut AdditiveScratch,
     ) -> Option<FoundSplit> {
-        let AdditiveScratch { pairs, histograms } = scratch;
-        let totals @ (sums, squares) = self.collect_rows(positions, pairs)?;
-        let node =
-            &AdditiveNode { rows: pairs.node_rows(positions, 0..positions.len()), feature_weights };
-        let root = self.root_impurity;
         match self.criterion {
-            Criterion::SignedPair => {
-                self.search(node, totals, purity::signed_pair, squares / sums.size, histograms)
-            }
-            Criterion::Bahnsen => {
-                self.search(node, totals, purity::bahnsen, -purity::bahnsen(sums), histograms)
-            }
-            Criterion::Aodha => self.search(node, totals, purity::aodha, root, histograms),
-            Criterion::Gini => self.search(node, totals, purity::gini, root, histograms),
-            Criterion::Entropy => self.search(node, totals, purity::entropy, root, histograms),
+            Criterion::SignedPair => self.search(positions, weights, scratch, purity::signed_pair),
+            Criterion::Bahnsen => self.search(positions, weights, scratch, purity::bahnsen),
+            Criterion::Aodha => self.search(positions, weights, scratch, purity::aodha),
+            Criterion::Gini => self.search(positions, weights, scratch, purity::gini),
+            Criterion::Entropy => self.search(positions, weights, scratch, purity::entropy),
             Criterion::Pair | Criterion::All => unreachable!("not an additive criterion"),
         }
     }

@@ -1,7 +1,7 @@
 //! The best split of one column under a criterion that adds up over children.
 
 use crate::learn::candidate::{BestSplit, Constraints, RowSums, SplitCandidate};
-use crate::learn::levels::{LevelGains, LevelSearch, LevelStats};
+use crate::learn::levels::{LevelGains, LevelSearch, LevelStats, running_sums};
 
 /// One node under a criterion whose gain is the children's `purity` less the node's.
 pub(in crate::learn) struct AdditiveSearch<'a, Purity> {
@@ -60,10 +60,7 @@ impl<Purity: Fn(RowSums) -> f64> AdditiveSearch<'_, Purity> {
             levels.filter(|level| self.is_occupied(level.sums)).collect();
         let Self { constraints, node, variance, tolerance, .. } = *self;
         let search = LevelSearch { constraints, feature, node, variance, tolerance };
-        if let Some((gain, cut)) = search.best(&mut levels, &mut &*self, best.least_gain() / weight)
-        {
-            best.offer(SplitCandidate { gain: gain * weight, feature, cut });
-        }
+        search.offer_best(&mut levels, weight, &mut &*self, best);
     }
 
     /// Sums found by subtraction have rounding errors where they should have zeros.
@@ -87,11 +84,6 @@ impl<Purity: Fn(RowSums) -> f64> LevelGains for &AdditiveSearch<'_, Purity> {
     }
 
     fn prefixes(&mut self, ranked: &[LevelStats]) -> Vec<f64> {
-        let mut left = RowSums::default();
-        let gain_with = |level: &LevelStats| {
-            left = left + level.sums;
-            self.gain(left)
-        };
-        ranked[..ranked.len() - 1].iter().map(gain_with).collect()
+        running_sums(&ranked[..ranked.len() - 1]).map(|left| self.gain(left)).collect()
     }
 }

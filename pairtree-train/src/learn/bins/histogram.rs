@@ -20,17 +20,6 @@ impl FeatureGroup {
     pub fn fill(&self, resolution: &Resolution, rows: NodeRows, histogram: &mut [ClassSums]) {
         by_width!(fill, self.width())(self, &resolution.cell_of_code, rows, histogram);
     }
-
-    /// Zeroes a histogram that these positions filled.
-    pub fn erase(&self, resolution: &Resolution, positions: &[u32], histogram: &mut [ClassSums]) {
-        if histogram.len() <= 4 * positions.len() * self.width() {
-            return histogram.fill(ClassSums::default());
-        }
-        for &code in positions.iter().copied().flat_map(self.codes()) {
-            histogram[usize::from(resolution.cell_of_code[usize::from(code)])] =
-                ClassSums::default();
-        }
-    }
 }
 
 fn fill<const WIDTH: usize>(

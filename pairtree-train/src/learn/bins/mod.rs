@@ -9,7 +9,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::examples::Examples;
-use crate::core::{Kind, Schema, UNSEEN_LEVEL};
+use crate::core::{Feature, Kind, Schema, UNSEEN_LEVEL};
 pub(super) use column::ColumnView;
 pub(super) use histogram::{ClassSums, NodeRows};
 pub(super) use quantiles::{from_order_key, order_key};
@@ -63,8 +63,6 @@ impl Bin {
 /// Columns of one kind, stored row by row so that one pass fills all their histograms.
 pub(super) struct FeatureGroup {
     pub nominal: bool,
-    /// The largest share of the rows in which one of its columns is not blank.
-    pub filled: f64,
     /// The codes by position, then by column. No two columns share a code.
     codes: Vec<u16>,
     /// From the finest, whose cells are the codes themselves, each half as fine as the last.
@@ -94,19 +92,16 @@ pub(super) struct BinnedColumn {
 /// Every feature, binned.
 pub(super) struct Binned {
     pub groups: Vec<FeatureGroup>,
-    /// Each feature's group, and its place in that group's rows.
-    places: Vec<(usize, usize)>,
+    /// Each feature's group, and its lane there.
+    pub places: Vec<(usize, usize)>,
 }
 
 impl Binned {
-    pub fn group_of(&self, feature: usize) -> usize {
-        self.places[feature].0
-    }
-
     /// A feature at the resolution that [`FeatureGroup::at`] gives.
-    pub fn lane(&self, feature: usize, bins: usize) -> ColumnView<'_> {
+    pub fn column(&self, feature: usize, bins: usize) -> ColumnView<'_> {
         let (group, lane) = self.places[feature];
-        ColumnView::new(&self.groups[group], self.groups[group].at(bins), lane)
+        let group = &self.groups[group];
+        ColumnView { group, resolution: group.at(bins), lane }
     }
 }
 
@@ -117,30 +112,19 @@ pub(super) fn bin_features(
     finest: usize,
     coarsest: usize,
 ) -> Binned {
-    let features_of = |nominal: bool| {
-        let all = schema.features.iter().enumerate();
-        let most_codes = |kind: &Kind| match kind {
-            Kind::Nominal(levels) => nominal.then_some(levels.len() + 2),
-            Kind::Numeric => (!nominal).then_some(finest),
-        };
-        into_groups(
-            all.filter_map(|(at, feature)| Some((at, most_codes(&feature.kind)?))).collect(),
-        )
-    };
-    let numeric = features_of(false).into_par_iter().map(|features| {
-        let binned = features.par_iter().map(|&at| of_numbers(&examples.rows.features[at], finest));
-        let mut group = FeatureGroup::new(examples, &features, binned.collect(), finest);
-        group.coarsen_to(coarsest);
+    let (nominal, numeric): (Vec<usize>, Vec<usize>) =
+        (0..schema.features.len()).partition(|&at| schema.features[at].kind != Kind::Numeric);
+    let mut members = group_features(schema, &numeric, FINEST);
+    members.extend(group_features(schema, &nominal, FINEST));
+    let group = |features: Vec<usize>| {
+        let bin =
+            |&at: &usize| bin_feature(&examples.rows.features[at], &schema.features[at], finest);
+        let (binned, nominal) = (features.par_iter().map(bin), nominal.contains(&features[0]));
+        let mut group = FeatureGroup::new(examples, &features, binned.collect(), nominal, finest);
+        group.coarsen_to(if nominal { finest } else { coarsest });
         group
-    });
-    let nominal = features_of(true).into_par_iter().map(|features| {
-        let binned = features.iter().map(|&feature| of_levels(&examples.rows.features[feature]));
-        FeatureGroup {
-            nominal: true,
-            ..FeatureGroup::new(examples, &features, binned.collect(), 0)
-        }
-    });
-    let groups: Vec<FeatureGroup> = numeric.chain(nominal).collect();
+    };
+    let groups: Vec<FeatureGroup> = members.into_par_iter().map(group).collect();
     let mut places = vec![(0, 0); schema.features.len()];
     for (index, group) in groups.iter().enumerate() {
         for (lane, column) in group.finest().columns.iter().enumerate() {
@@ -150,13 +134,24 @@ pub(super) fn bin_features(
     Binned { groups, places }
 }
 
-/// The width that spreads the columns evenly over the fewest groups.
-pub(super) fn group_width(columns: usize) -> usize {
-    columns.div_ceil(columns.div_ceil(GROUP_WIDTH).max(1)).max(1)
+/// Spreads features evenly over the fewest groups. One that may need over `most_bins` is alone.
+pub(super) fn group_features(
+    schema: &Schema,
+    features: &[usize],
+    most_bins: usize,
+) -> Vec<Vec<usize>> {
+    let (wide, narrow): (Vec<usize>, Vec<usize>) = features.iter().partition(|&&at| {
+        matches!(&schema.features[at].kind, Kind::Nominal(levels) if levels.len() + 2 > most_bins)
+    });
+    let width = narrow.len().div_ceil(narrow.len().div_ceil(GROUP_WIDTH).max(1)).max(1);
+    narrow.chunks(width).chain(wide.chunks(1)).map(Vec::from).collect()
 }
 
-/// Each number's bin, and at most `most` bins, of which the first is the blanks'.
-pub(super) fn of_numbers(values: &[f32], most: usize) -> (Vec<u16>, Vec<Bin>) {
+/// Each row's bin, and the bins, of which the first is the blanks'. Numbers get at most `most`.
+pub(super) fn bin_feature(values: &[f32], feature: &Feature, most: usize) -> (Vec<u16>, Vec<Bin>) {
+    if feature.kind != Kind::Numeric {
+        return bin_levels(values);
+    }
     let (mut codes, fine) = quantiles::bin_column(values, most);
     let mut wanted = most - 1;
     loop {
@@ -170,25 +165,8 @@ pub(super) fn of_numbers(values: &[f32], most: usize) -> (Vec<u16>, Vec<Bin>) {
     }
 }
 
-/// Divides features, each with a bound on its codes, into groups of about equal width.
-fn into_groups(features: Vec<(usize, usize)>) -> Vec<Vec<usize>> {
-    let width = group_width(features.len());
-    let (mut groups, mut codes): (Vec<Vec<usize>>, usize) = (Vec::new(), 0);
-    for (feature, most_codes) in features {
-        codes += most_codes;
-        match groups.last_mut() {
-            Some(group) if group.len() < width && codes <= 1 << 16 => group.push(feature),
-            _ => {
-                groups.push(vec![feature]);
-                codes = most_codes;
-            }
-        }
-    }
-    groups
-}
-
 /// One bin for the blanks, one for each level up to the last present, and one for unseen levels.
-pub(super) fn of_levels(values: &[f32]) -> (Vec<u16>, Vec<Bin>) {
+fn bin_levels(values: &[f32]) -> (Vec<u16>, Vec<Bin>) {
     let levels = values.iter().map(|&level| (level + 1.0) as u16).max().unwrap_or(0);
     // With every code taken by a level, the search counts unseen levels among the blanks.
     let unseen = levels.wrapping_add(1);
@@ -204,9 +182,10 @@ impl FeatureGroup {
         examples: &Examples,
         features: &[usize],
         binned: Vec<(Vec<u16>, Vec<Bin>)>,
+        nominal: bool,
         bins_wanted: usize,
     ) -> Self {
-        let mut finest = Resolution::empty(bins_wanted);
+        let mut finest = Resolution { bins_wanted, ..Resolution::default() };
         for (&feature, (_, bins)) in features.iter().zip(&binned) {
             let first = finest.push_column(feature, bins);
             finest.cell_of_code.extend((first..first + bins.len()).map(|cell| cell as u16));
@@ -214,14 +193,12 @@ impl FeatureGroup {
         let starts = finest.columns.iter().map(|column| column.cells.start as u16);
         let columns = starts.zip(binned.into_iter().map(|(codes, _)| codes)).collect();
         let codes = by_width!(interleave, features.len())(columns, &examples.order);
-        let blanks = finest.columns.iter().map(|column| finest.bins[column.cells.start].rows).min();
-        let filled = 1.0 - f64::from(blanks.unwrap_or(0)) / examples.len() as f64;
-        Self { nominal: false, filled, codes, resolutions: vec![finest] }
+        Self { nominal, codes, resolutions: vec![finest] }
     }
 
     fn coarsen_to(&mut self, coarsest: usize) {
         while let Some(fine) = self.resolutions.last().filter(|fine| fine.bins_wanted > coarsest) {
-            let mut coarse = Resolution::empty(fine.bins_wanted / 2);
+            let mut coarse = Resolution { bins_wanted: fine.bins_wanted / 2, ..Default::default() };
             let mut cell_of_cell = Vec::new();
             for column in &fine.columns {
                 let own = &fine.bins[column.cells.clone()];
@@ -249,24 +226,18 @@ impl FeatureGroup {
         enough.unwrap_or(&self.resolutions[0])
     }
 
-    /// Its columns at one resolution.
-    pub fn views<'a>(
-        &'a self,
-        at: &'a Resolution,
-    ) -> impl Iterator<Item = (&'a BinnedColumn, ColumnView<'a>)> {
-        at.columns.iter().zip((0..).map(|lane| ColumnView::new(self, at, lane)))
+    /// Its columns at the resolution that [`Self::at`] gives.
+    pub fn columns(&self, bins: usize) -> impl Iterator<Item = ColumnView<'_>> {
+        (0..self.width()).map(move |lane| ColumnView {
+            group: self,
+            resolution: self.at(bins),
+            lane,
+        })
     }
 
     /// The codes at each position, given the group's width.
     pub fn rows<const WIDTH: usize>(&self) -> &[[u16; WIDTH]] {
         self.codes.as_chunks().0
-    }
-
-    /// The codes of every column at a position.
-    #[inline]
-    pub fn codes<'a>(&'a self) -> impl Fn(u32) -> &'a [u16] {
-        let (codes, width) = (&self.codes[..], self.width());
-        move |position| &codes[position as usize * width..][..width]
     }
 }
 
@@ -287,15 +258,6 @@ fn interleave<const WIDTH: usize>(columns: Vec<(u16, Vec<u16>)>, order: &[u32]) 
 }
 
 impl Resolution {
-    fn empty(bins_wanted: usize) -> Self {
-        Self { bins_wanted, ..Self::default() }
-    }
-
-    /// The sides that blanks can take in a split: two, if any column has them.
-    pub fn sides(&self) -> usize {
-        1 + usize::from(self.columns.iter().any(|column| column.has_blanks))
-    }
-
     /// Returns the column's first cell.
     fn push_column(&mut self, feature: usize, bins: &[Bin]) -> usize {
         let first = self.bins.len();

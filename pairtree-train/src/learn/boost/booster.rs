@@ -1,18 +1,15 @@
 //! Gradient boosting of the logistic loss, with leaf-wise trees and integer leaf scores.
 
-use std::ops::SubAssign;
-
 use rayon::prelude::*;
 
 use super::BoostContext;
-use super::gradients::{GradientPair, Target};
-use super::leaf_ids::RowSplit;
+use super::gradients::{GradientPair, Gradients, Target};
+use super::leaf_ids::{self, RowSplit};
+use super::rows::{self, BoostRows, Histogram};
 use super::search::LeafSearch;
-use super::shards::{LeafHistogram, Shards};
 use super::tiles::{TILE, TileGroup, Tiles};
-use crate::core::between;
-use crate::core::{Ensemble, Node, Rule, Scale, Split, Test, Totals, Tree};
-use crate::learn::candidate::{Constraints, Cut, SplitCandidate};
+use crate::core::{Ensemble, Node, Rule, Scale, Split, Test, Totals, Tree, between};
+use crate::learn::candidate::{BestSplit, Constraints, Cut, SplitCandidate};
 use crate::learn::monotone::ValueRange;
 use crate::learn::{Splits, logit, partition, sum};
 
@@ -41,9 +38,8 @@ pub(super) struct BoostParams {
 
 pub(super) struct Booster<'a> {
     context: &'a BoostContext<'a>,
-    tiles: &'a Tiles,
     params: BoostParams,
-    shards: Shards<'a>,
+    rows: BoostRows<'a>,
     /// The leaf id and gradient sum of each node of the current tree.
     nodes: Vec<(u8, GradientPair)>,
     /// The log-odds before any tree.
@@ -53,25 +49,19 @@ pub(super) struct Booster<'a> {
     edge_weights: Vec<Vec<f32>>,
 }
 
-/// A leaf of the growing tree that can be split.
-struct LeafCandidate {
-    leaf: OpenLeaf,
-    best: SplitCandidate,
-}
-
+/// A leaf of the growing tree that may yet be split.
 struct OpenLeaf {
     node: usize,
     depth: usize,
-    size: f64,
-    histogram: LeafHistogram,
+    histogram: Histogram,
 }
 
 impl<'a> Booster<'a> {
-    /// `tiles`, `sizes` and `targets` are of the same rows.
+    /// `tiles`, `weights` and `targets` are of the same rows.
     pub fn new(
         context: &'a BoostContext,
         tiles: &'a Tiles,
-        sizes: Option<&'a [f64]>,
+        weights: Option<&'a [f64]>,
         targets: &[Target],
         params: BoostParams,
     ) -> Self {
@@ -80,14 +70,13 @@ impl<'a> Booster<'a> {
         };
         let prior = (weighted(|target| target.probability) + params.dispersion / 2.0)
             / (weighted(|_| 1.0) + params.dispersion);
-
+        let gradients = Gradients::new(targets, (prior / (1.0 - prior)) as f32);
         let edge_weights =
             |group: &TileGroup| vec![params.new_threshold_weight as f32; group.cells()];
         Self {
             context,
-            tiles,
             params,
-            shards: Shards::new(tiles, sizes, targets, (prior / (1.0 - prior)) as f32),
+            rows: BoostRows { tiles, weights, gradients, ids: vec![0; targets.len()] },
             nodes: Vec::new(),
             bias: logit(prior),
             min_hessian: (params.min_leaf * prior * (1.0 - prior)).max(1e-9),
@@ -97,10 +86,10 @@ impl<'a> Booster<'a> {
 
     /// Excludes all but about `kept` of each column's thresholds, at random.
     pub fn thin_thresholds(&mut self, kept: u32, random: &mut fastrand::Rng) {
-        for (group, edge_weights) in self.tiles.groups.iter().zip(&mut self.edge_weights) {
-            for lane in group.lanes.iter().filter(|lane| !lane.nominal) {
-                let edges = lane.cells.len() as u32;
-                edge_weights[lane.cells.clone()]
+        for (group, edge_weights) in self.rows.tiles.groups.iter().zip(&mut self.edge_weights) {
+            for column in group.columns.iter().filter(|column| !column.nominal) {
+                let edges = column.cells.len() as u32;
+                edge_weights[column.cells.clone()]
                     .fill_with(|| f32::from(random.u32(..edges) < kept));
             }
         }
@@ -113,25 +102,21 @@ impl<'a> Booster<'a> {
 
     /// A row's odds so far.
     pub fn odds(&self, row: usize) -> f32 {
-        self.shards.odds(row)
+        self.rows.gradients.odds(row)
     }
 
     /// The model that these trees make.
     pub fn assemble(&self, mut trees: Vec<Tree>) -> Ensemble {
         let BoostContext { config, mean_gaps, .. } = self.context;
-        if trees.is_empty() {
-            trees.push(Tree { nodes: vec![LEAF] });
-        }
-        sum::assemble(config, trees, self.bias, self.unit(), |unit| Scale::Odds {
-            unit,
-            mean_gaps: *mean_gaps,
-        })
+        trees.resize(trees.len().max(1), Tree { nodes: vec![LEAF] });
+        let scale = |unit| Scale::Odds { unit, mean_gaps: *mean_gaps };
+        sum::assemble(config, trees, self.bias, self.unit(), scale)
     }
 
     /// The same, with the training rows counted in each node.
     pub fn finish(&self, mut trees: Vec<Tree>) -> Ensemble {
         trees.resize(trees.len().max(1), Tree { nodes: vec![LEAF] });
-        super::totals::count_rows(self.context, &mut trees);
+        rows::count_rows(&self.context.examples, &self.context.tiles, &mut trees);
         self.assemble(trees)
     }
 
@@ -158,39 +143,38 @@ impl<'a> Booster<'a> {
     /// Its scores are 0 until [`Self::step`].
     pub fn grow(&mut self, allowed: &[f64], leaves: usize) -> (Tree, f64) {
         let (mut tree, mut gain) = (Tree { nodes: vec![LEAF] }, 0.0);
-        let histogram = self.shards.start_tree();
-        let first_column = self.tiles.groups.first().zip(histogram.first());
-        let sum =
-            first_column.map(|(group, cells)| cells[group.lanes[0].cells.clone()].iter().sum());
+        self.rows.start_tree();
+        let histogram = self.rows.histogram(0);
+        // Each row is in one bin of any column.
+        let first_column = self.rows.tiles.groups.first().zip(histogram.first());
+        let sum = first_column.map(|(group, it)| it[group.columns[0].cells.clone()].iter().sum());
         self.nodes = vec![(0, sum.unwrap_or_default())];
-        let mut open = Vec::new();
-        if self.may_split(0) {
-            let root = OpenLeaf { node: 0, depth: 0, size: self.shards.size, histogram };
-            open.extend(self.candidate(root, allowed));
-        }
+        let root = OpenLeaf { node: 0, depth: 0, histogram };
+        let mut open = Vec::from_iter(self.best_split(root, allowed));
         for splits in 0..leaves - 1 {
-            let most = |a: &usize, b: &usize| open[*a].best.gain.total_cmp(&open[*b].best.gain);
+            let most = |a: &usize, b: &usize| open[*a].1.gain.total_cmp(&open[*b].1.gain);
             let Some(best) = (0..open.len()).max_by(most) else { break };
-            if open[best].best.gain * (splits as f64) < self.params.min_gain_share * gain {
+            let (leaf, best) = open.swap_remove(best);
+            if best.gain * (splits as f64) < self.params.min_gain_share * gain {
                 break;
             }
-            let LeafCandidate { leaf, best } = open.swap_remove(best);
-            let (node, left) = (leaf.node, tree.nodes.len() as u32);
             gain += best.gain;
-            let goes_on = splits + 2 < leaves && self.may_split(leaf.depth + 1);
-            let (test, children) = self.divide(leaf, best, goes_on);
-            tree.nodes[node].split = Some(Split { test, left, right: left + 1 });
+            let (test, left) = (self.divide(&leaf, best), tree.nodes.len() as u32);
+            tree.nodes[leaf.node].split = Some(Split { test, left, right: left + 1 });
             tree.nodes.extend([LEAF; 2]);
-            open.extend(children.into_iter().filter_map(|child| self.candidate(child, allowed)));
+            if splits + 2 < leaves && self.may_split(leaf.depth + 1) {
+                open.extend(self.children(leaf).filter_map(|it| self.best_split(it, allowed)));
+            }
         }
-        self.shards.spare.extend(open.into_iter().map(|candidate| candidate.leaf.histogram));
         (tree, gain)
     }
 
     /// Makes an earlier tree the current one, so that its leaves can be refitted.
     pub fn reassign(&mut self, tree: &Tree) {
-        let (splits, ids) = RowSplit::all(self.tiles, tree);
-        let sums = self.shards.reassign(&splits);
+        let (splits, ids) = RowSplit::all(self.rows.tiles, tree);
+        self.rows.start_tree();
+        self.rows.divide(&splits);
+        let sums = self.rows.leaf_sums(splits.len() + 1);
         self.nodes = ids.into_iter().map(|id| (id, sums[usize::from(id)])).collect();
     }
 
@@ -203,29 +187,28 @@ impl<'a> Booster<'a> {
                 factors[usize::from(id)] = libm::exp(f64::from(change) * self.unit()) as f32;
             }
         }
-        self.shards.advance(&factors);
+        self.rows.gradients.advance(&self.rows.ids, &factors);
     }
 
-    /// Each node's new score, from each leaf's hessian and gradient, within the monotone rules.
+    /// Each node's new score, by a Newton step and within the monotone rules.
     fn scores(&self, tree: &Tree) -> Vec<i32> {
         // Each node's hessian, and its score before monotone constraints.
         let unconstrained = |(node, &(_, sum)): (&Node, &(u8, GradientPair))| {
-            let sums = self.shards.units.read(sum);
+            let sums = self.rows.gradients.units.read(sum);
             let hessian = sums.size + self.params.l2;
             (hessian, f64::from(node.score) + STEPS * sums.net() / hessian)
         };
         let mut outputs: Vec<(f64, f64)> =
             tree.nodes.iter().zip(&self.nodes).map(unconstrained).collect();
-        let splits = || {
-            tree.nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.split.as_ref()?)))
-        };
-        for (at, split) in splits().rev() {
+        let splits =
+            tree.nodes.iter().enumerate().filter_map(|(at, it)| Some((at, it.split.as_ref()?)));
+        for (at, split) in splits.clone().rev() {
             let ((a, left), (b, right)) =
                 (outputs[split.left as usize], outputs[split.right as usize]);
             outputs[at] = (a + b, (a * left + b * right) / (a + b));
         }
         let mut ranges = vec![ValueRange::ANY; outputs.len()];
-        for (at, Split { test, left, right }) in splits() {
+        for (at, Split { test, left, right }) in splits {
             let (left, right) = (*left as usize, *right as usize);
             let directions = &self.context.config.directions;
             [ranges[left], ranges[right]] =
@@ -242,7 +225,7 @@ impl<'a> Booster<'a> {
         self.context.config.options.max_depth.is_none_or(|most| depth < most)
     }
 
-    fn candidate(&mut self, leaf: OpenLeaf, allowed: &[f64]) -> Option<LeafCandidate> {
+    fn best_split(&self, leaf: OpenLeaf, allowed: &[f64]) -> Option<(OpenLeaf, SplitCandidate)> {
         let config = self.context.config;
         let constraints = &Constraints {
             splits: config.options.splits.unwrap_or(Splits::Subset),
@@ -250,100 +233,80 @@ impl<'a> Booster<'a> {
             directions: &config.directions,
         };
         let BoostParams { l2, dispersion, new_threshold_weight, .. } = self.params;
-        let (units, sum) = (self.shards.units, self.nodes[leaf.node].1);
+        let (units, sum) = (self.rows.gradients.units, self.nodes[leaf.node].1);
         let level_weight = new_threshold_weight.sqrt();
         let search = LeafSearch { constraints, units, sum, l2, dispersion, level_weight, allowed };
-        let groups = self.tiles.par_groups().zip(&leaf.histogram).zip(&self.edge_weights);
+        let groups = self.rows.tiles.par_groups().zip(&leaf.histogram).zip(&self.edge_weights);
         let partials =
             groups.map(|((group, cells), edge_weights)| search.search(group, cells, edge_weights));
-        let found = partials.reduce_with(|mut all, partial| {
-            all.merge(partial);
-            all
-        });
-        let Some(best) = found.and_then(|found| found.winner()) else {
-            self.shards.spare.push(leaf.histogram);
-            return None;
-        };
-        Some(LeafCandidate { leaf, best })
+        let best = partials.reduce_with(BestSplit::merge)?.winner()?;
+        self.may_split(leaf.depth).then_some((leaf, best))
     }
 
-    /// Divides a leaf between two new nodes. Returns the test and, if the tree `goes_on`, both.
-    fn divide(
-        &mut self,
-        leaf: OpenLeaf,
-        best: SplitCandidate,
-        goes_on: bool,
-    ) -> (Test, Vec<OpenLeaf>) {
+    /// Divides a leaf between two new nodes, and returns the test.
+    fn divide(&mut self, leaf: &OpenLeaf, best: SplitCandidate) -> Test {
         let SplitCandidate { feature, cut, .. } = best;
-        let (first, mut children) = (self.nodes.len(), Vec::new());
-        let test = match cut {
+        match cut {
             Cut::Numbers { high, blank_left } => {
                 let rule = Rule::AtMost(self.threshold(feature, high));
                 let test =
                     Test { feature: feature as u16, rule, blank_left: blank_left == Some(true) };
-                let left_is_larger = self.apply(leaf, &test, goes_on.then_some(&mut children));
-                Test { blank_left: blank_left.unwrap_or(left_is_larger), ..test }
+                self.apply(leaf, &test);
+                Test { blank_left: blank_left.unwrap_or_else(|| self.left_is_larger()), ..test }
             }
             Cut::Groups(groups) => {
-                let split = |test: &Test| self.apply(leaf, test, goes_on.then_some(&mut children));
-                let (test, swapped) = partition::by_levels(feature, groups, split);
-                if swapped {
-                    self.nodes.swap(first, first + 1);
-                    children.iter_mut().for_each(|child| child.node = 2 * first + 1 - child.node);
-                    children.reverse();
-                }
+                let (test, swapped) = partition::by_levels(feature, groups, |test| {
+                    self.apply(leaf, test);
+                    self.left_is_larger()
+                });
+                let left = self.nodes.len() - 2;
+                self.nodes[left..].rotate_left(swapped.into());
                 test
             }
             Cut::EachLevel(_) => unreachable!("boosting makes two-way splits"),
-        };
-        (test, children)
+        }
     }
 
-    /// Sends a leaf's rows to two new nodes, and says whether the left one is the larger. Of the
-    /// `children`, only the smaller is read; the other's histogram is what remains of the leaf's.
-    fn apply(
-        &mut self,
-        mut leaf: OpenLeaf,
-        test: &Test,
-        children: Option<&mut Vec<OpenLeaf>>,
-    ) -> bool {
-        let (tiles, first, (from, sum)) = (self.tiles, self.nodes.len(), self.nodes[leaf.node]);
-        let split = RowSplit::new(tiles, test, from, first.div_ceil(2) as u8);
-        let feature = usize::from(test.feature);
-        let cells = &leaf.histogram[tiles.places[feature].0][tiles.lane(feature).cells.clone()];
+    /// Sends a leaf's rows to two new nodes.
+    fn apply(&mut self, leaf: &OpenLeaf, test: &Test) {
+        let (tiles, (from, sum)) = (self.rows.tiles, self.nodes[leaf.node]);
+        let (feature, to) = (usize::from(test.feature), self.nodes.len().div_ceil(2) as u8);
+        let split = RowSplit::new(tiles, test, from, to);
+        let cells = &leaf.histogram[tiles.places[feature].0][tiles.column(feature).cells.clone()];
         let passing = cells.iter().zip(&split.passes).filter(|&(_, &passes)| passes);
         let left: GradientPair = passing.map(|(cell, _)| cell).sum();
-        self.nodes.extend([(from, left), (split.to, sum - left)]);
+        self.nodes.extend([(from, left), (to, sum - left)]);
+        self.rows.divide(&[split]);
+    }
 
-        let smaller = self.shards.smaller_child(&split);
-        let (moved, part) = self.shards.divide(&split, children.is_some().then_some(smaller));
-        let sizes = [leaf.size - moved, moved];
-        if let Some((children, part)) = children.zip(part) {
-            let groups = tiles.par_groups().zip(&mut leaf.histogram).zip(&part);
-            groups.for_each(|((group, rest), part)| {
-                group.combine(rest, part, GradientPair::sub_assign)
-            });
-            let mut histograms = [part, leaf.histogram];
-            histograms.rotate_left(usize::from(smaller != from));
-            let child = |(side, histogram): (usize, LeafHistogram)| OpenLeaf {
-                node: first + side,
-                depth: leaf.depth + 1,
-                size: sizes[side],
-                histogram,
-            };
-            children.extend(histograms.into_iter().enumerate().map(child));
-        } else {
-            self.shards.spare.push(leaf.histogram);
-        }
-        sizes[0] > sizes[1]
+    /// The leaf ids of the latest split's children.
+    fn latest_ids(&self) -> [u8; 2] {
+        [2, 1].map(|back| self.nodes[self.nodes.len() - back].0)
+    }
+
+    fn left_is_larger(&self) -> bool {
+        let [left, right] = self.latest_ids().map(|id| self.rows.size(id));
+        left > right
+    }
+
+    /// The children of the leaf just divided. Only the smaller is read; the other's histogram is
+    /// what remains of the leaf's.
+    fn children(&self, leaf: OpenLeaf) -> impl Iterator<Item = OpenLeaf> {
+        let [left, right] = self.latest_ids().map(|id| leaf_ids::count(&self.rows.ids, id));
+        let smaller = usize::from(right < left);
+        let part = self.rows.histogram(self.latest_ids()[smaller]);
+        let mut histograms = [self.rows.combine(leaf.histogram, &part, |a, b| a - b), part];
+        histograms.rotate_left(1 - smaller);
+        let (nodes, depth) = (self.nodes.len() - 2.., leaf.depth + 1);
+        nodes.zip(histograms).map(move |(node, histogram)| OpenLeaf { node, depth, histogram })
     }
 
     /// The threshold above the bin that ends at `high`. It lies between the whole column's
     /// values, not the node's, so that every tree which cuts there shares it.
     fn threshold(&mut self, feature: usize, high: f32) -> f32 {
-        let lane = self.tiles.lane(feature);
-        let bin = 1 + lane.bins[1..].partition_point(|bin| bin.high < high);
-        self.edge_weights[self.tiles.places[feature].0][lane.cells.start + bin] = 1.0;
-        between(high, lane.bins.get(bin + 1).map_or(f32::INFINITY, |next| next.low))
+        let column = self.rows.tiles.column(feature);
+        let bin = 1 + column.bins[1..].partition_point(|bin| bin.high < high);
+        self.edge_weights[self.rows.tiles.places[feature].0][column.cells.start + bin] = 1.0;
+        between(high, column.bins.get(bin + 1).map_or(f32::INFINITY, |next| next.low))
     }
 }

@@ -10,7 +10,7 @@ use crate::learn::examples::Examples;
 
 const LEARNING_RATE: f64 = 0.1;
 
-/// The l2 and the least leaf of slow boosting, on a table of at least `FULL_SIZE` rows.
+/// The L2 penalty and the minimum leaf size of slow boosting, on a table of at least `FULL_SIZE` rows.
 const L2: f64 = 50.0;
 const MIN_LEAF: f64 = 20.0;
 const FULL_SIZE: f64 = 20_000.0;
@@ -35,31 +35,26 @@ impl<'a> BoostContext<'a> {
         let gap = |at: u32| examples.weight(at) * examples.savings[at as usize].abs();
         let mean_gap =
             ((0..rows.len as u32).map(gap).sum::<f64>() / examples.size).max(f64::MIN_POSITIVE);
-        let target = |at: u32| match config.is_per_row() {
-            true => Target {
-                probability: examples.is_positive(at).into(),
-                weight: examples.weight(at) as f32,
-            },
-            false => Target {
-                probability: (examples.savings[at as usize] > 0.0).into(),
-                weight: (gap(at) / mean_gap) as f32,
-            },
+        let target = |at: u32| {
+            let (class, weight) = match config.is_per_row() {
+                true => (examples.is_positive(at), examples.weight(at)),
+                false => (examples.savings[at as usize] > 0.0, gap(at) / mean_gap),
+            };
+            Target { probability: class.into(), weight: weight as f32 }
         };
         let targets: Vec<Target> = (0..rows.len as u32).map(target).collect();
-        let (dispersion, mean_gaps) = (
-            dispersion(&targets, &examples) * examples.weight_per_row,
-            mean_gaps(&examples, mean_gap),
-        );
+        let dispersion = dispersion(&targets, &examples) * examples.weight_per_row;
+        let mean_gaps = mean_gaps(&examples, mean_gap);
         Ok(Self { config, examples, tiles, targets, mean_gaps, progress, dispersion })
     }
 
-    /// Boosts every row in the slow params.
+    /// A booster of every row, with [`Self::slow_params`].
     pub(super) fn slow_booster(&self, targets: &[Target]) -> Booster<'_> {
-        let sizes = self.examples.rows.weights.as_deref();
-        Booster::new(self, &self.tiles, sizes, targets, self.slow_params())
+        let weights = self.examples.rows.weights.as_deref();
+        Booster::new(self, &self.tiles, weights, targets, self.slow_params())
     }
 
-    /// Small, damped steps, for fitting the noisy targets themselves.
+    /// Small, regularised steps, for fitting the noisy targets themselves.
     pub(super) fn slow_params(&self) -> BoostParams {
         let options = self.config.options;
         let share = (self.examples.effective_rows() / FULL_SIZE).min(1.0);

@@ -3,9 +3,10 @@
 use std::num::Wrapping;
 
 use multiversion::multiversion;
+use rayon::prelude::*;
 
-use super::leaf_ids::LeafIds;
-use super::tiles::{RUN, TILE, padded};
+use super::rows::SHARD_ROWS;
+use super::tiles::{TILE, padded};
 use crate::learn::candidate::RowSums;
 
 /// A gradient in the high half and a hessian in the low, both in whole [`GradientUnits`]. One integer
@@ -15,6 +16,9 @@ pub(super) type GradientPair = Wrapping<u64>;
 /// The sum of all rows' absolute gradients, and that of their hessians, in fixed-point units. The
 /// rest of an `i32` absorbs the rounding of the largest table.
 const UNITS_IN_ALL: f64 = 2e9;
+
+/// The rows whose floating-point sums are taken together.
+pub(super) const BLOCK: usize = 8 * TILE;
 
 /// Keeps the odds and their inverse finite.
 const MOST_ODDS: f32 = 1e30;
@@ -34,14 +38,6 @@ pub(super) struct GradientUnits {
 }
 
 impl GradientUnits {
-    /// The finest units in which no sum overflows, given what [`Gradients::advance`] returned.
-    pub fn for_sums(sums: &[[f64; 2]]) -> Self {
-        let unit = |half: usize| {
-            sums.iter().map(|sums| sums[half]).sum::<f64>().max(1e-200) / UNITS_IN_ALL
-        };
-        Self { hessian: unit(0), gradient: unit(1) }
-    }
-
     #[inline(always)]
     pub fn read(self, Wrapping(pair): GradientPair) -> RowSums {
         let (hessian, gradient) = (f64::from(pair as i32), f64::from((pair >> 32) as i32));
@@ -59,6 +55,8 @@ struct TargetTile {
 pub(super) struct Gradients {
     tiles: Vec<TargetTile>,
     pub rounded: Vec<[GradientPair; TILE]>,
+    /// The finest units in which no sum overflows.
+    pub units: GradientUnits,
 }
 
 impl Gradients {
@@ -69,23 +67,30 @@ impl Gradients {
             odds: [odds; TILE],
         };
         let tiles: Vec<TargetTile> = targets.chunks(TILE).map(tile).collect();
-        Self { rounded: vec![[Wrapping(0); TILE]; tiles.len()], tiles }
+        let rounded = vec![[Wrapping(0); TILE]; tiles.len()];
+        let mut gradients = Self { tiles, rounded, units: GradientUnits::default() };
+        gradients.advance(&vec![0; targets.len()], &[1.0; TILE]);
+        gradients
     }
 
     pub fn odds(&self, row: usize) -> f32 {
         self.tiles[row / TILE].odds[row % TILE]
     }
 
-    /// Multiplies each row's odds by its leaf's factor. Returns, for each run, the sums of the new
-    /// hessians and absolute gradients.
-    pub fn advance(&mut self, ids: &LeafIds, factors: &[f32; TILE]) -> Vec<[f64; 2]> {
-        let runs = self.tiles.chunks_mut(RUN / TILE).zip(ids.chunks(RUN));
-        runs.map(|(tiles, ids)| scale(tiles, ids, factors)).collect()
+    /// Multiplies each row's odds by the factor of its leaf, whose id is in `ids`.
+    pub fn advance(&mut self, ids: &[u8], factors: &[f32; TILE]) {
+        let blocks = self.tiles.par_chunks_mut(BLOCK / TILE).zip(ids.par_chunks(BLOCK));
+        let blocks = blocks.with_min_len(SHARD_ROWS / BLOCK);
+        let sums: Vec<_> = blocks.map(|(tiles, ids)| scale(tiles, ids, factors)).collect();
+        let [hessian, gradient] = [0, 1]
+            .map(|half| sums.iter().map(|it| it[half]).sum::<f64>().max(1e-200) / UNITS_IN_ALL);
+        self.units = GradientUnits { hessian, gradient };
     }
 
     /// Brings [`Self::rounded`] up to date.
-    pub fn round(&mut self, units: GradientUnits) {
-        round(&self.tiles, units, &mut self.rounded);
+    pub fn round(&mut self) {
+        let tiles = self.tiles.par_iter().zip(&mut self.rounded).with_min_len(SHARD_ROWS / TILE);
+        tiles.for_each(|(tile, rounded)| round(tile, self.units, rounded));
     }
 }
 
@@ -100,6 +105,7 @@ impl TargetTile {
     }
 }
 
+/// Returns the sums of the new hessians and absolute gradients.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
 fn scale(tiles: &mut [TargetTile], ids: &[u8], factors: &[f32; TILE]) -> [f64; 2] {
     // A sum for each place in a tile fixes the order of addition at any width of vector.
@@ -122,16 +128,14 @@ fn scale(tiles: &mut [TargetTile], ids: &[u8], factors: &[f32; TILE]) -> [f64; 2
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
-fn round(tiles: &[TargetTile], units: GradientUnits, gradients: &mut [[GradientPair; TILE]]) {
+fn round(tile: &TargetTile, units: GradientUnits, gradients: &mut [GradientPair; TILE]) {
     // Adding this leaves the nearest integer in the low bits. An `as` cast would not vectorise.
     const SHIFTER: f64 = (3u64 << 51) as f64;
     let whole = |value: f32, per_unit: f64| (f64::from(value) * per_unit + SHIFTER).to_bits();
     let per_unit = [1.0 / units.hessian, 1.0 / units.gradient];
-    for (tile, gradients) in tiles.iter().zip(gradients) {
-        for (row, pair) in gradients.iter_mut().enumerate() {
-            let [hessian, gradient] = tile.derivatives(row);
-            let low = whole(hessian, per_unit[0]) & u64::from(u32::MAX);
-            *pair = Wrapping(whole(gradient, per_unit[1]) << 32 | low);
-        }
+    for (row, pair) in gradients.iter_mut().enumerate() {
+        let [hessian, gradient] = tile.derivatives(row);
+        let low = whole(hessian, per_unit[0]) & u64::from(u32::MAX);
+        *pair = Wrapping(whole(gradient, per_unit[1]) << 32 | low);
     }
 }

@@ -8,11 +8,8 @@ use std::ops::AddAssign;
 use multiversion::multiversion;
 use wide::u8x16;
 
-use super::tiles::{TILE, TileCodes, Tiles, padded};
-use crate::core::{Rule, Test, Tree};
-
-/// A leaf id for each of some rows, starting at a tile's first.
-pub(super) type LeafIds = [u8];
+use super::tiles::{TILE, Tiles, padded};
+use crate::core::{Test, Tree};
 
 /// Moves the rows of leaf `from` that fail a test to leaf `to`.
 pub(super) struct RowSplit {
@@ -21,27 +18,20 @@ pub(super) struct RowSplit {
     pub passes: Vec<bool>,
     /// The first bin that passes and the distance to the last, if all between them do.
     span: Option<(u8, u8)>,
-    pub from: u8,
-    pub to: u8,
+    from: u8,
+    to: u8,
 }
 
 impl RowSplit {
     pub fn new(tiles: &Tiles, test: &Test, from: u8, to: u8) -> Self {
         let feature = usize::from(test.feature);
-        let bins = &tiles.lane(feature).bins;
-        let mut passes = vec![false; bins.len().max(TILE)];
-        passes[0] = test.blank_left;
-        match &test.rule {
-            &Rule::AtMost(threshold) => {
-                passes[1..=bins[1..].partition_point(|bin| bin.high <= threshold)].fill(true);
-            }
-            Rule::OneOf(levels) => levels.iter().for_each(|&at| passes[usize::from(at) + 1] = true),
-        }
-        let (low, count) =
-            (passes.iter().take_while(|&&it| !it).count(), passes.iter().filter(|&&it| it).count());
+        let bins = &tiles.column(feature).bins;
+        let mut passes = Vec::from_iter(bins.iter().map(|bin| test.passes(bin.high)));
+        passes.resize(bins.len().max(TILE), false);
+        let low = passes.iter().take_while(|&&it| !it).count();
+        let count = passes.iter().filter(|&&it| it).count();
         let is_span = count > 0 && !passes[low..low + count].contains(&false);
-        let span = is_span.then(|| (low as u8, (count - 1) as u8));
-        Self { feature, passes, span, from, to }
+        Self { feature, passes, span: is_span.then(|| (low as u8, (count - 1) as u8)), from, to }
     }
 
     /// A tree's splits, and each node's leaf id. Parents must come before their children.
@@ -57,64 +47,45 @@ impl RowSplit {
     }
 }
 
-/// Applies a row split to the leaf ids that start at tile `first`.
+/// Applies a split to the leaf ids that start at tile `first`.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
-pub(super) fn divide(tiles: &Tiles, first: usize, ids: &mut LeafIds, split: &RowSplit) {
-    #[inline(always)]
-    fn sweep<T: Copy>(
-        ids: &mut LeafIds,
-        cells: &[T],
-        split: &RowSplit,
-        passes: impl Fn(T) -> bool,
-    ) {
-        let (from, to) = (split.from, split.to);
-        for (id, &cell) in ids.iter_mut().zip(cells) {
-            *id = if (*id == from) & !passes(cell) { to } else { *id };
-        }
-    }
-    let table = &split.passes[..];
+pub(super) fn divide(tiles: &Tiles, first: usize, ids: &mut [u8], split: &RowSplit) {
+    let &RowSplit { feature, ref passes, span, from, to } = split;
     for (tile, ids) in (first..).zip(ids.chunks_mut(TILE)) {
-        match (tiles.tile_codes(split.feature, tile), split.span) {
-            (TileCodes::Bytes(codes), Some((low, span))) => {
-                sweep(ids, codes, split, |code| code.wrapping_sub(low) <= span);
+        let passed = match (tiles.codes(feature, tile), span) {
+            ([codes], Some((low, span))) => codes.map(|code| code.wrapping_sub(low) <= span),
+            ([codes], None) => codes.map(|code| passes[..TILE][usize::from(code)]),
+            (bytes, _) => {
+                let code = |row: usize| u16::from_le_bytes([bytes[0][row], bytes[1][row]]);
+                padded((0..TILE).map(|row| passes[usize::from(code(row))]))
             }
-            (TileCodes::Bytes(codes), None) => {
-                let table = &table[..TILE];
-                let passes = padded(codes.iter().map(|&code| table[usize::from(code)]));
-                sweep(ids, &passes, split, |passes| passes);
-            }
-            (TileCodes::Words(codes), _) => {
-                let passes = padded(codes.iter().map(|&code| table[usize::from(code)]));
-                sweep(ids, &passes, split, |passes| passes);
-            }
+        };
+        for (id, passed) in ids.iter_mut().zip(&passed) {
+            *id = if (*id == from) & !passed { to } else { *id };
         }
     }
 }
 
 /// How many rows are in a leaf.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
-pub(super) fn count(ids: &LeafIds, wanted: u8) -> usize {
+pub(super) fn count(ids: &[u8], leaf: u8) -> usize {
     // Short enough for a byte to hold the count.
-    let in_run = |run: &[u8]| run.iter().map(|&id| u8::from(id == wanted)).sum::<u8>();
+    let in_run = |run: &[u8]| run.iter().map(|&id| u8::from(id == leaf)).sum::<u8>();
     let (runs, rest) = ids.as_chunks::<128>();
     runs.iter().map(|run| usize::from(in_run(run))).sum::<usize>() + usize::from(in_run(rest))
 }
 
 /// Adds each row's value to the sum of its leaf.
 #[inline]
-pub(super) fn sum_by_leaf<T: Copy + Default + AddAssign>(
-    ids: &LeafIds,
-    values: &[T],
-    sums: &mut [T],
-) {
+pub(super) fn sum_by_leaf<T: Copy + Default + AddAssign>(ids: &[u8], values: &[T], sums: &mut [T]) {
     // Neighbours often share a leaf, and would wait for each other at a single sum.
     let mut parts = vec![[T::default(); 4]; sums.len()];
-    let ((ids, last_slots), (values, last_values)) =
+    let ((fours, last), (values, last_values)) =
         (ids.as_chunks::<4>(), values[..ids.len()].as_chunks::<4>());
-    for (ids, values) in ids.iter().zip(values) {
+    for (ids, values) in fours.iter().zip(values) {
         (0..4).for_each(|at| parts[usize::from(ids[at])][at] += values[at]);
     }
-    last_slots.iter().zip(last_values).for_each(|(&id, &value)| sums[usize::from(id)] += value);
+    last.iter().zip(last_values).for_each(|(&id, &value)| sums[usize::from(id)] += value);
     for (sum, parts) in sums.iter_mut().zip(parts) {
         parts.into_iter().for_each(|part| *sum += part);
     }
@@ -128,6 +99,13 @@ pub(super) struct RowList {
     len: usize,
 }
 
+impl RowList {
+    #[inline]
+    pub fn rows(&self) -> &[u8] {
+        &self.rows[..self.len]
+    }
+}
+
 /// For each byte, the places of its set bits, a byte each, and their number.
 const SET_BITS: [(u64, u8); 256] = {
     let (mut table, mut byte) = ([(0, 0); 256], 1usize);
@@ -139,31 +117,15 @@ const SET_BITS: [(u64, u8); 256] = {
     table
 };
 
-impl RowList {
-    pub const EMPTY: Self = Self { rows: [0; TILE + 8], len: 0 };
-
-    /// A tile's first rows.
-    #[inline]
-    pub fn first(len: usize) -> Self {
-        Self { rows: std::array::from_fn(|row| row as u8), len }
-    }
-
-    #[inline]
-    pub fn rows(&self) -> &[u8] {
-        &self.rows[..self.len]
-    }
-}
-
 /// Lists each tile's rows that are in a leaf, eight at a step and without a branch.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
-pub(super) fn list(ids: &LeafIds, wanted: u8, lists: &mut [RowList]) {
-    for (ids, list) in ids.chunks(TILE).zip(lists) {
-        let ids = <[u8; TILE]>::try_from(ids).unwrap_or_else(|_| {
-            std::array::from_fn(|row| ids.get(row).copied().unwrap_or(!wanted))
-        });
+pub(super) fn list(ids: &[u8], leaf: u8) -> Vec<RowList> {
+    let mut lists = vec![RowList { rows: [0; TILE + 8], len: 0 }; ids.len().div_ceil(TILE)];
+    for (ids, list) in ids.chunks(TILE).zip(&mut lists) {
+        let ids = <[u8; TILE]>::try_from(ids)
+            .unwrap_or_else(|_| std::array::from_fn(|row| ids.get(row).copied().unwrap_or(!leaf)));
         let bits: [u16; TILE / 16] = std::array::from_fn(|at| {
-            u8x16::from_array(ids.as_chunks().0[at]).simd_eq(u8x16::splat(wanted)).to_bitmask()
-                as u16
+            u8x16::from_array(ids.as_chunks().0[at]).simd_eq(u8x16::splat(leaf)).to_bitmask() as u16
         });
         let mut len = 0;
         for (step, &bits) in (0..).zip(bits.map(u16::to_le_bytes).as_flattened()) {
@@ -174,4 +136,5 @@ pub(super) fn list(ids: &LeafIds, wanted: u8, lists: &mut [RowList]) {
         }
         list.len = len;
     }
+    lists
 }

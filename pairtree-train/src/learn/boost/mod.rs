@@ -8,14 +8,13 @@ mod booster;
 mod context;
 mod gradients;
 mod leaf_ids;
+mod rows;
 mod search;
-mod shards;
 mod student;
 mod teacher;
 #[cfg(test)]
 mod tests;
 mod tiles;
-mod totals;
 
 pub(super) use context::BoostContext;
 
@@ -24,8 +23,6 @@ use super::validator::Validator;
 use super::{ENSEMBLE_FOLDS, Fitted, run_jobs};
 use crate::Result;
 use crate::core::{Axis, Ensemble, Grid, Training};
-use student::Student;
-use teacher::FoldTeacher;
 
 /// The most leaves in a tree of plain boosting, unless the options say.
 const LEAVES: usize = 8;
@@ -39,9 +36,8 @@ pub(super) fn learn(context: &BoostContext, allowed: &[f64]) -> Result<Fitted> {
     };
     training.splits = ensemble.split_count() as u64;
     training.settings.push(("trees".into(), ensemble.trees.len().to_string()));
-    training
-        .settings
-        .push(("learning-learning_rate".into(), context.slow_params().learning_rate.to_string()));
+    let rate = context.slow_params().learning_rate;
+    training.settings.push(("learning-rate".into(), rate.to_string()));
     Ok(Fitted { ensemble, training, notices: Vec::new() })
 }
 
@@ -70,18 +66,17 @@ fn distil(
 ) -> Result<Ensemble> {
     let BoostContext { config, examples, progress, .. } = context;
     progress.begin("Boosting", Some(2 * folds.count() as u64 + 1));
-    let results: Vec<(FoldTeacher, Vec<f64>)> = run_jobs(examples.len(), folds.count(), |index| {
+    let results = run_jobs(examples.len(), folds.count(), |index| {
         let held_out = folds.fold(index).validation;
         let validator = Validator::new(config, examples, &held_out);
-        let predictions = teacher::teach(context, allowed, &held_out, index)?;
+        let (log_odds, rounds) = teacher::teach(context, allowed, &held_out, index)?;
         progress.advance(1);
         let mut costs = Vec::new();
         let record = |stage: &Ensemble| validator.cost(stage).map(|cost| costs.push(cost));
-        let student =
-            Student::new(context, &predictions.log_odds, &held_out).learn(allowed, record)?;
+        let student = student::learn(context, allowed, &log_odds, &held_out, record)?;
         costs.push(validator.cost(&student)?);
         progress.advance(1);
-        Ok((predictions, costs))
+        Ok(((log_odds, rounds), costs))
     })?;
 
     let costs_at =
@@ -99,14 +94,10 @@ fn distil(
         baseline: folds.baseline(),
         chosen: (0, stages as u32 - 1),
     });
-    let rounds =
-        results.iter().map(|(predictions, _)| predictions.rounds).sum::<usize>() / results.len();
+    let rounds = results.iter().map(|((_, rounds), _)| rounds).sum::<usize>() / results.len();
     training.settings.push(("teacher-trees".into(), rounds.to_string()));
 
-    let mean = |at: usize| {
-        results.iter().map(|(predictions, _)| predictions.log_odds[at]).sum::<f32>()
-            / results.len() as f32
-    };
-    let mean = Vec::from_iter((0..examples.len()).map(mean));
-    Student::new(context, &mean, &[]).learn(allowed, |_| Ok(()))
+    let sum = |row: usize| results.iter().map(|((log_odds, _), _)| log_odds[row]).sum::<f32>();
+    let mean = Vec::from_iter((0..examples.len()).map(|row| sum(row) / results.len() as f32));
+    student::learn(context, allowed, &mean, &[], |_| Ok(()))
 }

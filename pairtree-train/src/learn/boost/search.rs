@@ -47,37 +47,32 @@ impl LeafSearch<'_> {
         if node.size < 2.0 * self.constraints.min_leaf {
             return found;
         }
+        let (constraints, variance, purity) =
+            (self.constraints, self.dispersion, |it| self.purity(it));
+        let search =
+            AdditiveSearch { constraints, node, purity, variance, tolerance: self.tolerance() };
         let mut edges = ([Wrapping(0); TILE], [0; TILE]);
-        for lane in group.lanes.iter().filter(|lane| self.allowed[lane.feature] > 0.0) {
+        for column in group.columns.iter().filter(|column| self.allowed[column.feature] > 0.0) {
             let (cells, edge_weights) =
-                (&cells[lane.cells.clone()], &edge_weights[lane.cells.clone()]);
-            if !lane.nominal {
-                try_thresholds(self, lane, cells, edge_weights, &mut edges, &mut found);
+                (&cells[column.cells.clone()], &edge_weights[column.cells.clone()]);
+            if !column.nominal {
+                try_thresholds(self, column, cells, edge_weights, &mut edges, &mut found);
                 continue;
             }
-            let (constraints, variance, tolerance) =
-                (self.constraints, self.dispersion, self.tolerance());
-            let search = AdditiveSearch {
-                constraints,
-                node,
-                purity: |it| self.purity(it),
-                variance,
-                tolerance,
-            };
-            let levels = lane.bins.iter().zip(cells).enumerate().map(|(bin, (level, &cell))| {
+            let levels = column.bins.iter().zip(cells).enumerate().map(|(bin, (level, &cell))| {
                 LevelStats { value: level.low, bin, sums: self.units.read(cell) }
             });
-            search.levels(lane.feature, self.level_weight, levels, &mut found);
+            search.levels(column.feature, self.level_weight, levels, &mut found);
         }
         found
     }
 }
 
-/// Weighs every edge of a numeric column at once, in loops that vectorise.
+/// Computes the gain at every bin edge of a numeric column at once, in loops that vectorise.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
 fn try_thresholds(
     search: &LeafSearch,
-    lane: &TileColumn,
+    column: &TileColumn,
     cells: &[GradientPair],
     edge_weights: &[f32],
     (numbers, gains): &mut ([GradientPair; TILE], [i64; TILE]),
@@ -90,19 +85,20 @@ fn try_thresholds(
         *so_far = sum;
     }
     let &LeafSearch { constraints, units, sum: leaf, l2, .. } = search;
-    let (base, direction) = (search.purity(units.read(leaf)), constraints.direction(lane.feature));
+    let (node, feature) = (units.read(leaf), column.feature);
+    let base = search.purity(node);
     let sides: &[_] = if blanks.0 == 0 { &[None] } else { &[Some(false), Some(true)] };
     for &blank_left in sides {
         let start = if blank_left == Some(true) { blanks } else { Wrapping(0) };
         // The bits of a positive number order as it does, and integers have a vector maximum.
         let mut best = 0;
-        for ((gain, &numbers), &edge_weights) in gains.iter_mut().zip(&*numbers).zip(edge_weights) {
-            let (left, right) = (units.read(start + numbers), units.read(leaf - start - numbers));
+        for ((gain, &numbers), &weight) in gains.iter_mut().zip(&*numbers).zip(edge_weights) {
+            let left = units.read(start + numbers);
+            let right = node - left;
             let (a, b) = (left.size + l2, right.size + l2);
             let purity = (left.amounts[1].powi(2) * b + right.amounts[1].powi(2) * a) / (a * b);
-            let allowed = (numbers.0 != 0) & constraints.allow_sides(direction, left, right);
-            *gain =
-                i64::from(allowed) * (f64::from(edge_weights) * (purity - base)).to_bits() as i64;
+            let allowed = (numbers.0 != 0) & constraints.allow(feature, left, node);
+            *gain = i64::from(allowed) * (f64::from(weight) * (purity - base)).to_bits() as i64;
             best = best.max(*gain);
         }
         let gain = f64::from_bits(best as u64);
@@ -111,8 +107,8 @@ fn try_thresholds(
             let bin = 1 + gains.iter().take_while(|&&gain| gain < tied).count();
             found.offer(SplitCandidate::threshold(
                 gain,
-                lane.feature,
-                lane.bins[bin].high,
+                feature,
+                column.bins[bin].high,
                 blank_left,
             ));
         }

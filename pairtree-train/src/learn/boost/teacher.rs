@@ -12,25 +12,19 @@ const LEAVES: [usize; 5] = [8, 16, 6, 12, 24];
 const FEATURE_SHARE: f64 = 0.7;
 const THRESHOLDS: u32 = 32;
 
-/// Trees between checks at the held-out rows, checks without improvement before stopping, and the
-/// most checks.
+/// Trees between early-stopping checks, checks without improvement before stopping, and the most
+/// checks.
 const CHECK_EVERY: usize = 10;
 const PATIENCE: usize = 3;
 const MOST_CHECKS: usize = 100;
 
-/// A teacher at its best.
-pub(super) struct FoldTeacher {
-    /// For every row, held out or not.
-    pub log_odds: Vec<f32>,
-    pub rounds: usize,
-}
-
+/// The log-odds of every row, held out or not, at the best number of trees, and that number.
 pub(super) fn teach(
     context: &BoostContext,
     allowed: &[f64],
     held_out: &[u32],
     fold: usize,
-) -> Result<FoldTeacher> {
+) -> Result<(Vec<f32>, usize)> {
     let mut targets = context.targets.clone();
     held_out.iter().for_each(|&at| targets[at as usize].weight = 0.0);
     let mut booster = context.slow_booster(&targets);
@@ -62,6 +56,5 @@ pub(super) fn teach(
             booster.step(&mut tree);
         }
     }
-    let log_odds = best_odds.into_iter().map(libm::logf).collect();
-    Ok(FoldTeacher { log_odds, rounds: best_check * CHECK_EVERY })
+    Ok((best_odds.into_iter().map(libm::logf).collect(), best_check * CHECK_EVERY))
 }

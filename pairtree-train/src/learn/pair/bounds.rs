@@ -63,7 +63,7 @@ impl GroupBounds {
 fn sum_bands(buffers: &mut BoundBuffers, node: &PairNode, group: &FeatureGroup) -> usize {
     let (resolution, BoundBuffers { histogram, edges, .. }) = (node.resolution(group), buffers);
     let (cells, mut cells_summed) = (resolution.bins.len(), 0);
-    for edges in &mut edges[..resolution.sides()] {
+    for edges in &mut edges[..1 + usize::from(resolution.columns.iter().any(|it| it.has_blanks))] {
         edges.clear();
         edges.resize(cells, EdgeSums::default());
     }
@@ -111,18 +111,15 @@ fn bound_columns(
             }
             let (at_edges, insides) = (&mut at_edges[cells.clone()], &insides[cells.clone()]);
             let mut likely = weight * largest(at_edges);
-            // An edge does not hold the sums that a monotone rule asks for.
-            if node.bands.exact && node.finder.constraints.direction(feature) == 0.0 {
+            // An edge does not hold the sums that a monotone constraint needs.
+            if node.bands.exact && node.finder.constraints.directions[feature] == 0 {
                 // The best edge is nearly always allowed, and then lifts the floor above the rest.
                 while likely >= best.least_gain() {
                     let at = at_edges.iter().take_while(|&&it| weight * it < likely).count();
                     let left = RowSums { size: edges[cells.start + at].size(), amounts: [0.0; 2] };
                     let high = resolution.bins[cells.start + at].high;
-                    node.offer(
-                        best,
-                        SplitCandidate::threshold(likely, feature, high, blank_left),
-                        left,
-                    );
+                    let split = SplitCandidate::threshold(likely, feature, high, blank_left);
+                    node.offer(best, split, left);
                     at_edges[at] = 0.0;
                     likely = weight * largest(at_edges);
                 }

@@ -20,9 +20,9 @@ use nominal::LevelTable;
 pub(super) use pair_stats::PairStats;
 use scan::PairScan;
 
-/// The time to place a row for a scan, in histogram cells. Doubling the bins halves the scans, so
+/// The time that a scan spends on a row, in histogram cells. Doubling the bins halves the scans, so
 /// the total is least where the two take equal time.
-const CELLS_A_PLACING: f64 = 3.0;
+const CELLS_PER_SCANNED_ROW: f64 = 3.0;
 
 /// Bins per column for a node, scaled by `bin_scale`. Noise alone gives an excess of about one over
 /// the root of the rows, and the bound's slack in a bin must stay well under that.
@@ -48,8 +48,6 @@ pub(super) struct PairScratch {
     bands: Bands,
     groups: Vec<(GroupBounds, LevelTable)>,
     scan: PairScan,
-    /// Every feature's bound, as its group and its index there.
-    queue: Vec<(usize, usize)>,
 }
 
 /// The node being searched.
@@ -72,33 +70,33 @@ impl SplitFinder for PairFinder<'_> {
         bin_scale: f64,
         scratch: &mut PairScratch,
     ) -> Option<FoundSplit> {
-        let PairScratch { pairs, bands, groups, scan, queue } = scratch;
+        let PairScratch { pairs, bands, groups, scan } = scratch;
         if !pairs.compute(self.examples, positions) {
             return None;
         }
 
         bands.cut(pairs, bands_for(positions.len()));
         let node = PairNode { finder: self, positions, feature_weights, pairs, bands, bin_scale };
-        let mut best = BestSplit::new(node.tolerance());
-        search_groups(
+        let mut best = search_groups(
             self.groups,
             positions.len(),
             groups,
-            &mut best,
+            node.tolerance(),
             |group, (bounded, levels), best| match group.nominal {
                 true => levels.run(&node, group, best),
                 false => bounded.run(&node, group, best),
             },
         );
 
-        queue.clear();
         scan.work = 0;
+        // Every feature's bound, as its group and its index there.
+        let mut queue = Vec::new();
         for (group, (bounded, _)) in groups.iter().enumerate() {
             queue.extend((0..bounded.features.len()).map(|column| (group, column)));
         }
         let highest = |&(group, column): &(usize, usize)| groups[group].0.features[column].highest;
         queue.sort_by(|a, b| highest(b).total_cmp(&highest(a)));
-        for &(group, column) in queue.iter() {
+        for (group, column) in queue {
             let GroupBounds { features, bounds, .. } = &mut groups[group].0;
             let column = &features[column];
             if column.highest < best.least_gain() {
@@ -114,7 +112,7 @@ impl SplitFinder for PairFinder<'_> {
         let winner = best.winner()?;
         let strength = pairs.neg_log_alpha(winner.gain / feature_weights[winner.feature]);
         let cells: usize = groups.iter().map(|(bounded, _)| bounded.cells_summed).sum();
-        let imbalance = CELLS_A_PLACING * scan.work as f64 / (cells + 1) as f64;
+        let imbalance = CELLS_PER_SCANNED_ROW * scan.work as f64 / (cells + 1) as f64;
         let bin_scale = (bin_scale * imbalance.clamp(0.25, 4.0).sqrt()).clamp(0.4, 4.0);
         Some(FoundSplit { feature: winner.feature, cut: winner.cut, strength, bin_scale })
     }
@@ -126,7 +124,7 @@ impl PairNode<'_> {
     }
 
     fn resolution<'g>(&self, group: &'g FeatureGroup) -> &'g Resolution {
-        group.at(bins_for(self.positions.len(), self.bin_scale * group.filled))
+        group.at(bins_for(self.positions.len(), self.bin_scale))
     }
 
     /// Tries every threshold in the bins whose bound reaches `aim` and could win.
@@ -139,8 +137,8 @@ impl PairNode<'_> {
         scan: &mut PairScan,
         best: &mut BestSplit,
     ) {
-        let lane = ColumnView::new(group, self.resolution(group), column.lane);
-        let (feature, blank_left, bins) = (lane.column().feature, column.blank_left, lane.bins());
+        let view = ColumnView { group, resolution: self.resolution(group), lane: column.lane };
+        let (feature, blank_left, bins) = (view.column().feature, column.blank_left, view.bins());
         let (weight, expected_gain) = (self.feature_weights[feature], self.pairs.expected_gain());
         // A scan starts with a pass over the whole node, so it is cheaper to bridge a short gap.
         let bridge = bounds.len() / 32 + 1;
@@ -163,35 +161,24 @@ impl PairNode<'_> {
             let moving = first + usize::from(settled)..last + 1;
             let lowest = usize::from(blank_left != Some(true));
             let [low, middle, high] =
-                [lowest, moving.start, moving.end].map(|bin| lane.code_of(bin));
-            let code_at = lane.finest_bin_at();
+                [lowest, moving.start, moving.end].map(|bin| view.code_of(bin));
+            let code_at = view.bin_at();
             let ranks = self.positions.iter().map(move |&at| code_at(at).wrapping_sub(low));
             let (sums, pair_gain) = scan.start(self.pairs, ranks, [middle - low, high - middle]);
 
             let mut consider = |key: u32, left: RowSums, pair_gain: f64| {
                 let gain = weight * (pair_gain - expected_gain.at(left.size));
                 if gain >= best.least_gain() {
-                    let high = from_order_key(key);
-                    self.offer(
-                        best,
-                        SplitCandidate::threshold(gain, feature, high, blank_left),
-                        left,
-                    );
+                    let split =
+                        SplitCandidate::threshold(gain, feature, from_order_key(key), blank_left);
+                    self.offer(best, split, left);
                 }
             };
             if settled {
                 consider(order_key(bins[first].high), sums, pair_gain);
             }
-            let Examples { order, rows, .. } = self.finder.examples;
-            let values = &rows.features[feature];
-            // A loop for each step lets the cache misses overlap.
-            let keys = |rows: &mut [u32]| {
-                rows.iter_mut()
-                    .for_each(|row| *row = order[self.positions[*row as usize] as usize]);
-                rows.iter_mut().for_each(|row| *row = values[*row as usize].to_bits());
-                rows.iter_mut().for_each(|bits| *bits = order_key(f32::from_bits(*bits)));
-            };
-            scan.sweep(keys, consider);
+            let value_at = self.finder.examples.values(feature);
+            scan.sweep(|index| order_key(value_at(self.positions[index])), consider);
         }
     }
 

@@ -1,17 +1,16 @@
 //! Pair gains for nominal columns, in one pass.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use wide::f64x2;
 
 use super::PairNode;
 use super::scan::PairScan;
 use crate::learn::Splits;
-use crate::learn::bins::{ClassSums, ColumnView, FeatureGroup, NodeRows, by_width};
-use crate::learn::candidate::{BestSplit, RowSums, SplitCandidate};
+use crate::learn::bins::{BinnedColumn, ClassSums, ColumnView, FeatureGroup, NodeRows, by_width};
+use crate::learn::candidate::{BestSplit, RowSums};
 use crate::learn::levels::{LevelGains, LevelSearch, LevelStats};
 
-/// The memory in which a group of nominal columns is searched.
+/// Buffers for the search of a group of nominal columns.
 #[derive(Debug, Default)]
 pub(super) struct LevelTable {
     /// Each level's weight, and its part in the worth of the pairs that have just one row in the
@@ -19,8 +18,6 @@ pub(super) struct LevelTable {
     pair_gains: Vec<ClassSums>,
     /// Each level's weights and masses, which only the ranking of levels needs.
     stats: Vec<ClassSums>,
-    reached: Vec<usize>,
-    levels: Vec<LevelStats>,
     scan: PairScan,
 }
 
@@ -31,44 +28,27 @@ impl LevelTable {
         self.pair_gains.resize(resolution.bins.len(), ClassSums::default());
         self.stats.resize(resolution.bins.len(), ClassSums::default());
         by_width!(sum_gains, group.width())(group, rows, &pairs.pair_sums, &mut self.pair_gains);
-        let ranks_levels = node.finder.constraints.splits == Splits::Subset;
-        if ranks_levels {
+        if node.finder.constraints.splits == Splits::Subset {
             group.fill(resolution, rows, &mut self.stats);
         }
 
         let sums = pairs.node();
         let variance = node.finder.examples.weight_per_row * sums.variance(pairs.gaps_squared);
-        for (column, lane) in group.views(resolution) {
-            let cells = &mut self.pair_gains[column.cells.clone()];
-            let stats = &mut self.stats[column.cells.clone()];
-            lane.bins_reached(node.positions, &mut self.reached);
-            let (feature, weight) = (column.feature, node.feature_weights[column.feature]);
-            if weight > 0.0 {
-                let bins = lane.bins();
-                let level = |&bin: &usize| LevelStats {
-                    value: bins[bin].low,
-                    bin,
-                    sums: RowSums { size: RowSums::of(cells[bin]).size, ..RowSums::of(stats[bin]) },
-                };
-                self.levels.clear();
-                self.levels
-                    .extend(self.reached.iter().map(level).filter(|level| level.sums.size > 0.0));
-                let (constraints, tolerance) = (&node.finder.constraints, node.tolerance());
-                let search = LevelSearch {
-                    constraints: &constraints,
-                    feature,
-                    node: sums,
-                    variance,
-                    tolerance,
-                };
-
-                let mut gains = Excess { node, cells, lane, scan: &mut self.scan };
-                let found = search.best(&mut self.levels, &mut gains, best.least_gain() / weight);
-                if let Some((excess, cut)) = found {
-                    best.offer(SplitCandidate { gain: excess * weight, feature, cut });
-                }
-            }
-            self.reached.iter().for_each(|&bin| (cells[bin], stats[bin]) = Default::default());
+        let (constraints, tolerance) = (&node.finder.constraints, node.tolerance());
+        for view in group.columns(usize::MAX) {
+            let BinnedColumn { feature, cells, .. } = view.column().clone();
+            let (cells, stats) = (&mut self.pair_gains[cells.clone()], &mut self.stats[cells]);
+            let level = |bin: usize| LevelStats {
+                value: view.bins()[bin].low,
+                bin,
+                sums: RowSums { size: RowSums::of(cells[bin]).size, ..RowSums::of(stats[bin]) },
+            };
+            let levels = view.levels_reached(node.positions).into_iter().map(level);
+            let mut levels = Vec::from_iter(levels.filter(|level| level.sums.size > 0.0));
+            let search = LevelSearch { constraints, feature, node: sums, variance, tolerance };
+            let gains = &mut Excess { node, cells, view, scan: &mut self.scan };
+            search.offer_best(&mut levels, node.feature_weights[feature], gains, best);
+            levels.iter().for_each(|it| (cells[it.bin], stats[it.bin]) = Default::default());
         }
     }
 }
@@ -96,7 +76,7 @@ fn sum_gains<const WIDTH: usize>(
 struct Excess<'a> {
     node: &'a PairNode<'a>,
     cells: &'a [ClassSums],
-    lane: ColumnView<'a>,
+    view: ColumnView<'a>,
     scan: &'a mut PairScan,
 }
 
@@ -113,16 +93,12 @@ impl LevelGains for Excess<'_> {
 
     fn prefixes(&mut self, ranked: &[LevelStats]) -> Vec<f64> {
         let (pairs, positions) = (self.node.pairs, self.node.positions);
-        let ranks: HashMap<usize, u32, foldhash::fast::FixedState> =
-            ranked.iter().map(|level| level.bin).zip(0..).collect();
+        let ranks: HashMap<usize, u32> = ranked.iter().map(|level| level.bin).zip(0..).collect();
         self.scan.start(pairs, positions.iter().map(|_| 0), [0, 1]);
         let (mut gains, expected_gain) = (Vec::new(), pairs.expected_gain());
-        let bin_at = self.lane.bin_at();
-        let keys = |rows: &mut [u32]| {
-            rows.iter_mut().for_each(|row| *row = ranks[&bin_at(positions[*row as usize])]);
-        };
-        self.scan
-            .sweep(keys, |_, left, pair_gain| gains.push(pair_gain - expected_gain.at(left.size)));
+        let bin_at = self.view.bin_at();
+        let key = |index: usize| ranks[&bin_at(positions[index])];
+        self.scan.sweep(key, |_, left, gain| gains.push(gain - expected_gain.at(left.size)));
         gains.pop();
         gains
     }

@@ -69,7 +69,7 @@ impl PairStats {
             self.pair_sums.resize(count, 0.0);
             self.run_starts.resize(count + 1, 0);
         }
-        match examples.weights() {
+        match &examples.weights {
             Some(weights) => self.accumulate(positions, all_savings, cap, |at| weights[at]),
             None => self.accumulate(positions, all_savings, cap, |_| 1.0),
         }

@@ -48,12 +48,8 @@ impl<'a> TreeContext<'a> {
 
     /// The stopping rules to try for a criterion.
     pub fn grid(&self, criterion: Criterion) -> ParamGrid {
-        ParamGrid::new(
-            criterion,
-            self.config,
-            self.examples.effective_rows(),
-            self.examples.weight_per_row,
-        )
+        let examples = &self.examples;
+        ParamGrid::new(criterion, self.config, examples.effective_rows(), examples.weight_per_row)
     }
 
     /// The parameters of a tree that may use every feature.

@@ -35,25 +35,19 @@ impl ParamGrid {
             tried.dedup();
             Axis { name: name.into(), values: given.map_or(tried, |value| vec![value]) }
         };
+        let probability = |step| libm::pow(f64::from(step) / 20.0, weight_per_row).max(1e-300);
+        let [least_z2, most_z2] =
+            [2.0 * reach, (size / 2000.0).max(120.0)].map(|z2| z2 * weight_per_row);
+        let sizes = node_sizes(size).iter().map(|rows| (rows * weight_per_row).round()).collect();
         let down = match criterion {
             Criterion::Pair => axis(
                 "max-prob",
                 options.max_prob,
-                (1..=20)
-                    .map(|step| {
-                        brief(libm::pow(f64::from(step) / 20.0, weight_per_row).max(1e-300))
-                    })
-                    .collect(),
+                (1..=20).map(probability).map(three_digits).collect(),
             ),
-            Criterion::SignedPair => axis(
-                "min-z2",
-                options.min_z2,
-                geometric(
-                    2.0 * reach * weight_per_row,
-                    (size / 2000.0).max(120.0) * weight_per_row,
-                    1.24,
-                ),
-            ),
+            Criterion::SignedPair => {
+                axis("min-z2", options.min_z2, geometric(least_z2, most_z2, 1.24))
+            }
             Criterion::Bahnsen => axis("min-gain", options.min_gain, geometric(1e-4, 0.2, 1.5)),
             Criterion::Aodha => axis("min-gain", options.min_gain, vec![0.0]),
             _ => axis("min-gain", options.min_gain, shares(1.3)),
@@ -68,11 +62,7 @@ impl ParamGrid {
                 axis(MIN_SAVING, options.min_saving, [vec![0.0], shares(1.7)].concat())
             }
             Criterion::SignedPair => axis(MIN_SAMPLES, min_samples, vec![2.0]),
-            _ => axis(
-                MIN_SAMPLES,
-                min_samples,
-                node_sizes(size).iter().map(|rows| (rows * weight_per_row).round()).collect(),
-            ),
+            _ => axis(MIN_SAMPLES, min_samples, sizes),
         };
         let others = StopRule {
             strength: 0.0,
@@ -156,11 +146,11 @@ fn geometric(first: f64, last: f64, ratio: f64) -> Vec<f64> {
     let steps = libm::log(last / first) / libm::log(ratio);
     let steps = steps.round().max(1.0);
     let value = |step: i32| first * libm::pow(last / first, f64::from(step) / steps);
-    (0..=steps as i32).map(value).map(brief).collect()
+    (0..=steps as i32).map(value).map(three_digits).collect()
 }
 
-/// Cut to three digits, so that it prints exactly.
-fn brief(value: f64) -> f64 {
+/// Rounded, so that it prints exactly.
+fn three_digits(value: f64) -> f64 {
     format!("{value:.2e}").parse().unwrap_or(value)
 }
 

@@ -6,17 +6,14 @@ use super::context::TreeContext;
 use super::unpruned::{GrownSplit, StopRule, UnprunedNode, UnprunedTree};
 use crate::Result;
 use crate::core::{Rule, Test};
-
 use crate::learn::candidate::Cut;
-
 use crate::learn::finder::{FoundSplit, SplitFinder};
-use crate::learn::{Criterion, partition, prices};
+use crate::learn::{Criterion, partition, prices, sample_features};
 
 /// Rows above which a subtree is worth handing to another thread.
 const TASK_ROWS: usize = 2048;
 
-/// Buffers for more rows than this are freed once nodes are far smaller; otherwise each thread
-/// would keep as much as its largest node took.
+/// Buffers for more rows than this are freed after use, or each thread would keep that much.
 const KEPT_ROWS: usize = 1 << 20;
 
 /// A multiway split is stored as binary splits: a chain up to this many levels, else halves.
@@ -40,11 +37,10 @@ struct Grower<'a, F: SplitFinder> {
     finder: &'a F,
     context: &'a TreeContext<'a>,
     params: GrowParams<'a>,
-
     /// Each node with its first position and its size, from which the preorder follows.
     finished: Mutex<Vec<(usize, usize, UnprunedNode)>>,
     /// Buffers that finished subtrees have returned.
-    spare: Mutex<Vec<Memory<F::Scratch>>>,
+    spare: Mutex<Vec<F::Scratch>>,
 }
 
 /// A node that is yet to be split. It owns its stretch of the tree's positions.
@@ -67,24 +63,6 @@ struct Multiway {
     meets: StopRule,
 }
 
-#[derive(Default)]
-struct Memory<Scratch> {
-    scratch: Scratch,
-    weights: Vec<f64>,
-    spare: Vec<u32>,
-    /// The size of the largest node that it has served.
-    rows: usize,
-}
-
-impl<Scratch: Default> Memory<Scratch> {
-    fn shrink_for(&mut self, rows: usize) {
-        if self.rows > KEPT_ROWS.max(rows + rows / 2) {
-            *self = Self::default();
-        }
-        self.rows = self.rows.max(rows);
-    }
-}
-
 /// Grows a tree on `positions`, which must rise.
 pub(super) fn grow(
     finder: &impl SplitFinder,
@@ -105,12 +83,10 @@ pub(super) fn grow(
 impl<F: SplitFinder> Grower<'_, F> {
     fn subtree<'s>(&'s self, root: PendingNode<'s>, scope: &rayon::Scope<'s>) {
         let (mut stack, mut finished) = (vec![root], Vec::new());
-        let mut memory: Memory<_> =
-            self.spare.lock().expect("no task panicked").pop().unwrap_or_default();
+        let mut scratch = self.spare.lock().expect("no task panicked").pop().unwrap_or_default();
         while let Some(mut node) = stack.pop().filter(|_| !self.context.progress.cancelled()) {
             let (start, rows) = (node.start, node.positions.len());
-            memory.shrink_for(rows);
-            let Some((split, left_rows, multiway)) = self.split(&mut node, &mut memory) else {
+            let Some((split, left_rows, multiway)) = self.split(&mut node, &mut scratch) else {
                 let stats = self.context.examples.stats(node.positions);
                 finished.push((start, rows, UnprunedNode { stats, ..UnprunedNode::default() }));
                 self.context.progress.advance(rows as u64);
@@ -119,11 +95,7 @@ impl<F: SplitFinder> Grower<'_, F> {
             let PendingNode { mut paid, bin_scale, .. } = node;
             let depth = node.depth + usize::from(!split.continues);
             paid.extend(split.pays.then_some(usize::from(split.test.feature)));
-            finished.push((
-                start,
-                rows,
-                UnprunedNode { split: Some(split), ..UnprunedNode::default() },
-            ));
+            finished.push((start, rows, UnprunedNode { split: Some(split), ..Default::default() }));
 
             let child = |start, positions, multiway| PendingNode {
                 start,
@@ -146,7 +118,7 @@ impl<F: SplitFinder> Grower<'_, F> {
             }
         }
         self.finished.lock().expect("no task panicked").append(&mut finished);
-        self.spare.lock().expect("no task panicked").push(memory);
+        self.spare.lock().expect("no task panicked").push(scratch);
     }
 
     /// Partitions a node. Returns its split, the number of rows on the left, and the rest of a
@@ -154,20 +126,19 @@ impl<F: SplitFinder> Grower<'_, F> {
     fn split(
         &self,
         node: &mut PendingNode,
-        memory: &mut Memory<F::Scratch>,
+        scratch: &mut F::Scratch,
     ) -> Option<(GrownSplit, usize, [Option<Multiway>; 2])> {
-        let continues = node.multiway.is_some();
+        let (continues, depth) = (node.multiway.is_some(), node.depth);
         let (feature, cut, meets) = match node.multiway.take() {
             Some(Multiway { feature, levels, meets }) => (feature, Cut::EachLevel(levels), meets),
             None => {
-                let (found, meets) = self.search(node, memory)?;
+                let (found, meets) = self.search(node, scratch)?;
                 node.bin_scale = found.bin_scale;
                 (found.feature, found.cut, meets)
             }
         };
         let TreeContext { examples, binned, .. } = self.context;
-        let (value_at, positions, spare) =
-            (examples.values(feature), &mut *node.positions, &mut memory.spare);
+        let (value_at, positions) = (examples.values(feature), &mut *node.positions);
         let is_larger = |positions: &[u32], left: usize| {
             examples.size_of(&positions[..left]) > examples.size_of(&positions[left..])
         };
@@ -175,15 +146,15 @@ impl<F: SplitFinder> Grower<'_, F> {
         let test = match cut {
             Cut::Numbers { high, blank_left } => {
                 let (cut, column) =
-                    ((high, blank_left == Some(true)), binned.lane(feature, usize::MAX));
+                    ((high, blank_left == Some(true)), binned.column(feature, usize::MAX));
                 let threshold;
-                (left, threshold) = partition::by_number(cut, column, value_at, positions, spare);
+                (left, threshold) = partition::by_number(cut, column, value_at, positions);
                 let blank_left = blank_left.unwrap_or_else(|| is_larger(positions, left));
                 Test { feature: feature as u16, rule: Rule::AtMost(threshold), blank_left }
             }
             Cut::Groups(groups) => {
                 let (test, swapped) = partition::by_levels(feature, groups, |test| {
-                    left = partition::by_test(test, value_at, positions, spare);
+                    left = partition::by_test(test, value_at, positions);
                     is_larger(positions, left)
                 });
                 if swapped {
@@ -193,13 +164,10 @@ impl<F: SplitFinder> Grower<'_, F> {
                 test
             }
             Cut::EachLevel(mut levels) => {
-                let right = levels.split_off(if levels.len() <= CHAIN_LEVELS {
-                    1
-                } else {
-                    levels.len() / 2
-                });
+                let first_right = if levels.len() <= CHAIN_LEVELS { 1 } else { levels.len() / 2 };
+                let right = levels.split_off(first_right);
                 let test = partition::level_test(feature, &levels);
-                left = partition::by_test(&test, value_at, positions, spare);
+                left = partition::by_test(&test, value_at, positions);
                 rest = [levels, right].map(|levels| {
                     (levels.len() > 1).then_some(Multiway { feature, levels, meets })
                 });
@@ -208,32 +176,29 @@ impl<F: SplitFinder> Grower<'_, F> {
         };
         let pays = prices::is_priced(examples.rows, feature) && !node.paid.contains(&feature);
         let divides = 0 < left && left < positions.len();
-        divides.then_some((GrownSplit { test, meets, continues, pays }, left, rest))
+        divides.then_some((GrownSplit { test, meets, depth, continues, pays }, left, rest))
     }
 
     fn search(
         &self,
         node: &PendingNode,
-        memory: &mut Memory<F::Scratch>,
+        scratch: &mut F::Scratch,
     ) -> Option<(FoundSplit, StopRule)> {
         let GrowParams { stop, max_depth, allowed, cost_penalty, sampling, .. } = self.params;
         let size = self.context.examples.size_of(node.positions);
         if node.depth >= max_depth || size < stop.size || node.positions.len() < 2 {
             return None;
         }
-        let weights = &mut memory.weights;
-        allowed.clone_into(weights);
+        let weights = &mut allowed.to_vec();
         if let Some(seed) = sampling {
             let place = (node.start as u64) << 32 | node.positions.len() as u64;
-            crate::learn::sample_features(
-                weights,
-                0.5,
-                &mut fastrand::Rng::with_seed(seed ^ place),
-            );
+            sample_features(weights, 0.5, &mut fastrand::Rng::with_seed(seed ^ place));
         }
         prices::discount(&self.context.examples, node.positions, &node.paid, cost_penalty, weights);
-        let found =
-            self.finder.find(node.positions, weights, node.bin_scale, &mut memory.scratch)?;
+        let found = self.finder.find(node.positions, weights, node.bin_scale, scratch)?;
+        if node.positions.len() > KEPT_ROWS {
+            *scratch = Default::default();
+        }
         let meets = StopRule { strength: found.strength, size, saving: 0.0 };
         stop.allows(meets).then_some((found, meets))
     }

@@ -10,7 +10,7 @@ mod values;
 pub(super) use context::TreeContext;
 pub(super) use grid::ParamGrid;
 pub(super) use grow::GrowParams;
-use prune::{Prunings, SplitSavings};
+use prune::{SplitSavings, best_prunings};
 pub(super) use unpruned::{StopRule, UnprunedTree};
 pub(super) use values::node_values;
 
@@ -64,11 +64,12 @@ pub(super) fn learn(context: &TreeContext) -> Result<Fitted> {
     let ensemble = pruner.encode(&splits);
 
     let mut notices = Vec::new();
-    if config.options.max_depth.is_none() && pruner.grown.depth(&splits) >= params.max_depth {
+    let is_deepest = pruner.grown.learned(&splits).any(|it| it.depth + 1 >= params.max_depth);
+    if is_deepest && config.options.max_depth.is_none() {
         let limit = params.max_depth;
         notices.push(format!("the tree stopped at the default limit of {limit} splits on a path; --max-depth sets another"));
     }
-    let training = Training { splits: pruner.grown.learned_splits(&splits) as u64, ..training };
+    let training = Training { splits: pruner.grown.learned(&splits).count() as u64, ..training };
     Ok(Fitted { ensemble, training, notices })
 }
 
@@ -90,10 +91,12 @@ impl<'a> Pruner<'a> {
 
     /// The splits that the rules allow, that pay for their tests, and that fit in the blob.
     fn splits(&self, stop: StopRule) -> Vec<usize> {
-        let splits = self.grown.splits(|_, split| stop.allows(split.meets));
+        let mut splits = self.grown.splits(|_, split| stop.allows(split.meets));
         let Some(savings) = &self.savings else { return splits };
         let penalty = stop.saving * self.context.examples.regret(&self.grown.nodes[0].stats);
-        let splits = savings.profitable(&self.grown, &splits, penalty);
+        if penalty > 0.0 || prices::any_priced(self.context.examples.rows) {
+            splits = savings.profitable(&self.grown, &splits, penalty);
+        }
         let config = self.context.config;
         let Some(limit) = config.options.max_bytes else { return splits };
         // No split of a lone tree takes fewer bytes.
@@ -102,8 +105,8 @@ impl<'a> Pruner<'a> {
         if most == splits.len() && fits(&splits) {
             return splits;
         }
-        let prunings = Prunings::new(&self.grown, splits, savings, most);
-        prunings.best(super::largest_that(most, |budget| fits(&prunings.best(budget))))
+        let best = best_prunings(&self.grown, splits, savings, most);
+        best(super::largest_that(most, |budget| fits(&best(budget))))
     }
 
     fn encode(&self, splits: &[usize]) -> Ensemble {

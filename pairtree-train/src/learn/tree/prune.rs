@@ -29,7 +29,7 @@ impl SplitSavings {
             if keeps { 0.0 } else { cost_in(at, positions) - cost_in(child, positions) }
         };
         let (root_cost, mut gains) = (cost_in(0, &positions), vec![0.0; grown.nodes.len()]);
-        let (mut waiting, mut spare) = (vec![(0, &mut positions[..])], Vec::new());
+        let mut waiting = vec![(0, &mut positions[..])];
         while let Some((at, positions)) = waiting.pop() {
             let Some(split) = grown.nodes[at].split.as_ref().filter(|_| !positions.is_empty())
             else {
@@ -40,8 +40,7 @@ impl SplitSavings {
                 gains[at] -=
                     positions.iter().map(|&at| prices::price(examples, feature, at)).sum::<f64>();
             }
-            let passed =
-                partition::by_test(&split.test, examples.values(feature), positions, &mut spare);
+            let passed = partition::by_test(&split.test, examples.values(feature), positions);
             let sides: [_; 2] = positions.split_at_mut(passed).into();
             for (child, positions) in grown.children(at).into_iter().zip(sides) {
                 gains[at] += gain_in(child, at, positions);
@@ -72,77 +71,57 @@ impl SplitSavings {
 
     /// Drops each subtree that saves less than the price of its tests and a `penalty` for each split.
     pub fn profitable(&self, grown: &UnprunedTree, splits: &[usize], penalty: f64) -> Vec<usize> {
-        // The subtrees not yet claimed by a parent: each one's split, what it nets, and how many
-        // splits were kept before it.
-        let mut open: Vec<(usize, f64, usize)> = Vec::new();
-        let mut kept = Vec::new();
+        // What each subtree nets, or `None` if it is dropped.
+        let mut nets = vec![None; grown.nodes.len()];
         for &at in splits.iter().rev() {
-            let (node, mut net, mut before) =
-                (&grown.nodes[at], self.gains[at] - penalty, kept.len());
-            while let Some((_, below, earlier)) = open.pop_if(|(child, ..)| *child < node.end) {
-                (net, before) = (net + below, earlier);
-            }
-            kept.push(at);
-            if net < 0.0 && (penalty > 0.0 || node.split.as_ref().is_some_and(|split| split.pays)) {
-                kept.truncate(before);
-                net = 0.0;
-            }
-            open.push((at, net, before));
+            let below: f64 = grown.children(at).iter().filter_map(|&child| nets[child]).sum();
+            let net = self.gains[at] - penalty + below;
+            let is_free =
+                penalty == 0.0 && grown.nodes[at].split.as_ref().is_some_and(|it| !it.pays);
+            nets[at] = (net >= 0.0 || is_free).then_some(net);
         }
-        kept.reverse();
-        kept
+        grown.splits(|at, _| nets[at].is_some())
     }
 }
 
-/// The best pruning of a tree for every number of splits up to a limit.
-pub(in crate::learn) struct Prunings {
+/// A function that gives the best pruning within any number of splits up to `most`.
+///
+/// It is a knapsack over the preorder: a split is either kept, or skipped with its subtree.
+pub(super) fn best_prunings(
+    grown: &UnprunedTree,
     splits: Vec<usize>,
-    /// For each split, the place in `splits` after its subtree.
-    skips: Vec<usize>,
-    /// For each split and budget, a bit: whether it is best kept.
-    keeps: Vec<u64>,
-    words: usize,
-}
-
-impl Prunings {
-    /// A knapsack over the preorder: a split is either kept, or skipped with its subtree.
-    pub fn new(
-        grown: &UnprunedTree,
-        splits: Vec<usize>,
-        savings: &SplitSavings,
-        most: usize,
-    ) -> Self {
-        let skip = |&at: &usize| splits.partition_point(|&other| other < grown.nodes[at].end);
-        let skips: Vec<usize> = splits.iter().map(skip).collect();
-        let words = most / 64 + 1;
-        let mut keeps = vec![0; splits.len() * words];
-        // The best gain for each budget from a place onwards, for the places still to be skipped to.
-        let mut tails = vec![(splits.len(), vec![0.0; most + 1])];
-        for place in (0..splits.len()).rev() {
-            let after = tails.partition_point(|(start, _)| *start > skips[place]);
-            let (mut best, next) = (tails[after].1.clone(), &tails[tails.len() - 1].1);
-            let gain = savings.gains[splits[place]];
-            for budget in 1..=most {
-                if gain + next[budget - 1] > best[budget] {
-                    best[budget] = gain + next[budget - 1];
-                    keeps[place * words + budget / 64] |= 1 << (budget % 64);
-                }
+    savings: &SplitSavings,
+    most: usize,
+) -> impl Fn(usize) -> Vec<usize> {
+    // For each split, the place in `splits` after its subtree.
+    let skip = |&at: &usize| splits.partition_point(|&other| other < grown.nodes[at].end);
+    let skips: Vec<usize> = splits.iter().map(skip).collect();
+    let words = most / 64 + 1;
+    // For each split and budget, a bit: whether it is best kept.
+    let mut keeps = vec![0_u64; splits.len() * words];
+    // The best gain for each budget from a place onwards, for the places still to be skipped to.
+    let mut tails = vec![(splits.len(), vec![0.0; most + 1])];
+    for place in (0..splits.len()).rev() {
+        let after = tails.partition_point(|(start, _)| *start > skips[place]);
+        let (mut best, next) = (tails[after].1.clone(), &tails[tails.len() - 1].1);
+        let gain = savings.gains[splits[place]];
+        for budget in 1..=most {
+            if gain + next[budget - 1] > best[budget] {
+                best[budget] = gain + next[budget - 1];
+                keeps[place * words + budget / 64] |= 1 << (budget % 64);
             }
-            tails.truncate(after + 1);
-            tails.push((place, best));
         }
-        Self { splits, skips, keeps, words }
+        tails.truncate(after + 1);
+        tails.push((place, best));
     }
-
-    /// The best pruning with at most `budget` splits.
-    pub fn best(&self, mut budget: usize) -> Vec<usize> {
+    move |mut budget| {
         let (mut kept, mut place) = (Vec::new(), 0);
-        while place < self.splits.len() {
-            if self.keeps[place * self.words + budget / 64] >> (budget % 64) & 1 == 1 {
-                kept.push(self.splits[place]);
+        while place < splits.len() {
+            if keeps[place * words + budget / 64] >> (budget % 64) & 1 == 1 {
+                kept.push(splits[place]);
                 (place, budget) = (place + 1, budget - 1);
             } else {
-                place = self.skips[place];
+                place = skips[place];
             }
         }
         kept

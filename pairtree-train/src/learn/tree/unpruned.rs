@@ -22,6 +22,8 @@ pub(in crate::learn) struct GrownSplit {
     pub test: Test,
     /// The strictest rule that it meets. The binary splits of one multiway split share it.
     pub meets: StopRule,
+    /// The splits above it, counting a multiway split once.
+    pub depth: usize,
     /// Whether it continues its parent's multiway split.
     pub continues: bool,
     /// Whether it is the first on its path to read a feature that has a price.
@@ -78,26 +80,9 @@ impl UnprunedTree {
         kept
     }
 
-    /// The number of splits, counting a multiway split once.
-    pub fn learned_splits(&self, splits: &[usize]) -> usize {
-        splits
-            .iter()
-            .filter_map(|&at| self.nodes[at].split.as_ref())
-            .filter(|split| !split.continues)
-            .count()
-    }
-
-    /// The depth of a pruning, counting a multiway split once.
-    pub fn depth(&self, splits: &[usize]) -> usize {
-        let mut open_ends = Vec::new();
-        let depth_of = |&at: &usize| {
-            while open_ends.pop_if(|end| *end <= at).is_some() {}
-            let node = &self.nodes[at];
-            open_ends
-                .extend(node.split.as_ref().filter(|split| !split.continues).map(|_| node.end));
-            open_ends.len()
-        };
-        splits.iter().map(depth_of).max().unwrap_or(0)
+    /// Of these splits, those that do not continue a multiway split.
+    pub fn learned(&self, splits: &[usize]) -> impl Iterator<Item = &GrownSplit> {
+        splits.iter().filter_map(|&at| self.nodes[at].split.as_ref()).filter(|it| !it.continues)
     }
 
     /// The tree made of these splits, with each leaf scored by its index here.

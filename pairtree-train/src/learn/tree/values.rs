@@ -34,10 +34,10 @@ pub(in crate::learn) fn node_values(
         mean_saving(examples, root, 0.0)
     };
     // For each node, its range and its parent, skipping the inner nodes of a multiway split.
-    let mut context = vec![(ValueRange::ANY, 0); values.len()];
+    let mut inherited = vec![(ValueRange::ANY, 0); values.len()];
     for (at, node) in grown.nodes.iter().enumerate() {
         let Some(split) = &node.split else { continue };
-        let (allowed, above) = context[at];
+        let (allowed, above) = inherited[at];
         let parent = if split.continues { above } else { at };
         let children = grown.children(at);
         let unconstrained = |child: usize| match (&grown.nodes[child].stats, config.is_per_row()) {
@@ -46,10 +46,10 @@ pub(in crate::learn) fn node_values(
             }
             (own, false) => mean_saving(examples, own, values[parent]),
         };
-        let outputs = [unconstrained(children[0]), unconstrained(children[1])];
+        let outputs = children.map(unconstrained);
         let ranges = allowed.divide(&split.test, &config.directions, outputs);
-        for ((child, unconstrained), range) in children.into_iter().zip(outputs).zip(ranges) {
-            (values[child], context[child]) = (range.clamp(unconstrained), (range, parent));
+        for ((child, output), range) in children.into_iter().zip(outputs).zip(ranges) {
+            (values[child], inherited[child]) = (range.clamp(output), (range, parent));
         }
     }
     values
