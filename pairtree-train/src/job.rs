@@ -23,55 +23,91 @@ pub struct Trained {
     pub fit_time: Duration,
 }
 
+/// A table that has been read once, to be fitted any number of times.
+#[derive(Debug, Clone)]
+pub struct TrainingSet {
+    data: Dataset,
+    options: TrainOptions,
+    pinned: Option<Model>,
+    load_time: Duration,
+}
+
 /// Reads a table and learns a model from it.
 pub fn train(
     source: Source<'_>,
     options: &TrainOptions,
     progress: &dyn Progress,
 ) -> Result<Trained> {
-    let old = options.schema.as_ref().map(Model::load).transpose()?;
-    let mut options = options.clone();
-    if let Some(old) = &old {
-        pin(&mut options.learn, old)?;
-    }
-    options.learn.check()?;
-    // Taken out, since the options are stored and the model must not depend on the threads.
-    let Some(threads) = options.learn.threads.take() else {
-        return run(source, &options, old.as_ref(), progress);
-    };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let pool = pool.map_err(|cause| {
-        Error::usage(format!("cannot start {threads} threads: {cause}; lower --threads"))
-    })?;
-    pool.install(|| run(source, &options, old.as_ref(), progress))
+    TrainingSet::load(source, options, progress)?.fit(&options.learn, progress)
 }
 
-fn run(
-    source: Source<'_>,
-    options: &TrainOptions,
-    pinned: Option<&Model>,
-    progress: &dyn Progress,
-) -> Result<Trained> {
-    let started = Instant::now();
-    let (decide, seed) =
-        (options.learn.decide.unwrap_or_default(), options.learn.seed.unwrap_or(0));
-    let mut data =
-        Dataset::load(source, &options.data, Purpose { decide, seed, pinned }, progress)?;
-    let read_time = data.parse_time;
+impl TrainingSet {
+    /// Reads a table. Of the options for learning, this fixes `decide`, and the `seed` of a holdout.
+    pub fn load(
+        source: Source<'_>,
+        options: &TrainOptions,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let started = Instant::now();
+        let pinned = options.schema.as_ref().map(Model::load).transpose()?;
+        let learn = checked(&options.learn, pinned.as_ref())?;
+        let (decide, seed) = (learn.decide.unwrap_or_default(), learn.seed.unwrap_or(0));
+        let purpose = Purpose { decide, seed, pinned: pinned.as_ref().map(|model| model as _) };
+        let data =
+            on_threads(learn.threads, || Dataset::load(source, &options.data, purpose, progress))?;
+        Ok(Self { data, options: options.clone(), pinned, load_time: started.elapsed() })
+    }
 
-    // On a thread of the pool, each of the learner's many parallel steps starts without a wake-up.
-    let fitted = rayon::scope(|_| learn::fit(&data.schema, &data.rows, &options.learn, progress));
-    let Fitted { ensemble, training, notices } = fitted?;
-    let given = Options::Train(Box::new(options.clone()));
-    let mut model = Model::new(&data, ensemble, options.learn.parts(), given, training)?;
-    let importance =
-        learn::importance(model.ensemble(), &data.rows, score::money(&model, &data.rows).cost);
-    let holdout = data.holdout.as_ref().map(|rows| score::money(&model, rows));
-    model.record_earnings(importance, holdout);
+    /// Learns a model.
+    pub fn fit(&self, options: &LearnOptions, progress: &dyn Progress) -> Result<Trained> {
+        let (started, data) = (Instant::now(), &self.data);
+        let options = LearnOptions {
+            decide: options.decide.or(self.options.learn.decide),
+            ..options.clone()
+        };
+        let mut learn = checked(&options, self.pinned.as_ref())?;
+        if learn.decide.unwrap_or_default() != data.schema.decide {
+            return Err(Error::usage("the table was loaded with another --decide; load it again"));
+        }
+        // Taken out, since the options are stored and the model must not depend on the threads.
+        on_threads(learn.threads.take(), || {
+            // On a thread of the pool, each of the many parallel steps starts without a wake-up.
+            let fitted = rayon::scope(|_| learn::fit(&data.schema, &data.rows, &learn, progress));
+            let (Fitted { ensemble, training, notices }, parts) = (fitted?, learn.parts());
+            let given = Options::Train(Box::new(TrainOptions { learn, ..self.options.clone() }));
+            let mut model = Model::new(data, ensemble, parts, given, training)?;
+            let importance = learn::importance(
+                model.ensemble(),
+                &data.rows,
+                score::money(&model, &data.rows).cost,
+            );
+            let holdout = data.holdout.as_ref().map(|rows| score::money(&model, rows));
+            model.record_earnings(importance, holdout);
 
-    data.notices.extend(notices);
-    data.notices.extend(pinned.and_then(|old| not_repeated(old, &model)));
-    Ok(Trained { model, notices: data.notices, read_time, fit_time: started.elapsed() - read_time })
+            let mut notices = [data.notices.clone(), notices].concat();
+            notices.extend(self.pinned.as_ref().and_then(|old| not_repeated(old, &model)));
+            let fit_time = self.load_time - data.parse_time + started.elapsed();
+            Ok(Trained { model, notices, read_time: data.parse_time, fit_time })
+        })
+    }
+}
+
+fn checked(options: &LearnOptions, pinned: Option<&Model>) -> Result<LearnOptions> {
+    let mut options = options.clone();
+    pinned.map_or(Ok(()), |old| pin(&mut options, old))?;
+    options.check()?;
+    Ok(options)
+}
+
+fn on_threads<T: Send>(
+    threads: Option<usize>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    let Some(threads) = threads else { return work() };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    let refusal =
+        |cause| Error::usage(format!("cannot start {threads} threads: {cause}; lower --threads"));
+    pool.map_err(refusal)?.install(work)
 }
 
 impl Diagnosis {

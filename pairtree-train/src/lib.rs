@@ -44,5 +44,5 @@ pub mod table;
 pub use crate::core::{
     Error, ErrorKind, Place, Position, Result, output, progress, schema, spell_settings,
 };
-pub use job::{Trained, train};
+pub use job::{Trained, TrainingSet, train};
 pub use model::{Model, TrainOptions};

@@ -286,7 +286,7 @@ fn a_stray_mark_or_a_second_currency_is_not_read_in_silence() {
     table(&sandbox, "x,y", &amounts, 1);
     assert_mentions(
         &sandbox.fails(&format!("train t.csv -o m {COSTS}"), 1),
-        &["line 62", "one currency"],
+        &["line 62", "another unit"],
     );
 }
 

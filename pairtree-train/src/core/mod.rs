@@ -1,14 +1,17 @@
 //! Plain types that every layer shares: the schema, rows, trees, the blob and errors.
 
 pub mod blob;
+pub mod date;
 mod ensemble;
 mod error;
 mod header;
 pub mod limits;
 pub mod loose;
 mod money;
+pub mod number;
 pub mod output;
 pub mod progress;
+mod read_rules;
 mod record;
 mod rows;
 pub mod schema;
@@ -23,6 +26,7 @@ pub use error::{Error, ErrorKind, Place, Position, Result, spell_settings};
 pub use header::{Header, find_columns};
 pub use money::{CostSums, Money, cheapest};
 pub use progress::{Progress, Silent};
+pub use read_rules::{ColumnRule, ReadRules};
 pub use record::{Axis, Grid, Training, Tuned};
 pub use rows::{Price, Rows, Stakes, number_groups, select};
 pub use schema::{Decide, Feature, Kind, Schema, UNSEEN_LEVEL};

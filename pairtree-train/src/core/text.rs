@@ -11,21 +11,6 @@ pub const BLANKS: [&str; 9] = ["", "n/a", "#n/a", "nan", "null", "(null)", "<na>
 pub const NUMBER_BLANKS: [&str; 10] =
     ["na", "n.a", "none", "nil", "missing", "-", "--", "–", "—", "."];
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-
 /// The form in which names and levels are matched: NFKC, lower case, single spaces, nothing
 /// invisible, no full stop after a last letter, and `2` for `2.0`.
 pub fn fold(text: &str) -> Cow<'_, str> {
@@ -83,26 +68,9 @@ pub(crate) fn na_is_blank<'a>(words: impl Iterator<Item = &'a str>) -> bool {
     codes.len() <= rest.len()
 }
 
-/// Whether folded text starts with a date, in any usual order, or is a time of day.
-pub(crate) fn is_date(folded: &str) -> bool {
-    let within =
-        |part: &str, most: u32| part.len() <= 2 && part.parse().is_ok_and(|n: u32| n <= most);
-    let year =
-        |part: &str| part.len() == 4 && part.parse().is_ok_and(|n: u32| (1800..2200).contains(&n));
-    let named = |part: &str| part.len() >= 3 && MONTHS.iter().any(|name| name.starts_with(part));
-    let month = |part: &str| named(part) || within(part, 12);
-    let day = |part: &str| within(part.split('t').next().unwrap_or(part), 31);
-    let parts = folded.split(['-', '/', '.', ' ', ',', ':']).filter(|part| !part.is_empty());
-    match parts.take(3).collect::<Vec<_>>()[..] {
-        [a, b] => (year(a) && month(b) && b.len() > 1) || (month(a) && year(b)),
-        [a, b, c] => {
-            (year(a) && month(b) && day(c))
-                || ((day(a) && month(b) || month(a) && day(b))
-                    && (year(c) || c.len() == 2 && is_digits(c)))
-                || (folded.contains(':') && within(a, 24) && within(b, 59))
-        }
-        _ => false,
-    }
+/// The truth that a folded `true` or `false` stands for, as the number that means the same.
+pub fn truth_number(folded: &str) -> Option<f64> {
+    folded.parse::<bool>().ok().map(f64::from)
 }
 
 /// A cell's text as a message shows it: in quotes, on one line, and cut short if it is long.
@@ -147,13 +115,5 @@ mod tests {
             ["2.0", "-2,00", "02", "2.10", "v2.0"].map(fold),
             ["2", "-2", "02", "2.10", "v2.0"]
         );
-    }
-
-    #[test]
-    fn dates_are_told_from_other_words() {
-        let dates = "2024-01-31|31/01/2024|1/31/24|31.01.2024|31 jan 2024|january 31, 2024|2024-01\
-            |2024-01-31t10:00:00z|2024/01/31 10:00|23:59:01|dec-2011";
-        assert!(dates.split('|').all(is_date));
-        assert!(!"may|30-39|1.2.3|10-20-300|2024-q1|a-b-c|1000-2000|".split('|').any(is_date));
     }
 }

@@ -1,10 +1,16 @@
 //! Works a formula out on the rows of a block.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
-use crate::core::text::{fold, is_number_blank, listed, na_is_blank, quoted, shell_word, trim};
-use crate::formula::{Comparison, Expr, Operator, as_formula, is_iso_date, spell_column};
-use crate::table::{Block, Columns, Field, Numeral, UNREADABLE, is_unreadable};
+use super::field::{Literal, UNREADABLE, is_unreadable};
+use super::levels::value_key;
+use super::{Columns, Field, Usage};
+use crate::core::date;
+use crate::core::number::Numeral;
+use crate::core::text::{fold, is_number_blank, listed, quoted, shell_word};
+use crate::formula::{Comparison, Expr, Operator, as_formula, spell_column};
+use crate::table::Block;
 use crate::{Error, Result};
 
 /// Amounts stay far enough below the largest `f32` for their differences to fit one.
@@ -17,7 +23,9 @@ pub(crate) struct Formula {
     pub option: String,
     pub expr: Expr,
     /// The columns that it reads, in the order of [`Expr::columns`].
-    pub fields: Vec<Field>,
+    pub fields: Vec<Arc<Field>>,
+    /// The quoted levels, each with its column.
+    literals: Vec<(String, Arc<Literal>)>,
 }
 
 /// One formula's work on one block. A word where a number is needed makes the result
@@ -33,15 +41,40 @@ struct Work<'a> {
 }
 
 impl Formula {
-    pub fn bind(expr: Expr, option: &str, columns: &Columns<'_>) -> Result<Self> {
-        let fields: Result<_> =
-            expr.columns().iter().map(|name| columns.field(name, option)).collect();
-        Ok(Self { option: option.into(), fields: fields?, expr })
+    pub fn bind(expr: Expr, option: &str, columns: &Columns) -> Result<Self> {
+        let fields =
+            expr.columns().into_iter().map(|name| columns.field(name, option, Usage::Text));
+        let (fields, mut literals) = (fields.collect::<Result<_>>()?, Vec::new());
+        for part in expr.parts() {
+            let (usage, operands) = match part {
+                Expr::Column(_) => (Usage::Numbers, [part; 2]),
+                Expr::Blank(a) => (Usage::Either, [&**a; 2]),
+                Expr::Compare(comparison, a, b) if !comparison.needs_order() => {
+                    (Usage::Either, [&**a, &**b])
+                }
+                Expr::CompareText(comparison, name, text) if !comparison.needs_order() => {
+                    let notice = format!(
+                        "{option} names {}, which column {} never holds",
+                        quoted(text),
+                        quoted(name)
+                    );
+                    literals.push((name.clone(), columns.literal(text, option, notice)));
+                    continue;
+                }
+                _ => continue,
+            };
+            for operand in operands {
+                if let Expr::Column(name) = operand {
+                    columns.field(name, option, usage)?;
+                }
+            }
+        }
+        Ok(Self { option: option.into(), expr, fields, literals })
     }
 
     /// Parses and binds the value of an option.
-    pub fn parse(text: &str, option: &str, columns: &Columns<'_>) -> Result<Self> {
-        Self::bind(Expr::parse(&as_formula(text, columns.header), option)?, option, columns)
+    pub fn parse(text: &str, option: &str, columns: &Columns) -> Result<Self> {
+        Self::bind(Expr::parse(&as_formula(text, &columns.header), option)?, option, columns)
     }
 
     /// The column that is by itself the whole formula, or its negative, as a profit is.
@@ -76,7 +109,7 @@ impl Formula {
             return Ok(values);
         };
         let (row, option) = (rows[at], &self.option);
-        let blank = self.fields.iter().find(|field| field.number(&field.text(block, row)).is_nan());
+        let blank = self.fields.iter().find(|field| field.number(block, row).is_nan());
         Err(match blank {
             _ if is_unreadable(values[at]) => self.unreadable(block, row),
             Some(field) if values[at].is_nan() => {
@@ -117,15 +150,13 @@ impl Formula {
     }
 
     fn error(&self, block: &Block<'_>, row: u32, problem: &str) -> Error {
-        let cell = |field: &Field| {
+        let cell = |field: &Arc<Field>| {
             format!("column {} holds {}", quoted(&field.name), quoted(&field.text(block, row)))
         };
         let cells = listed(self.fields.iter().map(cell));
         let cells = if cells.is_empty() { cells } else { format!(" ({cells})") };
-        let (place, option) = (block.place(row), &self.option);
-        Error::data(format!(
-            "{place}: {option} {problem}{cells}; correct it, or leave the row out with --where"
-        ))
+        let remedy = "correct it, or leave the row out with --where";
+        Error::data(format!("{} {problem}{cells}; {remedy}", self.option)).at(block.place(row))
     }
 
     /// Names the cell that made the formula unreadable on a row.
@@ -138,7 +169,7 @@ impl Formula {
             match part {
                 Expr::CompareText(comparison, _, date) => {
                     let problem = format!(
-                        "{} is not a date written as 2024-01-31, so {} cannot order it",
+                        "{} is no date, or can be read as two, so {} cannot compare it; write dates as 2024-01-31",
                         quoted(&text),
                         self.option
                     );
@@ -147,7 +178,7 @@ impl Formula {
                 }
                 _ => {
                     let remedy = format!(", or compare it in {} with text in quotes", self.option);
-                    is_unreadable(field.number(&text))
+                    is_unreadable(field.number(block, row))
                         .then(|| field.not_a_number(block, row, &remedy))
                 }
             }
@@ -169,9 +200,27 @@ impl Work<'_> {
             Expr::Compare(comparison, a, b) => self.compare(*comparison, a, b),
             Expr::CompareText(comparison, name, text) => {
                 let field = &self.formula.fields[self.slot(name)];
-                field
+                let values = field
                     .texts(self.block, self.rows)
-                    .map(|cell| compare_text(*comparison, field, cell, text))
+                    .map(|cell| compare_text(*comparison, field, cell, text));
+                for (_, literal) in self
+                    .formula
+                    .literals
+                    .iter()
+                    .filter(|it| it.0 == *name && it.1.folded == fold(text))
+                {
+                    let is_equal = |&row: &u32| {
+                        compare_text(Comparison::Equal, field, &field.text(self.block, row), text)
+                            == 1.0
+                    };
+                    let mut likely = self
+                        .rows
+                        .iter()
+                        .zip(&values)
+                        .filter(|it| *it.1 == truth(*comparison == Comparison::Equal));
+                    literal.matches(likely.any(|it| is_equal(it.0)));
+                }
+                values
             }
             Expr::And(a, b) => self.pair(a, b, |a, b| connect(a, b, false)),
             Expr::Or(a, b) => self.pair(a, b, |a, b| connect(a, b, true)),
@@ -213,17 +262,15 @@ impl Work<'_> {
     /// In a column of words, such a word as `none` is a level and no blank.
     fn blank(&self, expr: &Expr) -> Vec<f64> {
         let Expr::Column(name) = expr else { return self.single(expr, |a| truth(a.is_nan())) };
-        let (field, numbers) = self.column(name);
-        let words = numbers.iter().filter(|&&value| is_unreadable(value)).count();
-        if words <= numbers.iter().filter(|value| !value.is_nan()).count() {
-            return numbers
-                .iter()
-                .map(|&value| truth(value.is_nan() && !is_unreadable(value)))
-                .collect();
+        let field = &self.formula.fields[self.slot(name)];
+        if !field.reading().rule.numeric {
+            return field.texts(self.block, self.rows).map(|text| truth(field.is_blank_word(text)));
         }
-        let texts = field.texts(self.block, self.rows);
-        let na = na_is_blank(texts.texts.iter().map(String::as_str));
-        texts.map(|text| truth(field.is_blank(&fold(text)) || na && fold(text) == "na"))
+        self.column(name)
+            .1
+            .iter()
+            .map(|&value| truth(value.is_nan() && !is_unreadable(value)))
+            .collect()
     }
 
     fn compare(&self, comparison: Comparison, a: &Expr, b: &Expr) -> Vec<f64> {
@@ -246,10 +293,11 @@ impl Work<'_> {
             (Expr::Column(name), Expr::Number(_)) | (Expr::Number(_), Expr::Column(name))
                 if self.filtering =>
             {
-                let (field, numbers) = self.column(name);
-                let has_numbers = numbers.iter().any(|value| !value.is_nan());
-                let is_stray =
-                    |row| has_numbers && Numeral::of(&field.text(self.block, row)).is_none();
+                let field = self.column(name).0;
+                let is_stray = |row| {
+                    field.reading().rule.numeric
+                        && Numeral::of(&field.text(self.block, row)).is_none()
+                };
                 for (value, _) in unsettled.filter(|&(_, &row)| is_stray(row)) {
                     *value = truth(comparison == Comparison::Unequal);
                 }
@@ -285,19 +333,33 @@ fn connect(a: f64, b: f64, settles: bool) -> f64 {
 }
 
 fn compare_text(comparison: Comparison, field: &Field, cell: &str, text: &str) -> f64 {
-    let (folded, wanted) = (fold(cell), fold(text));
-    if !comparison.needs_order() {
-        let comparable = folded == wanted || !field.is_blank(&folded);
-        return truth(comparable && comparison.holds(&folded, &wanted));
+    let (cell, text) = (fold(cell), fold(text));
+    let is_equal = |is_equal: bool| truth(is_equal == (comparison == Comparison::Equal));
+    let wanted = match comparison.needs_order() {
+        false if cell == text => return is_equal(true),
+        _ if field.is_blank(&cell) => return 0.0,
+        true if is_number_blank(&cell) => return 0.0,
+        true => text.into_owned(),
+        false => match value_key(&text) {
+            Some(key) if key.get(1..).is_some_and(|rest| rest.contains('-')) => key,
+            // In quotes `2.10` is a name, such as a version's, and not the number 2.1.
+            key => {
+                return is_equal(key.is_some() && !text.contains('.') && key == value_key(&cell));
+            }
+        },
+    };
+    let holds = |date: &String| {
+        // In order, any time on a day counts as that day, and any day as its month.
+        let len = date.len().min(wanted.len());
+        match comparison.needs_order() {
+            true => truth(comparison.holds(&date.as_bytes()[..len], &wanted.as_bytes()[..len])),
+            false => is_equal(date.trim_end_matches(" 00:00:00") == wanted),
+        }
+    };
+    // A date with two readings is no fault where both give one answer.
+    match &Vec::from_iter(date::readings(&cell).iter().map(holds))[..] {
+        [] if !comparison.needs_order() => is_equal(false),
+        [first, rest @ ..] if rest.iter().all(|other| other == first) => *first,
+        _ => UNREADABLE,
     }
-    if field.is_blank(&folded) || is_number_blank(&folded) {
-        return 0.0;
-    }
-    if !is_iso_date(trim(cell)) {
-        return UNREADABLE;
-    }
-    // Any time on a day counts as that day, and any day as its month.
-    let [cell, date] = [folded, wanted].map(|text| text.replace('t', " ").into_bytes());
-    let len = cell.len().min(date.len());
-    truth(comparison.holds(&cell[..len], &date[..len]))
 }

@@ -1,246 +1,156 @@
-//! One pass over a training table, which keeps only what the plan asks for.
+//! One pass over a training table, which keeps its rows in memory.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::holdout::{group_keys, positions};
+use super::binder::{Binder, RowCounts, Values, retain};
 use super::levels::Dictionary;
-use super::plan::Plan;
-use super::roles::{Candidate, Mode};
-use super::select;
-use crate::core::text::{fold, listed, na_is_blank};
+use super::roles::Candidate;
+use super::{Field, Usage};
+use crate::core::text::{fold, listed};
 use crate::core::words::count;
 use crate::core::{Progress, limits};
-use crate::data::costs::{Amounts, Outside};
 use crate::table::{Block, Coded, Reader};
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 /// The rows that passed the filter and have a label and a weight.
 #[derive(Default)]
 pub(super) struct Gathered {
-    pub tally: Tally,
-    line_noun: &'static str,
-    growth: Growth,
-    lines: Vec<u64>,
+    pub counts: RowCounts,
+    pub places: Places,
     pub labels: Dictionary,
-    pub numbers: Numbers,
+    pub values: Values,
     /// One for each candidate.
     pub columns: Vec<Cells>,
-    pub outside: Outside,
     /// The first fault in a row. It waits, since one in the labels would explain it better.
     pub fault: Option<Error>,
     pub hash: Option<String>,
 }
 
-/// How many rows there were, and how many were left out for each reason.
-#[derive(Debug, Default, Clone, Copy)]
-pub(super) struct Tally {
-    pub rows: u64,
-    /// Lines of bare delimiters, which `rows` does not count.
-    pub skipped: u64,
-    pub filtered: u64,
-    pub unlabelled: u64,
-    pub weightless: u64,
+/// Where each row lies.
+#[derive(Default)]
+pub(super) struct Places {
+    pub numbers: Vec<u64>,
+    are_lines: bool,
 }
 
-/// What the plan's formulas come to, a value a row. What the plan lacks is empty.
+/// A candidate's cells, with texts as `T`.
 #[derive(Default)]
-pub(super) struct Numbers {
-    pub amounts: Amounts,
-    pub weights: Vec<f64>,
-    pub prices: Vec<Vec<f64>>,
-    pub lines_of_credit: Vec<f64>,
-    pub positions: Vec<u64>,
-    pub groups: Vec<u64>,
-    pub held_out: Vec<bool>,
-}
-
-/// A candidate's cells.
-#[derive(Default)]
-pub(super) enum Cells {
+pub(super) enum Cells<T = Dictionary> {
     #[default]
     Empty,
     Numbers(Vec<f32>),
-    Texts(Dictionary),
+    Texts(T),
     /// Some blocks held only numbers, whose text is gone, and others did not.
     Mixed,
 }
 
-/// How many blocks to expect, so that a column is allocated once and not copied as it grows.
-#[derive(Default, Clone, Copy)]
-struct Growth(usize);
-
-impl Growth {
-    fn extend<T>(self, all: &mut Vec<T>, more: Vec<T>) {
-        if all.is_empty() {
-            // Only a guess: if it is too much for the machine, the column grows as it needs to.
-            let _ = all.try_reserve_exact(
-                more.len().saturating_mul(self.0 + self.0 / 16).min(limits::ROWS),
-            );
-        }
-        all.extend(more);
-    }
-}
-
 /// What one block gives.
-#[derive(Default)]
 struct Piece {
-    tally: Tally,
-    lines: Vec<u64>,
+    counts: RowCounts,
+    places: Vec<Place>,
     labels: Coded,
-    numbers: Numbers,
-    columns: Vec<Run>,
-    outside: Outside,
-    fault: Option<Error>,
+    rest: Result<(Values, Vec<Cells<Coded>>)>,
 }
 
-enum Run {
-    Numbers(Vec<f32>),
-    Texts(Coded),
-    Skipped,
-}
-
-struct Pass<'a> {
-    plan: &'a Plan,
-    candidates: &'a [Candidate],
-    /// For each candidate, whether more of its cells would change nothing.
-    settled: Vec<AtomicBool>,
-}
-
-/// Reads the table. While a preset awaits its estimates, the features are left for a later pass.
-pub(super) fn gather(reader: Reader<'_>, plan: &Plan, progress: &dyn Progress) -> Result<Gathered> {
-    let candidates = if plan.line.is_some() { &[] } else { &plan.candidates[..] };
-    let pass =
-        Pass { plan, candidates, settled: candidates.iter().map(|_| false.into()).collect() };
-    let columns = candidates.iter().map(|_| Cells::Empty).collect();
-    let mut all = Gathered {
-        line_noun: reader.line_noun(),
-        growth: Growth(reader.expected_blocks()),
-        columns,
-        ..Gathered::default()
+/// Reads the columns at `indices`: what the binder needs, and the candidates.
+pub(super) fn gather(
+    reader: &mut Reader<'_>,
+    indices: &[usize],
+    binder: &Binder,
+    candidates: &[(&Candidate, &Arc<Field>)],
+    progress: &dyn Progress,
+) -> Result<Gathered> {
+    // For each candidate, whether more of its cells would change nothing.
+    let finished = Vec::from_iter(candidates.iter().map(|_| AtomicBool::new(false)));
+    let read = |block: &Block| {
+        let (rows, counts, labels) = kept_rows(binder, block)?;
+        let cells = |(&(candidate, field), finished): (&(_, &Arc<_>), &AtomicBool)| {
+            if rows.is_empty() || finished.load(Relaxed) {
+                Ok(Cells::Empty)
+            } else {
+                cells(candidate, field, block, &rows)
+            }
+        };
+        let rest = binder.values(block, &rows, None).and_then(|values| {
+            let wanted = candidates.iter().zip(&finished).filter(|_| values.unpriced.is_empty());
+            let columns = wanted.map(cells).collect::<Result<_>>()?;
+            Ok((values, columns))
+        });
+        Ok(Piece {
+            counts,
+            places: rows.iter().map(|&row| block.place(row)).collect(),
+            labels,
+            rest,
+        })
     };
-    all.hash = reader.run(
-        progress,
-        |block| pass.piece(block),
-        |piece| all.append(piece, &pass.settled),
-    )?;
+    let columns = candidates.iter().map(|_| Cells::Empty).collect();
+    let (mut all, expected) = (Gathered { columns, ..Gathered::default() }, reader.expected_rows());
+    all.hash = reader.run(indices, progress, read, |piece| {
+        all.append(piece, expected)?;
+        let has_failed = all.fault.is_some() || !all.values.unpriced.is_empty();
+        for (finished, cells) in finished.iter().zip(&all.columns) {
+            finished.store(has_failed || cells.is_finished(), Relaxed);
+        }
+        Ok(())
+    })?;
     Ok(all)
 }
 
-impl Pass<'_> {
-    fn piece(&self, block: &Block<'_>) -> Result<Piece> {
-        let mut piece = Piece::default();
-        let rows = self.kept_rows(block, &mut piece)?;
-        piece.lines = rows.iter().map(|&row| block.line(row)).collect();
-        piece.fault = self.read(block, &rows, &mut piece).err();
-        Ok(piece)
+fn kept_rows(binder: &Binder, block: &Block<'_>) -> Result<(Vec<u32>, RowCounts, Coded)> {
+    let ((mut rows, mut counts), mut labels) = (binder.filtered(block)?, Coded::default());
+    if let Some(label) = &binder.label {
+        labels = label.texts(block, &rows);
+        let is_blank = |text: &str| {
+            label.is_blank_word(text) || binder.pricing.is_some() && fold(text) == "na"
+        };
+        counts.unlabelled = retain(&mut rows, &labels.map(|text| !is_blank(text)));
     }
-
-    fn kept_rows(&self, block: &Block<'_>, piece: &mut Piece) -> Result<Vec<u32>> {
-        let (plan, mut rows) = (self.plan, block.rows());
-        piece.tally = Tally::of(block);
-        if let Some(filter) = &plan.filter {
-            let passes = filter.truths(block, &rows)?;
-            piece.tally.filtered = retain(&mut rows, &passes);
-        }
-        if let Some(label) = &plan.label {
-            piece.labels = label.texts(block, &rows);
-            let na = plan.pricing.is_some()
-                || na_is_blank(piece.labels.texts.iter().map(String::as_str));
-            let labelled =
-                piece.labels.map(|text| !(label.is_blank(&fold(text)) || na && fold(text) == "na"));
-            piece.tally.unlabelled = retain(&mut rows, &labelled);
-            retain(&mut piece.labels.codes, &labelled);
-        }
-        if let Some(weight) = &plan.weight {
-            piece.numbers.weights = weight.sizes(block, &rows)?;
-            let counts: Vec<bool> =
-                piece.numbers.weights.iter().map(|&weight| weight > 0.0).collect();
-            piece.tally.weightless = retain(&mut rows, &counts);
-            retain(&mut piece.labels.codes, &counts);
-            retain(&mut piece.numbers.weights, &counts);
-        }
-        Ok(rows)
+    counts.weightless = binder.drop_weightless(block, &mut rows)?;
+    if let Some(label) = binder.label.as_ref().filter(|_| rows.len() < labels.codes.len()) {
+        labels = label.texts(block, &rows);
     }
+    Ok((rows, counts, labels))
+}
 
-    fn read(&self, block: &Block<'_>, rows: &[u32], piece: &mut Piece) -> Result<()> {
-        let (plan, numbers) = (self.plan, &mut piece.numbers);
-        block.check_rows(rows, plan.width)?;
-        if let Some(pricing) = &plan.pricing {
-            piece.outside = pricing.outside(block, rows)?;
-            if !piece.outside.is_empty() {
-                return Ok(());
-            }
-            numbers.amounts = pricing.amounts(block, rows)?;
+fn cells(
+    candidate: &Candidate,
+    field: &Field,
+    block: &Block<'_>,
+    rows: &[u32],
+) -> Result<Cells<Coded>> {
+    let is_guess = candidate.usage == Usage::Guess;
+    match (candidate.usage != Usage::Text).then(|| field.features(block, rows, is_guess)) {
+        Some(Ok(numbers)) => Ok(Cells::Numbers(numbers)),
+        Some(Err(row)) if !is_guess => {
+            let remedy = ", or name the column in --nominal or --ignore";
+            Err(field.not_a_number(
+                block,
+                row,
+                if candidate.pinned.is_some() { "" } else { remedy },
+            ))
         }
-        if let Some(prices) = &plan.prices {
-            numbers.prices = prices.amounts(block, rows)?;
-        }
-        if let Some(line) = &plan.line {
-            numbers.lines_of_credit = line.amounts(block, rows)?;
-        }
-        if let Some(group) = &plan.group {
-            numbers.groups = group_keys(group, block, rows);
-        }
-        if let Some(filter) = &plan.holdout_filter {
-            numbers.held_out = filter.truths(block, rows)?;
-        } else if plan.recipe.holdout.is_some() {
-            numbers.positions = positions(block, rows);
-        }
-        for (candidate, settled) in self.candidates.iter().zip(&self.settled) {
-            let skip = rows.is_empty() || settled.load(Relaxed);
-            piece.columns.push(if skip { Run::Skipped } else { run(candidate, block, rows)? });
-        }
-        Ok(())
+        _ => Ok(Cells::Texts(field.texts(block, rows))),
     }
 }
 
-fn run(candidate: &Candidate, block: &Block<'_>, rows: &[u32]) -> Result<Run> {
-    let Candidate { field, mode, pinned, .. } = candidate;
-    if *mode != Mode::Text {
-        match field.features(block, rows, *mode == Mode::Guess) {
-            Ok(numbers) => return Ok(Run::Numbers(numbers)),
-            Err(_) if *mode == Mode::Guess => {}
-            Err(row) if pinned.is_some() => return Err(field.not_a_number(block, row, "")),
-            Err(row) => {
-                return Err(field.not_a_number(
-                    block,
-                    row,
-                    ", or name the column in --nominal or --ignore",
-                ));
-            }
-        }
+/// Allocates a column once, for the `expected` rows, so that it is not copied as it grows.
+fn extend<T>(all: &mut Vec<T>, more: Vec<T>, expected: usize) {
+    if all.is_empty() && !more.is_empty() {
+        // Only a guess: if it is too much for the machine, the column grows as it needs to.
+        let _ = all.try_reserve_exact(expected.saturating_add(expected / 16).min(limits::ROWS));
     }
-    Ok(Run::Texts(field.texts(block, rows)))
-}
-
-/// Keeps the values for which `keep` is true, and counts the others.
-fn retain<T: Copy>(values: &mut Vec<T>, keep: &[bool]) -> u64 {
-    let before = values.len();
-    if keep.contains(&false) {
-        *values = select(values, keep);
-    }
-    (before - values.len()) as u64
+    all.extend(more);
 }
 
 impl Gathered {
-    pub fn len(&self) -> usize {
-        self.lines.len()
-    }
-
-    /// Where some rows lie, such as `lines 4, 9`.
-    pub fn places(&self, rows: &[usize]) -> String {
-        let plural = if rows.len() == 1 { "" } else { "s" };
-        format!(
-            "{}{plural} {}",
-            self.line_noun,
-            listed(rows.iter().map(|&row| self.lines[row].to_string()))
-        )
-    }
-
-    fn append(&mut self, piece: Piece, settled: &[AtomicBool]) -> Result<()> {
-        self.tally += piece.tally;
-        self.growth.extend(&mut self.lines, piece.lines);
-        if self.len() > limits::ROWS {
+    fn append(&mut self, piece: Piece, expected: usize) -> Result<()> {
+        self.counts += piece.counts;
+        self.places.are_lines |= matches!(piece.places.first(), Some(Place::Line(_)));
+        let numbers =
+            piece.places.into_iter().map(|(Place::Line(number) | Place::Row(number))| number);
+        extend(&mut self.places.numbers, numbers.collect(), expected);
+        if self.places.numbers.len() > limits::ROWS {
             let limit = count(limits::ROWS as u64);
             return Err(Error::data(format!(
                 "the table is past the limit of {limit} rows; pick fewer with --where"
@@ -251,69 +161,59 @@ impl Gathered {
             let limit = count(limits::LEVELS as u64);
             return Err(Error::data(format!("the label has over {limit} values; check --label")));
         }
-        self.outside.add(piece.outside);
-        self.fault = self.fault.take().or(piece.fault);
-        if self.fault.is_some() || !self.outside.is_empty() {
-            settled.iter().for_each(|settled| settled.store(true, Relaxed));
-            return Ok(());
+        let (more, columns) = match piece.rest {
+            Ok(rest) => rest,
+            Err(fault) => {
+                self.fault.get_or_insert(fault);
+                return Ok(());
+            }
+        };
+        let all = &mut self.values;
+        all.unpriced.add(more.unpriced);
+        for (columns, more) in
+            [(&mut all.amounts.0, more.amounts.0), (&mut all.prices, more.prices)]
+        {
+            columns.resize(more.len(), Vec::new());
+            columns.iter_mut().zip(more).for_each(|(column, more)| extend(column, more, expected));
         }
-        self.numbers.append(piece.numbers, self.growth);
-        for ((cells, run), settled) in self.columns.iter_mut().zip(piece.columns).zip(settled) {
-            cells.append(run, self.growth);
-            settled.store(cells.is_settled(), Relaxed);
-        }
+        all.weights.extend(more.weights);
+        all.credit_lines.extend(more.credit_lines);
+        all.groups.extend(more.groups);
+        all.holdout_keys.extend(more.holdout_keys);
+        self.columns.iter_mut().zip(columns).for_each(|(cells, more)| cells.append(more, expected));
         Ok(())
     }
 }
 
-impl Tally {
-    pub fn of(block: &Block<'_>) -> Self {
-        Self { rows: block.len as u64, skipped: block.skipped, ..Self::default() }
+impl Places {
+    pub fn of(&self, row: usize) -> Place {
+        if self.are_lines { Place::Line(self.numbers[row]) } else { Place::Row(self.numbers[row]) }
     }
-}
 
-impl std::ops::AddAssign for Tally {
-    fn add_assign(&mut self, more: Self) {
-        self.rows += more.rows;
-        self.skipped += more.skipped;
-        self.filtered += more.filtered;
-        self.unlabelled += more.unlabelled;
-        self.weightless += more.weightless;
-    }
-}
-
-impl Numbers {
-    fn append(&mut self, more: Self, growth: Growth) {
-        for (columns, more) in
-            [(&mut self.amounts.0, more.amounts.0), (&mut self.prices, more.prices)]
-        {
-            columns.resize(more.len(), Vec::new());
-            columns.iter_mut().zip(more).for_each(|(column, more)| growth.extend(column, more));
-        }
-        self.weights.extend(more.weights);
-        self.lines_of_credit.extend(more.lines_of_credit);
-        self.positions.extend(more.positions);
-        self.groups.extend(more.groups);
-        self.held_out.extend(more.held_out);
+    /// Where some rows lie, such as `lines 4, 9`.
+    pub fn listed(&self, rows: &[usize]) -> String {
+        let (noun, plural) =
+            (if self.are_lines { "line" } else { "row" }, if rows.len() == 1 { "" } else { "s" });
+        format!("{noun}{plural} {}", listed(rows.iter().map(|&row| self.numbers[row].to_string())))
     }
 }
 
 impl Cells {
-    fn is_settled(&self) -> bool {
+    fn is_finished(&self) -> bool {
         matches!(self, Self::Mixed) || matches!(self, Self::Texts(texts) if texts.is_full())
     }
 
-    fn append(&mut self, run: Run, growth: Growth) {
-        match (&*self, &run) {
-            (Self::Empty, Run::Numbers(_)) => *self = Self::Numbers(Vec::new()),
-            (Self::Empty, Run::Texts(_)) => *self = Self::Texts(Dictionary::default()),
+    fn append(&mut self, more: Cells<Coded>, expected: usize) {
+        match (&*self, &more) {
+            (Self::Empty, Cells::Numbers(_)) => *self = Self::Numbers(Vec::new()),
+            (Self::Empty, Cells::Texts(_)) => *self = Self::Texts(Dictionary::default()),
             _ => {}
         }
-        match (&mut *self, run) {
-            (_, Run::Skipped) => {}
-            (cells, _) if cells.is_settled() => {}
-            (Self::Numbers(numbers), Run::Numbers(more)) => growth.extend(numbers, more),
-            (Self::Texts(texts), Run::Texts(more)) => texts.append(&more),
+        match (&mut *self, more) {
+            (_, Cells::Empty) => {}
+            (cells, _) if cells.is_finished() => {}
+            (Self::Numbers(numbers), Cells::Numbers(more)) => extend(numbers, more, expected),
+            (Self::Texts(texts), Cells::Texts(more)) => texts.append(&more),
             _ => *self = Self::Mixed,
         }
     }

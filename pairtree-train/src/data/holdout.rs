@@ -1,10 +1,10 @@
 //! Which rows are kept out of training, by a rule that scoring can apply again.
 
-use super::HoldoutOptions;
 use super::sample::mix;
+use super::{Field, HoldoutOptions};
 use crate::core::text::fold;
 use crate::core::words::percent;
-use crate::table::{Block, Field};
+use crate::table::Block;
 use crate::{Error, Result};
 
 /// The rule that picked the rows held out.
@@ -19,7 +19,7 @@ pub(crate) enum Holdout {
 }
 
 impl HoldoutOptions {
-    /// The rule asked for, with its bound yet to be [fitted](Holdout::fit).
+    /// The rule asked for, with its bound yet to be [set](Holdout::split).
     pub(super) fn rule(&self, seed: u64) -> Result<Option<Holdout>> {
         let share = |option: &str, share: f64| {
             let message =
@@ -45,34 +45,38 @@ impl HoldoutOptions {
 }
 
 impl Holdout {
-    /// Sets the bound so that the share of these rows is held out, as nearly as groups allow.
-    pub(super) fn fit(&mut self, positions: &[u64], groups: Option<&[u64]>) {
-        let rows = positions.len();
+    /// Sets the bound so that the share is held out, as nearly as groups allow, and applies it.
+    /// A row's key is its position or its group, or else whether the formula holds on it.
+    pub(super) fn split(&mut self, keys: &[u64]) -> Result<Vec<bool>> {
+        let rows = keys.len();
         let held = |share: f64| ((share * rows as f64).round() as usize).max(1).min(rows - 1);
         match self {
             Self::Random { share, seed, below } => {
-                let mut draws: Vec<u64> =
-                    groups.unwrap_or(positions).iter().map(|&key| draw(*seed, key)).collect();
+                let mut draws: Vec<u64> = keys.iter().map(|&key| draw(*seed, key)).collect();
                 let (lower, &mut bound, _) = draws.select_nth_unstable(held(*share));
                 // A first group that is larger than the share is held out whole.
                 *below = bound.saturating_add(lower.iter().all(|&lower| lower == bound).into());
             }
-            Self::Last { share, from } => *from = positions[rows - held(*share).max(1)],
+            Self::Last { share, from } => *from = keys[rows - held(*share).max(1)],
             Self::Where(_) => {}
         }
+        let held = self.holds(keys);
+        let problem = match (held.contains(&true), held.contains(&false)) {
+            (true, true) => return Ok(held),
+            (true, false) => "leaves none to train on",
+            (false, _) => "holds out no row at all",
+        };
+        Err(Error::data(format!("holding out {} {problem}", self.describe())))
     }
 
-    /// Whether each row is held out; `None` if only the formula can tell.
-    pub(super) fn holds(&self, positions: &[u64], groups: Option<&[u64]>) -> Option<Vec<bool>> {
-        match *self {
-            Self::Random { seed, below, .. } => Some(
-                groups.unwrap_or(positions).iter().map(|&key| draw(seed, key) < below).collect(),
-            ),
-            Self::Last { from, .. } => {
-                Some(positions.iter().map(|&position| position >= from).collect())
-            }
-            Self::Where(_) => None,
-        }
+    /// Whether each row is held out.
+    pub(super) fn holds(&self, keys: &[u64]) -> Vec<bool> {
+        let holds = |&key: &u64| match *self {
+            Self::Random { seed, below, .. } => draw(seed, key) < below,
+            Self::Last { from, .. } => key >= from,
+            Self::Where(_) => key == 1,
+        };
+        keys.iter().map(holds).collect()
     }
 
     pub(super) fn formula(&self) -> Option<&str> {

@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 
+use super::Field;
+use super::gather::Gathered;
 use super::levels::{Dictionary, Value};
 use crate::core::limits;
 use crate::core::text::{fold, listed, quoted, shell_word};
 use crate::core::words::{count, counted};
 use crate::formula::spell_column;
-use crate::table::{Block, Field};
+use crate::table::{Block, Coded};
 use crate::{Error, Result};
 
 /// The values whose meaning needs no `--positive`: the negative one, then the positive one.
@@ -24,16 +26,31 @@ pub(crate) struct Label {
 }
 
 impl Label {
-    /// A label of two classes. `lines` names the lines of the rows that it is given.
+    /// A label of two classes. Unless it is `given`, the positive one is that of an `earlier` model.
     pub(super) fn binary(
         column: &str,
-        cells: &Dictionary,
-        positive: Option<&str>,
-        lines: impl Fn(Vec<usize>) -> String,
+        table: &Gathered,
+        given: Option<&str>,
+        earlier: Option<&Self>,
     ) -> Result<Self> {
-        let values = cells.values(None);
+        let (values, mut positive) = (table.labels.values(None), given);
+        if let Some(earlier) = earlier {
+            let class_of = earlier.classifier();
+            let same = values.iter().find(|value| class_of(&value.folded) == Some(1));
+            if let Some(given) =
+                given.filter(|given| same.is_some() && class_of(&fold(given)) == Some(0))
+            {
+                let given = shell_word(given);
+                return Err(Error::usage(format!(
+                    "--positive {given} would swap the actions of the --schema model"
+                )));
+            }
+            positive = given
+                .or(same.map(|value| &value.text).or(earlier.classes.get(1)).map(String::as_str));
+        }
         if values.len() > 2 {
-            return Err(too_many_values(column, cells, values, positive, lines));
+            let positive = positive.map(|text| fold(text).into_owned());
+            return Err(too_many_values(column, table, values, positive));
         }
         let shown = listed(values.iter().map(|value| quoted(&value.text)));
         let holds = format!("the label {} holds {shown}", quoted(column));
@@ -114,8 +131,20 @@ impl Label {
                 CONVENTIONS.iter().flat_map(|pair| pair.map(String::from).into_iter().zip(sides)),
             );
         }
+        // `true` and `1` are one class, whichever came first.
+        for [one, other] in [["1", "true"], ["true", "1"], ["0", "false"], ["false", "0"]] {
+            if let Some(&class) = classes.get(one) {
+                classes.entry(other.into()).or_insert(class);
+            }
+        }
         let otherwise = self.open.then_some(0);
         move |folded| classes.get(folded).copied().or(otherwise)
+    }
+
+    /// The class of each training row.
+    pub(super) fn classes_of(&self, cells: &Coded) -> Vec<u16> {
+        let class_of = self.classifier();
+        cells.map(|text| class_of(&fold(text)).unwrap_or_default())
     }
 
     /// The class of each of `rows` when scoring; `None` where there is no label.
@@ -159,16 +188,15 @@ impl Label {
 
 fn too_many_values(
     column: &str,
-    cells: &Dictionary,
+    table: &Gathered,
     mut values: Vec<Value>,
-    positive: Option<&str>,
-    lines: impl Fn(Vec<usize>) -> String,
+    positive: Option<String>,
 ) -> Error {
-    let positive = positive.map(fold);
     values.sort_by_key(|value| (positive.as_deref() != Some(&value.folded), Reverse(value.count)));
     let shown = |values: &[Value]| listed(values.iter().map(|value| quoted(&value.text)));
     let (usual, odd) = values.split_at(2);
-    let is_odd = cells.coded.map(|text| usual.iter().all(|value| value.folded != fold(text)));
+    let is_odd =
+        table.labels.coded.map(|text| usual.iter().all(|value| value.folded != fold(text)));
     let rows: Vec<usize> = (0..is_odd.len()).filter(|&row| is_odd[row]).collect();
     let test = |sign, value: &Value| {
         format!("{} {sign} \"{}\"", spell_column(column), value.text.replace('"', "\"\""))
@@ -184,7 +212,7 @@ fn too_many_values(
         shown(usual).replacen("\", \"", "\" and \"", 1),
         shown(odd),
         counted(rows.len() as u64, "row"),
-        lines(rows),
+        table.places.listed(&rows),
         shell_word(&filter)
     ))
 }

@@ -1,173 +1,297 @@
-//! From a table to a training set: read, judge the columns, and read again if that calls for it.
+//! From a table to a training set: read, type the columns, and read again if that calls for it.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use rayon::prelude::*;
 
+use super::binder::Binder;
+use super::columns::missing_codes;
+use super::costs::{Costs, Prices};
 use super::gather::{Gathered, gather};
-use super::label::Label;
-use super::plan::{Plan, expected_names};
-use super::typing::{second_thoughts, settle};
-use super::{DataOptions, Dataset, Goal, Price, Rows, notices};
-use crate::core::number_groups;
-use crate::core::text::{fold, listed, quoted, shell_word};
-use crate::core::words::counted;
-use crate::core::{Decide, Progress, Schema};
-use crate::data::costs::{Amounts, Costs, Prices};
+use super::roles::{self, Candidate};
+use super::{
+    Columns, DataOptions, Dataset, Field, Label, Price, Purpose, Recipe, Rows, Usage, notices,
+    typing,
+};
+use crate::core::text::{listed, quoted};
+use crate::core::{Decide, Header, Kind, Progress, Schema};
+use crate::formula::{as_formula, names_in};
 use crate::table::{Reader, Replay, Source};
 use crate::{Error, Result};
 
-/// A table that has been read as its plan says.
-struct Loaded {
-    plan: Plan,
+/// What is asked for, and what is known of the table so far.
+struct Loader<'a> {
+    options: &'a DataOptions,
+    purpose: Purpose<'a>,
+    /// Whether the label's classes are to be learned, with no costs.
+    has_classes: bool,
+    recipe: Recipe,
+    candidates: Vec<Candidate>,
+}
+
+/// One pass over the table.
+struct Pass {
+    columns: Columns,
+    binder: Binder,
+    /// One for each candidate.
+    fields: Vec<Arc<Field>>,
     table: Gathered,
     labels: Option<Vec<u16>>,
     held_out: Option<Vec<bool>>,
 }
 
+/// With no `purpose`, the rows have classes and no costs.
 pub(super) fn load(
     source: Source<'_>,
     options: &DataOptions,
-    goal: Goal<'_>,
+    purpose: Option<Purpose<'_>>,
     progress: &dyn Progress,
 ) -> Result<Dataset> {
     let started = Instant::now();
     let blame = |error| source.blame(error);
+    let (has_classes, purpose) = (purpose.is_none(), purpose.unwrap_or_default());
+    let mut loader =
+        Loader { options, purpose, has_classes, recipe: Recipe::default(), candidates: Vec::new() };
     let replay = Replay::new(source)?;
-    let expected = expected_names(options, goal);
-    let open = || Reader::open(replay.source(), &options.read, &expected);
-    let mut reader = open().map_err(blame)?;
-    let notices = std::mem::take(&mut reader.notices);
-    let prices = Prices::read(&options.costs.case, &reader.header, [].iter())?;
-    let mut plan = Plan::new(&reader, options, prices, goal).map_err(blame)?;
-    plan.recipe.file = source.file_name();
-    // This ends: estimates are made once, and a mode only moves from Guess to Text to Numbers.
-    let loaded = loop {
+    let mut reader = Reader::open(replay.source(), &options.read, &loader.expected_names(), false)
+        .map_err(blame)?;
+    loader.recipe.prices = Prices::read(&options.costs.case, &reader.header, [].iter())?;
+    loader.plan(&reader).map_err(blame)?;
+    // This ends: estimates are made once, and a usage only moves from Guess to Text to Retyped.
+    let pass = loop {
         progress.begin("reading", None);
-        let table = gather(reader, &plan, progress).map_err(blame)?;
-        let mut loaded = Loaded::new(plan, table, options, goal).map_err(blame)?;
-        if !loaded.estimate() && !loaded.retype() {
-            break loaded;
+        let pass = loader.read(&mut reader, progress).map_err(blame)?;
+        if !loader.estimate(&pass) && !loader.retype(&pass) {
+            break pass;
         }
-        (plan, reader) = (loaded.plan, open().map_err(blame)?);
-        plan.bind_costs(&reader.columns(&plan.recipe.missing.clone()))?;
     };
+    replay.check_unchanged()?;
     let parse_time = started.elapsed();
-    let dataset = loaded.finish(options, goal, notices).map_err(blame)?;
-    Ok(Dataset { parse_time, ..dataset })
+    Ok(Dataset { parse_time, ..loader.finish(pass, reader.notices()).map_err(blame)? })
 }
 
-impl Loaded {
-    fn new(
-        mut plan: Plan,
-        mut table: Gathered,
-        options: &DataOptions,
-        goal: Goal<'_>,
-    ) -> Result<Self> {
-        if table.len() == 0 {
+impl Loader<'_> {
+    /// The names that the options lead one to expect in the header.
+    fn expected_names(&self) -> Vec<String> {
+        let DataOptions { costs, columns, holdout, read, .. } = self.options;
+        let lists = [&columns.features, &columns.ignore, &columns.nominal, &columns.numeric]
+            .into_iter()
+            .flatten();
+        let texts = lists
+            .chain(&read.filter)
+            .chain(&holdout.group)
+            .map(String::as_str)
+            .chain(costs.texts());
+        let pinned = self.purpose.pinned.into_iter().flat_map(|model| &model.schema().features);
+        texts.flat_map(names_in).chain(pinned.map(|feature| feature.name.clone())).collect()
+    }
+
+    /// Fills in what the options settle. A pinned model lends its `--missing` codes and `--known`
+    /// columns, and its label and costs unless others are given.
+    fn plan(&mut self, reader: &Reader<'_>) -> Result<()> {
+        let (header, options, pinned) = (&*reader.header, self.options, self.purpose.pinned);
+        let earlier = pinned.map(|model| model.recipe().clone()).unwrap_or_default();
+        let mut costs = Costs::new(&options.costs, earlier.costs.as_ref(), header)?;
+        if let Some(Costs::Preset(filled)) = &mut costs {
+            filled.estimates = None;
+        }
+        let mut given = missing_codes(header, &options.read)?;
+        given.retain(|code| !earlier.missing.contains(code));
+        let known = header.find_all(&options.columns.known, "--known")?;
+        let label = options.costs.case.label.clone().or(earlier.label.map(|label| label.column));
+        self.recipe = Recipe {
+            file: reader.source.file_name(),
+            filter: options.read.filter.as_ref().map(|text| as_formula(text, header)),
+            weight: options.costs.case.weight.clone(),
+            group: options.holdout.group.clone(),
+            prices: self.recipe.prices.take(),
+            missing: [earlier.missing, given].concat(),
+            label: label.as_deref().map(Label::conventional),
+            costs,
+            known: known
+                .into_iter()
+                .map(|index| header.names[index].clone())
+                .chain(earlier.known)
+                .collect(),
+            holdout: options.holdout.rule(self.purpose.seed)?,
+            ..Recipe::default()
+        };
+        self.check_outcomes(header)?;
+        let binder = Binder::new(&self.recipe, &Columns::new(reader, &[], &[]))?;
+        let pinned = pinned.map(|model| &model.schema().features[..]);
+        (self.candidates, self.recipe.left_out) =
+            roles::assign(&self.recipe, &binder, header, &options.columns, pinned)?;
+        Ok(())
+    }
+
+    fn check_outcomes(&self, header: &Header) -> Result<()> {
+        let has_label = self.recipe.label.is_some();
+        let problem = match &self.recipe.costs {
+            _ if self.has_classes && has_label => return Ok(()),
+            _ if self.has_classes => "give the column of classes with --label COL",
+            None => {
+                "say what each decision costs, in one of three forms: --label COL --cost-fp F --cost-fn F; \
+                 or --cost0 F --cost1 F; or --label COL --costs credit|marketing --cost-param NAME=F"
+            }
+            Some(costs) if costs.is_matrix() && !has_label => {
+                "these costs need the outcome: give --label COL"
+            }
+            Some(costs) if !costs.is_matrix() && self.purpose.decide == Decide::PerRow => {
+                return Err(Error::usage(
+                    "--decide per-row needs --label and costs that are known before the outcome: give \
+                     --cost-fp and --cost-fn in place of --cost0 and --cost1",
+                ));
+            }
+            _ if !has_label && self.options.costs.positive.is_some() => {
+                "--positive needs --label COL"
+            }
+            _ => return Ok(()),
+        };
+        let columns = listed(header.names.iter().map(|name| quoted(name)));
+        Err(Error::usage(format!("{problem}. The columns are {columns}")))
+    }
+
+    fn read(&mut self, reader: &mut Reader<'_>, progress: &dyn Progress) -> Result<Pass> {
+        let (recipe, pinned) = (&mut self.recipe, self.purpose.pinned);
+        let (stored, given) =
+            recipe.missing.split_at(pinned.map_or(0, |it| it.recipe().missing.len()));
+        let columns = Columns::new(reader, stored, given);
+        let binder = Binder::new(recipe, &columns)?;
+        let fields =
+            Vec::from_iter(self.candidates.iter().map(|it| columns.field_at(it.index, it.usage)));
+        reader.hashes = false;
+        recipe.read = columns.settle(reader, self.options.read.decimal, pinned, progress)?;
+        // While a preset awaits its estimates, the features are left for a later pass.
+        reader.hashes = binder.credit_line.is_none();
+        let candidates =
+            self.candidates.iter().zip(&fields).filter(|_| binder.credit_line.is_none());
+        let mut table =
+            gather(reader, &columns.indices(), &binder, &Vec::from_iter(candidates), progress)?;
+        if table.places.numbers.is_empty() {
             let why =
-                notices::rows_left_out(table.tally).unwrap_or("there is only a header".into());
+                notices::rows_left_out(table.counts).unwrap_or("there is only a header".into());
+            let why =
+                [vec![why], columns.unmatched(|option| option == "--where")].concat().join("; ");
             return Err(Error::data(format!("there are no rows to train on; {why}")));
         }
-        plan.recipe.hash = table.hash.take();
-        plan.recipe.label = plan
-            .label
-            .as_ref()
-            .map(|field| label(&field.name, &table, options, goal))
-            .transpose()?;
+        recipe.hash = table.hash.take();
+        let earlier = pinned.and_then(|model| model.recipe().label.as_ref());
+        let label = |field: &Arc<Field>| match self.options.costs.positive.as_deref() {
+            _ if self.has_classes => Label::of_classes(&field.name, &table.labels),
+            positive => Label::binary(&field.name, &table, positive, earlier),
+        };
+        recipe.label = binder.label.as_ref().map(label).transpose()?;
         table.fault.take().map_or(Ok(()), Err)?;
-        plan.pricing.iter().try_for_each(|pricing| pricing.refuse(&table.outside))?;
-        let labels = plan.recipe.label.as_ref().map(|label| {
-            let class_of = label.classifier();
-            // A text with no class is on no row that was kept.
-            table.labels.coded.map(|text| class_of(&fold(text)).unwrap_or_default())
-        });
-        let held_out = hold_out(&mut plan, &mut table)?;
-        Ok(Self { plan, table, labels, held_out })
+        binder.pricing.iter().try_for_each(|pricing| pricing.refuse(&table.values.unpriced))?;
+        let labels = recipe.label.as_ref().map(|label| label.classes_of(&table.labels.coded));
+        let keys = std::mem::take(&mut table.values.holdout_keys);
+        let held_out = recipe.holdout.as_mut().map(|rule| rule.split(&keys)).transpose()?;
+        Ok(Pass { columns, binder, fields, table, labels, held_out })
     }
 
     /// Gives the credit preset its figures from the training rows, if it awaits them.
-    fn estimate(&mut self) -> bool {
+    fn estimate(&mut self, pass: &Pass) -> bool {
         let (Some(Costs::Preset(filled)), Some(labels), Some(_)) =
-            (&mut self.plan.recipe.costs, &self.labels, &self.plan.line)
+            (&mut self.recipe.costs, &pass.labels, &pass.binder.credit_line)
         else {
             return false;
         };
-        let numbers = &self.table.numbers;
-        let (mut rows, mut defaults, mut lent) = (0.0, 0.0, 0.0);
+        let (values, mut sums) = (&pass.table.values, [0.0; 3]);
         for row in
-            (0..labels.len()).filter(|&row| self.held_out.as_ref().is_none_or(|held| !held[row]))
+            (0..labels.len()).filter(|&row| pass.held_out.as_ref().is_none_or(|held| !held[row]))
         {
-            let weight = numbers.weights.get(row).copied().unwrap_or(1.0);
-            rows += weight;
-            defaults += weight * f64::from(labels[row]);
-            lent += weight * numbers.lines_of_credit[row];
+            let weight = values.weights.get(row).copied().unwrap_or(1.0);
+            let terms = [1.0, labels[row].into(), values.credit_lines[row]];
+            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term);
         }
-        filled.estimates = Some([defaults / rows, lent / rows]);
+        filled.estimates = Some([sums[1] / sums[0], sums[2] / sums[0]]);
         true
     }
 
-    /// Changes the mode of each column that was read in the wrong one.
-    fn retype(&mut self) -> bool {
-        let columns = self.plan.candidates.par_iter_mut().zip(&self.table.columns);
-        let changed = columns.filter_map(|(candidate, cells)| {
-            second_thoughts(candidate, cells).map(|mode| candidate.mode = mode)
+    /// Changes the usage of each column that was read in the wrong way.
+    fn retype(&mut self, pass: &Pass) -> bool {
+        let columns = self.candidates.par_iter_mut().zip(&pass.fields).zip(&pass.table.columns);
+        let changed = columns.filter_map(|((candidate, field), cells)| {
+            typing::retype(candidate, field, cells).map(|usage| candidate.usage = usage)
         });
         changed.count() > 0
     }
 
-    fn finish(
-        mut self,
-        options: &DataOptions,
-        goal: Goal<'_>,
-        mut notices: Vec<String>,
-    ) -> Result<Dataset> {
-        let decide = goal.purpose().decide;
+    fn finish(self, pass: Pass, mut notices: Vec<String>) -> Result<Dataset> {
+        let Pass { columns, binder, fields, table, labels, held_out } = pass;
         let mut schema =
-            Schema { features: Vec::new(), actions: self.actions(options, goal)?, decide };
-        let mut rows =
-            Rows { len: self.table.len(), labels: self.labels.take(), ..Rows::default() };
-        notices.extend(notices::empty_rows(self.table.tally));
-        notices.extend(notices::rows_left_out(self.table.tally));
-        self.add_features(&mut schema, &mut rows, &mut notices)?;
-        self.add_costs(&schema, &mut rows)?;
-        self.add_prices(&schema, &mut rows, goal);
-        let numbers = std::mem::take(&mut self.table.numbers);
-        rows.weights = self.plan.weight.as_ref().map(|_| numbers.weights);
-        rows.groups = self.plan.group.as_ref().map(|_| number_groups(&numbers.groups));
-        drop(self.table);
+            Schema { features: Vec::new(), actions: self.actions()?, decide: self.purpose.decide };
+        let mut rows = Rows { len: table.places.numbers.len(), labels, ..Rows::default() };
+        let mut recipe = self.recipe;
+        notices.extend(notices::empty_rows(table.counts));
+        notices.extend(notices::rows_left_out(table.counts));
+        let candidates = self.candidates.par_iter().zip(&fields).zip(table.columns);
+        let typed: Vec<_> = candidates
+            .map(|((it, field), cells)| typing::settle(it, field, cells, held_out.as_deref()))
+            .collect();
+        // A guess that came to nothing leaves no rule.
+        let mut unruled = foldhash::HashSet::default();
+        for (column, field) in typed.into_iter().zip(&fields) {
+            let (column, notice) = column?;
+            notices.extend(notice);
+            if !column.as_ref().is_ok_and(|it| it.feature.kind == Kind::Numeric)
+                && columns.used.borrow()[&field.index].1 == Usage::Guess
+            {
+                unruled.insert(&field.name);
+            }
+            match column {
+                Ok(typed) => {
+                    schema.features.push(typed.feature);
+                    rows.features.push(typed.values);
+                    recipe.spellings.push(typed.spellings);
+                }
+                Err(left_out) => recipe.left_out.push(left_out),
+            }
+        }
+        recipe.read.columns.retain(|(name, _)| !unruled.contains(name));
+        notices.extend(columns.unmatched(|option| !option.is_empty()));
+
+        let place: Option<&dyn Fn(_) -> _> = Some(&|row| table.places.of(row));
+        let place = place.filter(|_| schema.decide == Decide::PerRow);
+        if place.is_some() {
+            binder.refuse_leakage(&table.values, &rows, &schema, &recipe.known)?;
+        }
+        binder.complete(&mut rows, table.values, &schema, place, true)?;
+        if let Some(list) = &mut recipe.prices {
+            *list = Prices::of_features(list, &schema.features);
+        } else if self.has_classes {
+            rows.prices = Some(vec![Price::Flat(1.0); schema.features.len()]);
+            recipe.prices =
+                Some(schema.features.iter().map(|it| (it.name.clone(), "1".into())).collect());
+        }
 
         let mut holdout = None;
-        if let Some(held) = self.held_out {
-            notices.extend(rows.groups.as_ref().and_then(|groups| straddling(groups, &held)));
+        if let Some(held) = held_out {
+            notices.extend(
+                rows.groups.as_ref().and_then(|groups| notices::split_groups(groups, &held)),
+            );
             holdout = Some(rows.select(&held));
-            rows = rows.select(&held.iter().map(|held| !held).collect::<Vec<_>>());
+            rows = rows.select(&Vec::from_iter(held.iter().map(|held| !held)));
         }
-        let recipe = self.plan.recipe;
         if let Some(Costs::Preset(filled)) = &recipe.costs {
             notices.extend(filled.notice());
         }
         notices.extend(notices::about(&rows, &schema.features));
-
         Ok(Dataset { schema, rows, holdout, recipe, notices, parse_time: Default::default() })
     }
 
-    fn actions(&self, options: &DataOptions, goal: Goal<'_>) -> Result<Vec<String>> {
-        let given = match &options.actions[..] {
+    fn actions(&self) -> Result<Vec<String>> {
+        let given = match &self.options.actions[..] {
             [both] => both.split(',').collect(),
-            names => names.iter().map(String::as_str).collect::<Vec<_>>(),
+            names => Vec::from_iter(names.iter().map(String::as_str)),
         };
         let given: Vec<String> = given.into_iter().map(|name| name.trim().into()).collect();
-        let pinned = goal.pinned().map(|model| &model.schema().actions);
-        match (&given[..], pinned) {
+        match (&given[..], self.purpose.pinned.map(|model| &model.schema().actions)) {
             ([], Some(pinned)) if pinned.len() == 2 => Ok(pinned.clone()),
-            ([], None) => Ok(self
-                .plan
-                .recipe
-                .label
-                .clone()
-                .unwrap_or_else(|| Label::conventional(""))
-                .classes),
+            ([], None) => {
+                Ok(self.recipe.label.clone().unwrap_or_else(|| Label::conventional("")).classes)
+            }
             (_, Some(pinned)) if given != *pinned => {
                 let actions = listed(pinned.iter().map(|name| quoted(name)));
                 Err(Error::usage(format!(
@@ -182,127 +306,4 @@ impl Loaded {
             )),
         }
     }
-
-    fn add_features(
-        &mut self,
-        schema: &mut Schema,
-        rows: &mut Rows,
-        notices: &mut Vec<String>,
-    ) -> Result<()> {
-        let columns = self.plan.candidates.par_iter().zip(std::mem::take(&mut self.table.columns));
-        let settled: Vec<_> = columns
-            .map(|(candidate, cells)| settle(candidate, cells, self.held_out.as_deref()))
-            .collect();
-        for column in settled {
-            match column? {
-                Ok(typed) => {
-                    schema.features.push(typed.feature);
-                    rows.features.push(typed.values);
-                    self.plan.recipe.spellings.push(typed.spellings);
-                    notices.extend(typed.notice);
-                }
-                Err(left_out) => self.plan.recipe.left_out.push(left_out),
-            }
-        }
-        Ok(())
-    }
-
-    fn add_costs(&mut self, schema: &Schema, rows: &mut Rows) -> Result<()> {
-        let amounts = std::mem::take(&mut self.table.numbers.amounts);
-        if schema.decide == Decide::PerRow {
-            self.refuse_giveaways(&amounts, schema, rows)?;
-            rows.stakes = Some(amounts.stakes(|row| self.table.places(&[row]))?);
-        }
-        rows.costs =
-            self.plan.pricing.as_ref().map(|_| amounts.into_costs(rows.labels.as_deref()).into());
-        Ok(())
-    }
-
-    fn refuse_giveaways(&self, amounts: &Amounts, schema: &Schema, rows: &Rows) -> Result<()> {
-        let (Some(pricing), Some(label), Some(labels)) =
-            (&self.plan.pricing, &self.plan.label, &rows.labels)
-        else {
-            return Ok(());
-        };
-        pricing.refuse_giveaways(
-            amounts,
-            (label, labels),
-            schema,
-            &rows.features,
-            &self.plan.recipe.known,
-        )
-    }
-
-    fn add_prices(&mut self, schema: &Schema, rows: &mut Rows, goal: Goal<'_>) {
-        if let (Some(prices), Some(list)) = (&self.plan.prices, &mut self.plan.recipe.prices) {
-            rows.prices = Some(prices.of(&schema.features, &self.table.numbers.prices));
-            *list = Prices::of_features(list, &schema.features);
-        } else if let Goal::Classes = goal {
-            rows.prices = Some(vec![Price::Flat(1.0); schema.features.len()]);
-            let unit = schema.features.iter().map(|feature| (feature.name.clone(), "1".into()));
-            self.plan.recipe.prices = Some(unit.collect());
-        }
-    }
-}
-
-fn label(column: &str, table: &Gathered, options: &DataOptions, goal: Goal<'_>) -> Result<Label> {
-    if let Goal::Classes = goal {
-        return Label::of_classes(column, &table.labels);
-    }
-    let earlier = goal.pinned().and_then(|model| model.recipe().label.as_ref());
-    let given = options.costs.positive.as_deref();
-    let binary =
-        |positive| Label::binary(column, &table.labels, positive, |rows| table.places(&rows));
-    let Some(earlier) = earlier else { return binary(given) };
-    let class_of = earlier.classifier();
-    let values = table.labels.values(None);
-    let same = values
-        .iter()
-        .find(|value| class_of(&value.folded) == Some(1))
-        .map(|value| value.text.as_str());
-    match given {
-        Some(given) if class_of(&fold(given)) == Some(0) && same.is_some() => {
-            Err(Error::usage(format!(
-                "--positive {} would swap the actions of the --schema model",
-                shell_word(given)
-            )))
-        }
-        _ => binary(given.or(same).or(earlier.classes.get(1).map(String::as_str))),
-    }
-}
-
-/// Fits the holdout's rule to the rows, and applies it.
-fn hold_out(plan: &mut Plan, table: &mut Gathered) -> Result<Option<Vec<bool>>> {
-    let Some(rule) = &mut plan.recipe.holdout else { return Ok(None) };
-    let numbers = &mut table.numbers;
-    let positions = std::mem::take(&mut numbers.positions);
-    let groups = plan.group.as_ref().map(|_| &numbers.groups[..]);
-    rule.fit(&positions, groups);
-    let held =
-        rule.holds(&positions, groups).unwrap_or_else(|| std::mem::take(&mut numbers.held_out));
-    match (held.contains(&true), held.contains(&false)) {
-        (true, true) => Ok(Some(held)),
-        (true, false) => {
-            Err(Error::data(format!("holding out {} leaves none to train on", rule.describe())))
-        }
-        (false, _) => {
-            Err(Error::data(format!("holding out {} holds out no row at all", rule.describe())))
-        }
-    }
-}
-
-/// Only a random holdout can keep every group whole.
-fn straddling(groups: &[u32], held: &[bool]) -> Option<String> {
-    let mut sides = vec![[false; 2]; groups.len()];
-    groups
-        .iter()
-        .zip(held)
-        .for_each(|(&group, &held)| sides[group as usize][usize::from(held)] = true);
-    let both = sides.iter().filter(|&&sides| sides == [true; 2]).count() as u64;
-    (both > 0).then(|| {
-        format!(
-            "the holdout cuts through {} of --group, which may flatter its savings",
-            counted(both, "group")
-        )
-    })
 }

@@ -1,20 +1,24 @@
 //! Turns a table and options into rows ready for learning or scoring.
 
-mod binding;
+mod binder;
+mod columns;
 pub mod costs;
 mod eval;
+mod field;
 mod gather;
 mod holdout;
 mod label;
 mod levels;
+mod list;
 mod load;
 mod notices;
 mod options;
-mod plan;
 mod recipe;
 mod roles;
 mod sample;
+mod scoring;
 mod stream;
+mod survey;
 mod typing;
 
 pub use crate::core::{Price, Rows, Stakes};
@@ -22,18 +26,30 @@ pub use options::{ClassOptions, ColumnOptions, DataOptions, HoldoutOptions};
 pub use recipe::Recipe;
 pub use stream::{Batch, Needs, Outcomes, Stream, Summary};
 
-use crate::core::select;
-use eval::Formula;
 pub(crate) use holdout::Holdout;
 pub(crate) use label::Label;
+pub(crate) use list::read_list;
 pub(crate) use sample::balanced_sample;
 
 use std::time::Duration;
 
+use crate::Result;
 use crate::core::{Decide, Progress, Schema};
-use crate::data::costs::CostOptions;
 use crate::table::Source;
-use crate::{Model, Result};
+use columns::{Columns, Missing, Usage};
+use costs::CostOptions;
+use eval::Formula;
+use field::Field;
+
+/// What a trained model says about the rows that it takes.
+pub trait ModelInputs: Sync + std::fmt::Debug {
+    /// The features and actions.
+    fn schema(&self) -> &Schema;
+    /// How rows were made from the training file.
+    fn recipe(&self) -> &Recipe;
+    /// The features that it decides by, in rising order.
+    fn used_features(&self) -> Vec<usize>;
+}
 
 /// What the rows are wanted for.
 #[derive(Debug, Clone, Copy, Default)]
@@ -43,7 +59,7 @@ pub struct Purpose<'a> {
     /// Seeds a random holdout.
     pub seed: u64,
     /// A model whose schema the new one must keep.
-    pub pinned: Option<&'a Model>,
+    pub pinned: Option<&'a dyn ModelInputs>,
 }
 
 /// A column that is not a feature.
@@ -72,15 +88,6 @@ pub struct Dataset {
     pub parse_time: Duration,
 }
 
-/// What is to be learned from the rows.
-#[derive(Clone, Copy)]
-enum Goal<'a> {
-    /// The cheaper of two actions.
-    Costs(Purpose<'a>),
-    /// The label itself.
-    Classes,
-}
-
 impl Dataset {
     /// Reads, filters, types and prices a table.
     pub fn load(
@@ -89,7 +96,7 @@ impl Dataset {
         purpose: Purpose<'_>,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        load::load(source, options, Goal::Costs(purpose), progress)
+        load::load(source, options, Some(purpose), progress)
     }
 
     /// Reads a table whose label has any number of classes, which become the actions in rising
@@ -102,19 +109,6 @@ impl Dataset {
         let ClassOptions { case, columns, read } = options.clone();
         let costs = CostOptions { case, ..CostOptions::default() };
         let options = DataOptions { costs, columns, read, ..DataOptions::default() };
-        load::load(source, &options, Goal::Classes, progress)
-    }
-}
-
-impl<'a> Goal<'a> {
-    fn purpose(self) -> Purpose<'a> {
-        match self {
-            Self::Costs(purpose) => purpose,
-            Self::Classes => Purpose::default(),
-        }
-    }
-
-    fn pinned(self) -> Option<&'a Model> {
-        self.purpose().pinned
+        load::load(source, &options, None, progress)
     }
 }

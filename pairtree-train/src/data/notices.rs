@@ -2,18 +2,19 @@
 
 use rayon::prelude::*;
 
-use super::gather::Tally;
+use super::binder::RowCounts;
 use super::{Rows, balanced_sample};
 use crate::core::Feature;
 use crate::core::text::{listed, quoted};
 use crate::core::words::{count, counted, percent};
 
 /// Says how many rows were left out, and why.
-pub(super) fn rows_left_out(tally: Tally) -> Option<String> {
+pub(super) fn rows_left_out(counts: RowCounts) -> Option<String> {
     let reasons = [
-        (tally.filtered, "by --where"),
-        (tally.unlabelled, "with no label"),
-        (tally.weightless, "of weight 0"),
+        (counts.filtered, "by --where"),
+        (counts.unlabelled, "with no label"),
+        (counts.weightless, "of weight 0"),
+        (counts.empty, "in which every cell is empty"),
     ];
     let total: u64 = reasons.iter().map(|(rows, _)| rows).sum();
     let reasons = reasons
@@ -21,14 +22,29 @@ pub(super) fn rows_left_out(tally: Tally) -> Option<String> {
         .filter(|(rows, _)| *rows > 0)
         .map(|(rows, why)| format!("{} {why}", count(*rows)));
     (total > 0).then(|| {
-        format!("left out {} of {}: {}", count(total), counted(tally.rows, "row"), listed(reasons))
+        format!("left out {} of {}: {}", count(total), counted(counts.rows, "row"), listed(reasons))
     })
 }
 
 /// Says how many lines of bare delimiters were not taken for rows.
-pub(super) fn empty_rows(tally: Tally) -> Option<String> {
-    (tally.skipped > 0)
-        .then(|| format!("skipped {} in which every cell is empty", counted(tally.skipped, "line")))
+pub(super) fn empty_rows(counts: RowCounts) -> Option<String> {
+    (counts.skipped > 0).then(|| {
+        format!("skipped {} in which every cell is empty", counted(counts.skipped, "line"))
+    })
+}
+
+/// Only a random holdout can keep every group whole.
+pub(super) fn split_groups(groups: &[u32], held: &[bool]) -> Option<String> {
+    let mut sides = vec![[false; 2]; groups.len()];
+    groups
+        .iter()
+        .zip(held)
+        .for_each(|(&group, &held)| sides[group as usize][usize::from(held)] = true);
+    let both = sides.iter().filter(|&&sides| sides == [true; 2]).count() as u64;
+    let groups = counted(both, "group");
+    (both > 0).then(|| {
+        format!("the holdout cuts through {groups} of --group, which may flatter its savings")
+    })
 }
 
 /// Notices about rows with two actions and their costs.
@@ -41,17 +57,17 @@ pub(super) fn about(rows: &Rows, features: &[Feature]) -> Vec<String> {
     let outcome = if rows.labels.is_some() { "the label" } else { "the cheaper action" };
     let notices = [
         swapped(&positive, waiting, acting),
-        telltales(rows, features, &positive, outcome),
+        leaky_features(rows, features, &positive, outcome),
         drift(&positive, outcome),
     ];
     notices.into_iter().flatten().collect()
 }
 
 fn swapped(positive: &[bool], waiting: &[f64], acting: &[f64]) -> Option<String> {
-    let is_perverse = |&row: &usize| {
+    let is_reversed = |&row: &usize| {
         if positive[row] { acting[row] > waiting[row] } else { waiting[row] > acting[row] }
     };
-    let share = (0..positive.len()).filter(is_perverse).count() as f64 / positive.len() as f64;
+    let share = (0..positive.len()).filter(is_reversed).count() as f64 / positive.len() as f64;
     (share > 0.5).then(|| {
         format!(
             "the costs look swapped: on {} of the rows the right decision costs more than the wrong \
@@ -63,7 +79,7 @@ fn swapped(positive: &[bool], waiting: &[f64], acting: &[f64]) -> Option<String>
 
 /// Sorts a sample by each feature, and sees whether neighbours then nearly always share a class.
 /// That holds for a threshold, a set of levels or a blank alike, and many levels cannot fake it.
-fn telltales(
+fn leaky_features(
     rows: &Rows,
     features: &[Feature],
     positive: &[bool],
@@ -75,15 +91,15 @@ fn telltales(
     if sample.len() < 2 * SAMPLE.start() {
         return None;
     }
-    let tells = |column: &Vec<f32>| {
+    let leaks = |column: &Vec<f32>| {
         let mut cells: Vec<(f32, bool)> =
             sample.iter().map(|&row| (column[row], positive[row])).collect();
         cells.sort_by(|a, b| a.0.total_cmp(&b.0));
         cells.array_windows().filter(|[a, b]| a.1 != b.1).count() as f64
             <= MOST_CHANGES * cells.len() as f64
     };
-    let telling = rows.features.par_iter().zip(features).filter(|(column, _)| tells(column));
-    let names: Vec<String> = telling.map(|(_, feature)| quoted(&feature.name)).collect();
+    let leaky = rows.features.par_iter().zip(features).filter(|(column, _)| leaks(column));
+    let names: Vec<String> = leaky.map(|(_, feature)| quoted(&feature.name)).collect();
     let subject = match &names[..] {
         [] => return None,
         [name] => name.clone(),

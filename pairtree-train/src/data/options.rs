@@ -69,6 +69,10 @@ pub struct ColumnOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLS"))]
     #[serde(deserialize_with = "loose::list")]
     pub nominal: Vec<String>,
+    /// Read these columns as numbers, even if they are padded with zeros like codes
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COLS"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub numeric: Vec<String>,
     /// Cost columns that are known when the decision is made, and so may be features
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLS"))]
     #[serde(deserialize_with = "loose::list")]

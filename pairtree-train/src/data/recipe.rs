@@ -1,13 +1,14 @@
 //! What a model remembers of how its rows were made.
 
 use super::LeftOut;
+use super::Missing;
 use super::holdout::Holdout;
 use super::label::Label;
 use crate::Result;
+use crate::core::ReadRules;
 use crate::core::text::fold;
 use crate::data::costs::Costs;
 use crate::formula::Expr;
-use crate::table::Missing;
 
 /// All that scoring needs to take rows, labels and costs from a table as training did.
 ///
@@ -29,6 +30,7 @@ pub struct Recipe {
     pub group: Option<String>,
     /// Each priced feature with the formula of its price; `None` if tests are not priced.
     pub prices: Option<Vec<(String, String)>>,
+    pub(crate) read: ReadRules,
     pub(crate) missing: Vec<Missing>,
     pub(crate) label: Option<Label>,
     pub(crate) costs: Option<Costs>,

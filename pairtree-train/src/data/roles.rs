@@ -1,30 +1,19 @@
 //! Which columns may become features, judged by the options alone.
 
-use super::plan::Plan;
-use super::{ColumnOptions, LeftOut};
+use super::binder::Binder;
+use super::{ColumnOptions, Formula, LeftOut, Recipe, Usage};
 use crate::core::text::quoted;
 use crate::core::{Feature, Header, Kind};
-use crate::data::Formula;
 use crate::data::costs::Costs;
-use crate::table::{Columns, Field};
-use crate::{Error, Model, Result};
+use crate::{Error, Result};
 
 const LABEL: &str = "it is the label";
-
-/// How a column's cells are read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mode {
-    /// As numbers where a block holds nothing else, and otherwise as text.
-    Guess,
-    Numbers,
-    Text,
-}
 
 /// A column that is a feature unless its values say otherwise.
 #[derive(Debug)]
 pub(super) struct Candidate {
-    pub field: Field,
-    pub mode: Mode,
+    pub index: usize,
+    pub usage: Usage,
     /// Whether it is nominal whatever it holds.
     pub nominal: bool,
     /// Whether it is a feature whatever it holds.
@@ -33,84 +22,64 @@ pub(super) struct Candidate {
     pub pinned: Option<Feature>,
 }
 
-pub(super) struct Roles {
-    pub candidates: Vec<Candidate>,
-    pub left_out: Vec<LeftOut>,
-}
+/// The columns that may be features, in order, and the others.
+pub(super) fn assign(
+    recipe: &Recipe,
+    binder: &Binder,
+    header: &Header,
+    options: &ColumnOptions,
+    pinned: Option<&[Feature]>,
+) -> Result<(Vec<Candidate>, Vec<LeftOut>)> {
+    let leaks = leaks(recipe, binder, header);
+    let ignored = ignored(header, &options.ignore)?;
+    let nominal = marked(header, header.find_all(&options.nominal, "--nominal")?);
+    let numeric = marked(header, header.find_all(&options.numeric, "--numeric")?);
+    let chosen = chosen(header, options, pinned)?;
+    let is_chosen = marked(header, chosen.iter().flatten().copied());
+    let why_not = |index: usize| match (leaks[index], &chosen) {
+        (Some(LABEL), _) => Some(LABEL),
+        _ if ignored[index] => Some("--ignore names it"),
+        (Some(leak), _) => Some(leak),
+        (None, Some(_)) if is_chosen[index] => None,
+        (None, Some(_)) if pinned.is_some() => Some("the --schema model does not have it"),
+        (None, Some(_)) => Some("--features does not name it"),
+        _ if header.names[index].is_empty() => Some("it has no name; give it one to use it"),
+        _ if binder.group.as_ref().is_some_and(|group| group.index == index) => {
+            Some("it is the --group; name it in --features to use it")
+        }
+        _ => None,
+    };
+    let name = |index: usize| match &header.names[index] {
+        name if name.is_empty() => format!("column {}", index + 1),
+        name => name.clone(),
+    };
 
-impl Roles {
-    pub fn assign(
-        plan: &Plan,
-        columns: &Columns<'_>,
-        options: &ColumnOptions,
-        pinned: Option<&Model>,
-    ) -> Result<Self> {
-        let header = columns.header;
-        let leaks = leaks(plan, header);
-        let ignored = ignored(header, &options.ignore)?;
-        let nominal = marked(header, header.find_all(&options.nominal, "--nominal")?);
-        let pinned = pinned.map(|model| &model.schema().features[..]);
-        let chosen = chosen(header, options, pinned)?;
-        let is_chosen = marked(header, chosen.iter().flatten().copied());
-        let why_not = |index: usize| match (leaks[index], &chosen) {
-            (Some(LABEL), _) => Some(LABEL),
-            _ if ignored[index] => Some("--ignore names it"),
-            (Some(leak), _) => Some(leak),
-            (None, Some(_)) if is_chosen[index] => None,
-            (None, Some(_)) if pinned.is_some() => Some("the --schema model does not have it"),
-            (None, Some(_)) => Some("--features does not name it"),
-            _ if header.names[index].is_empty() => Some("it has no name; give it one to use it"),
-            _ if plan.group.as_ref().is_some_and(|group| group.index == index) => {
-                Some("it is the --group; name it in --features to use it")
-            }
-            _ => None,
-        };
-
-        let all = 0..header.names.len();
-        let name = |index: usize| Some(header.names[index].clone()).filter(|name| !name.is_empty());
-        let name = |index: usize| name(index).unwrap_or_else(|| format!("column {}", index + 1));
-        let left_out = all
-            .clone()
-            .filter_map(|index| Some(LeftOut { why: why_not(index)?.into(), name: name(index) }));
-        let left_out = left_out.collect();
-        let order = chosen
-            .clone()
-            .unwrap_or_else(|| all.filter(|&index| why_not(index).is_none()).collect());
-        let candidate = |(at, &index): (usize, &usize)| {
+    let all = 0..header.names.len();
+    let usable = || all.clone().filter(|&index| why_not(index).is_none()).collect();
+    let mut candidates = Vec::new();
+    for (at, index) in chosen.clone().unwrap_or_else(usable).into_iter().enumerate() {
+        let refusal =
+            |why| Error::usage(format!("{} cannot be a feature: {why}", quoted(&name(index))));
+        match why_not(index) {
             // --ignore may trim a list of --features, but nothing may change a pinned schema.
-            match why_not(index) {
-                Some(_) if ignored[index] && pinned.is_none() => return Ok(None),
-                Some(why) => {
-                    return Err(Error::usage(format!(
-                        "{} cannot be a feature: {why}",
-                        quoted(&name(index))
-                    )));
-                }
-                None => header.find(&header.names[index], "training")?,
-            };
-            let pinned = pinned.map(|features| features[at].clone());
-            Ok(Some(Candidate::new(
-                columns.field_at(index),
-                nominal[index],
-                chosen.is_some(),
-                pinned,
-            )))
+            Some(_) if ignored[index] && pinned.is_none() => continue,
+            Some(why) => return Err(refusal(why)),
+            None if nominal[index] && numeric[index] => {
+                return Err(refusal("both --nominal and --numeric name it"));
+            }
+            None => header.find(&header.names[index], "training")?,
         };
-        let candidates = order.iter().enumerate().map(candidate).filter_map(Result::transpose);
-        Ok(Self { candidates: candidates.collect::<Result<_>>()?, left_out })
-    }
-}
-
-impl Candidate {
-    fn new(field: Field, nominal: bool, forced: bool, pinned: Option<Feature>) -> Self {
-        let nominal = pinned.as_ref().map_or(nominal, |feature| feature.kind != Kind::Numeric);
-        let mode = match pinned {
-            _ if nominal => Mode::Text,
-            Some(_) => Mode::Numbers,
-            None => Mode::Guess,
+        let pinned = pinned.map(|features| features[at].clone());
+        let nominal = pinned.as_ref().map_or(nominal[index], |it| it.kind != Kind::Numeric);
+        let usage = match () {
+            () if nominal => Usage::Text,
+            () if numeric[index] || pinned.is_some() => Usage::Numbers,
+            () => Usage::Guess,
         };
-        Self { field, mode, nominal, forced, pinned }
+        candidates.push(Candidate { index, usage, nominal, forced: chosen.is_some(), pinned });
     }
+    let left_out = |index| Some(LeftOut { why: why_not(index)?.into(), name: name(index) });
+    Ok((candidates, all.filter_map(left_out).collect()))
 }
 
 /// The columns that `--features` or a pinned schema asks for, in order.
@@ -150,19 +119,19 @@ fn marked(header: &Header, indices: impl IntoIterator<Item = usize>) -> Vec<bool
 }
 
 /// For each column, why it might give the outcome away.
-fn leaks(plan: &Plan, header: &Header) -> Vec<Option<&'static str>> {
+fn leaks(recipe: &Recipe, binder: &Binder, header: &Header) -> Vec<Option<&'static str>> {
     let read_by =
         |formula: &Formula| formula.fields.iter().map(|field| field.index).collect::<Vec<_>>();
-    let costs = plan.pricing.iter().flat_map(|pricing| &pricing.formulas);
+    let costs = binder.pricing.iter().flat_map(|pricing| &pricing.formulas);
     let mut leaks = vec![None; header.names.len()];
     let mut mark =
         |indices: Vec<usize>, why| indices.into_iter().for_each(|index| leaks[index] = why);
-    if let Some(prices) = &plan.prices {
+    if let Some(prices) = &binder.prices {
         let columns = prices.formulas.iter().filter_map(Formula::whole_column);
         let why = "it is a test's price; name it in --known to use it";
         mark(columns.filter(|&index| !prices.lists(&header.names[index])).collect(), Some(why));
     }
-    if plan.recipe.costs.as_ref().is_some_and(Costs::is_matrix) {
+    if recipe.costs.as_ref().is_some_and(Costs::is_matrix) {
         let why = "it is a cost; if it is known when the decision is made, name it in --known";
         mark(costs.filter_map(Formula::whole_column).collect(), Some(why));
     } else {
@@ -170,8 +139,8 @@ fn leaks(plan: &Plan, header: &Header) -> Vec<Option<&'static str>> {
         mark(costs.flat_map(read_by).collect(), Some(why));
     }
     let why = "it is the weight; if it does not depend on the outcome, name it in --known";
-    mark(plan.weight.iter().flat_map(read_by).collect(), Some(why));
-    mark(plan.recipe.known.iter().flat_map(|name| header.matches(name)).collect(), None);
-    mark(plan.label.iter().map(|label| label.index).collect(), Some(LABEL));
+    mark(binder.weight.iter().flat_map(read_by).collect(), Some(why));
+    mark(recipe.known.iter().flat_map(|name| header.matches(name)).collect(), None);
+    mark(binder.label.iter().map(|label| label.index).collect(), Some(LABEL));
     leaks
 }

@@ -1,17 +1,17 @@
 //! Reads a table for scoring, a batch at a time, in memory that does not grow with it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
-use super::binding::Binding;
-use super::gather::Tally;
-use super::select;
-use super::{Rows, notices};
-use crate::core::Progress;
-use crate::data::Formula;
-use crate::data::costs::{CostOptions, Outside, PriceList, Prices};
+use super::binder::{RowCounts, retain};
+use super::columns::missing_codes;
+use super::costs::{CostOptions, Prices, Unpriced};
+use super::scoring::BoundModel;
+use super::{Columns, Formula, ModelInputs, Rows, Usage, notices};
+use crate::Result;
+use crate::core::{Progress, Silent};
 use crate::formula::names_in;
 use crate::table::{Block, ReadOptions, Reader, Source};
-use crate::{Model, Result};
 
 /// What a caller needs from a table beyond the features that the model uses.
 #[derive(Debug, Clone, Copy, Default)]
@@ -24,6 +24,8 @@ pub struct Needs<'a> {
     pub weights: bool,
     /// Leaves out a per-row model's stakes, for a caller who wants scores but no actions.
     pub scores_only: bool,
+    /// Keeps the rows of weight 0, and takes a line of bare delimiters for a row of blanks.
+    pub every_row: bool,
     /// Columns whose text is wanted. Each item is a name, or several with commas between.
     pub text: &'a [String],
     /// The option's name and the formula of each further number wanted, finite on every row.
@@ -42,26 +44,18 @@ pub enum Outcomes {
 
 /// A table opened for scoring by `N` models.
 pub struct Stream<'a, const N: usize> {
-    source: Source<'a>,
     reader: Reader<'a>,
-    layout: Layout<'a, N>,
+    /// One for each model. The first also has the columns that the options name.
+    columns: Vec<Columns>,
+    bound: Bound<'a, N>,
 }
 
 /// What is read from each block.
-struct Layout<'a, const N: usize> {
-    bindings: [Binding<'a>; N],
-    width: usize,
-    filter: Option<Formula>,
+struct Bound<'a, const N: usize> {
+    models: Vec<BoundModel<'a>>,
     text_columns: Vec<usize>,
     formulas: Vec<Formula>,
-}
-
-/// What one block gives.
-struct Outcome<T, const N: usize> {
-    /// `None` if some rows cannot be priced.
-    mapped: Option<T>,
-    tally: Tally,
-    outside: [Outside; N],
+    every_row: bool,
 }
 
 /// Consecutive rows of the table, as one model reads them.
@@ -72,7 +66,7 @@ pub struct Batch<'a> {
     pub covered: usize,
     /// For each of `rows`, its position among the covered rows; rising.
     pub picked: Vec<u32>,
-    /// The rows that pass `--where` and, where weights are read, weigh more than 0. One without a label has label 0 and costs of 0.
+    /// The picked rows. One without a label has label 0 and costs of 0.
     pub rows: Rows,
     /// For each of `rows`, whether its outcome is known.
     pub labelled: Vec<bool>,
@@ -103,34 +97,58 @@ pub struct Summary {
 
 impl<'a, const N: usize> Stream<'a, N> {
     /// Opens a table and binds its columns by name. Whatever `costs` gives overrides the models'.
-    pub fn open(
+    pub fn open<M: ModelInputs>(
         source: Source<'a>,
-        models: [&'a Model; N],
+        models: [&'a M; N],
         read: &ReadOptions,
         costs: &CostOptions,
         needs: Needs<'_>,
     ) -> Result<Self> {
-        let mut expected: Vec<String> =
-            costs.texts().chain(read.filter.as_deref()).flat_map(names_in).collect();
-        for model in models {
-            expected.extend(model.schema().features.iter().map(|feature| feature.name.clone()));
-            expected.extend(model.recipe().outcome_columns());
-        }
-        let mut reader =
-            Reader::open(source, read, &expected).map_err(|error| source.blame(error))?;
-        let features = models.iter().flat_map(|model| &model.schema().features);
-        let prices = Prices::read(&costs.case, &reader.header, features)?;
-        let layout = Layout::new(&reader, models, read, costs, prices.as_ref(), needs)
-            .map_err(|error| source.blame(error))?;
-        if needs.outcomes == Outcomes::Unwanted {
-            reader.skip_hash();
-        }
-        Ok(Self { source, reader, layout })
+        let blame = |error| source.blame(error);
+        let features = || models.iter().flat_map(|model| &model.schema().features);
+        let named = costs.texts().chain(read.filter.as_deref()).flat_map(names_in);
+        let outcomes = models.iter().flat_map(|model| model.recipe().outcome_columns());
+        let expected = named.chain(outcomes).chain(features().map(|feature| feature.name.clone()));
+        let mut reader = Reader::open(source, read, &Vec::from_iter(expected), needs.every_row)
+            .map_err(blame)?;
+        let prices = Prices::read(&costs.case, &reader.header, features())?;
+        let mut bind = || {
+            let given = missing_codes(&reader.header, read)?;
+            let columns = Vec::from_iter(
+                models.map(|it| Columns::new(&reader, &it.recipe().missing, &given)),
+            );
+            let bind = |(model, columns): (&'a M, _)| {
+                BoundModel::new(
+                    model,
+                    columns,
+                    (costs, read.filter.as_ref()),
+                    prices.as_ref(),
+                    needs,
+                )
+            };
+            let formula = |&(option, text): &(_, _)| Formula::parse(text, option, &columns[0]);
+            let bound = Bound {
+                models: models.into_iter().zip(&columns).map(bind).collect::<Result<_>>()?,
+                text_columns: reader.header.find_all(needs.text, "the output")?,
+                formulas: needs.formulas.iter().map(formula).collect::<Result<_>>()?,
+                every_row: needs.every_row,
+            };
+            for &index in &bound.text_columns {
+                columns[0].field_at(index, Usage::Text);
+            }
+            for (columns, model) in columns.iter().zip(models) {
+                columns.settle(&mut reader, read.decimal, Some(model), &Silent)?;
+            }
+            Ok((columns, bound))
+        };
+        let (columns, bound) = bind().map_err(blame)?;
+        reader.hashes = needs.outcomes != Outcomes::Unwanted;
+        Ok(Self { reader, columns, bound })
     }
 
     /// The names of the columns in [`Needs::text`], as the table spells them.
     pub fn text_names(&self) -> Vec<String> {
-        self.layout
+        self.bound
             .text_columns
             .iter()
             .map(|&index| self.reader.header.names[index].clone())
@@ -145,106 +163,59 @@ impl<'a, const N: usize> Stream<'a, N> {
         map: impl Fn([Batch<'_>; N]) -> Result<T> + Sync,
         mut sink: impl FnMut(T) -> Result<()>,
     ) -> Result<[Summary; N]> {
-        let Self { source, mut reader, layout } = self;
-        let reading = std::mem::take(&mut reader.notices);
-        let mut tally = Tally::default();
-        let mut outside: [Outside; N] = std::array::from_fn(|_| Outside::default());
+        let Self { mut reader, columns, bound } = self;
+        let source = reader.source;
+        let indices =
+            Vec::from_iter(BTreeSet::from_iter(columns.iter().flat_map(Columns::indices)));
+        let (mut counts, mut unpriced) =
+            (RowCounts::default(), [(); N].map(|()| Unpriced::default()));
         // After a row that cannot be priced, the rest are read only to count its like.
-        let take = |outcome: Outcome<T, N>| {
-            tally += outcome.tally;
-
-            outside.iter_mut().zip(outcome.outside).for_each(|(all, more)| all.add(more));
-            outcome
-                .mapped
-                .filter(|_| outside.iter().all(Outside::is_empty))
-                .map_or(Ok(()), &mut sink)
+        let take = |(mapped, more_counts, more): (Option<T>, _, [Unpriced; N])| {
+            counts += more_counts;
+            unpriced.iter_mut().zip(more).for_each(|(all, more)| all.add(more));
+            mapped.filter(|_| unpriced.iter().all(Unpriced::is_empty)).map_or(Ok(()), &mut sink)
         };
-        let hash = reader
-            .run(progress, |block| layout.read(block, &map), take)
-            .map_err(|error| source.blame(error))?;
-        for (binding, outside) in layout.bindings.iter().zip(&outside) {
-            binding
-                .pricing
-                .iter()
-                .try_for_each(|pricing| pricing.refuse(outside))
-                .map_err(|error| source.blame(error))?;
+        let hash = reader.run(&indices, progress, |block| bound.read(block, &map), take);
+        let hash = hash.map_err(|error| source.blame(error))?;
+        for (model, unpriced) in bound.models.iter().zip(&unpriced) {
+            let refusal =
+                model.binder.pricing.iter().try_for_each(|pricing| pricing.refuse(unpriced));
+            refusal.map_err(|error| source.blame(error))?;
         }
-        Ok(std::array::from_fn(|at| {
-            let binding = &layout.bindings[at];
-
-            Summary {
-                rows: tally.rows,
-                picked: tally.rows - tally.filtered - tally.weightless,
-
-                is_training_file: hash.is_some() && hash == binding.model.recipe().hash,
-                left_out: notices::rows_left_out(tally),
-                notices: reading
-                    .iter()
-                    .chain(&binding.notices)
-                    .cloned()
-                    .chain(notices::empty_rows(tally))
-                    .collect(),
-            }
+        // A value that the model names may well be absent from one file.
+        let unmatched = columns[0].unmatched(|option| ["--where", "--missing"].contains(&option));
+        let general =
+            [reader.notices(), unmatched, Vec::from_iter(notices::empty_rows(counts))].concat();
+        Ok(std::array::from_fn(|at| Summary {
+            rows: counts.rows,
+            picked: counts.rows - counts.filtered - counts.weightless - counts.empty,
+            is_training_file: hash.is_some() && hash == bound.models[at].model.recipe().hash,
+            left_out: notices::rows_left_out(counts),
+            notices: [&general[..], &bound.models[at].notices].concat(),
         }))
     }
 }
 
-impl<'a, const N: usize> Layout<'a, N> {
-    fn new(
-        reader: &Reader<'_>,
-        models: [&'a Model; N],
-        read: &ReadOptions,
-        costs: &CostOptions,
-        prices: Option<&PriceList>,
-        needs: Needs<'_>,
-    ) -> Result<Self> {
-        let given = reader.missing(read)?;
-        let missing = models.map(|model| [&model.recipe().missing[..], &given].concat());
-        let bind = |at: usize| {
-            Binding::new(models[at], &reader.columns(&missing[at]), costs, prices, needs)
-        };
-        let bindings: Vec<_> = (0..N).map(bind).collect::<Result<_>>()?;
-        let missing = missing.concat();
-        let columns = reader.columns(&missing);
-        let formulas =
-            needs.formulas.iter().map(|(option, text)| Formula::parse(text, option, &columns));
-        Ok(Self {
-            bindings: bindings.try_into().unwrap_or_else(|_| unreachable!("one binding a model")),
-            width: reader.header.names.len(),
-            filter: read
-                .filter
-                .as_ref()
-                .map(|text| Formula::parse(text, "--where", &columns))
-                .transpose()?,
-            text_columns: reader.header.find_all(needs.text, "the output")?,
-            formulas: formulas.collect::<Result<_>>()?,
-        })
-    }
-
+impl<const N: usize> Bound<'_, N> {
+    /// Maps a block's batches, unless some of its rows cannot be priced.
     fn read<T>(
         &self,
         block: &Block<'_>,
         map: impl Fn([Batch<'_>; N]) -> Result<T>,
-    ) -> Result<Outcome<T, N>> {
-        let mut picked = block.rows();
-        if let Some(filter) = &self.filter {
-            picked = select(&picked, &filter.truths(block, &picked)?);
+    ) -> Result<(Option<T>, RowCounts, [Unpriced; N])> {
+        let (mut picked, mut counts) = self.models[0].binder.filtered(block)?;
+        for model in &self.models {
+            if !self.every_row {
+                counts.weightless += model.binder.drop_weightless(block, &mut picked)?;
+            } else if model.has_stakes || model.binder.weight.is_some() || !self.formulas.is_empty()
+            {
+                let has_cells = Vec::from_iter(picked.iter().map(|&row| !block.is_empty(row)));
+                counts.empty += retain(&mut picked, &has_cells);
+            }
         }
-        let (rows, passed) = (block.len as u64, picked.len() as u64);
-        block.check_rows(&picked, self.width)?;
-        let picked =
-            self.bindings.iter().try_fold(picked, |rows, binding| binding.weighty(block, rows))?;
-        let tally = Tally {
-            filtered: rows - passed,
-            weightless: passed - picked.len() as u64,
-            ..Tally::of(block)
-        };
-        let values: Vec<_> = self
-            .formulas
-            .iter()
-            .map(|formula| formula.amounts(block, &picked))
-            .collect::<Result<_>>()?;
-        let mut batches: [Batch; N] = std::array::from_fn(|_| Batch {
+        let values = self.formulas.iter().map(|formula| formula.amounts(block, &picked));
+        let values: Vec<_> = values.collect::<Result<_>>()?;
+        let mut batches = [(); N].map(|()| Batch {
             first_row: block.first_row,
             covered: block.len,
             picked: picked.clone(),
@@ -256,12 +227,12 @@ impl<'a, const N: usize> Layout<'a, N> {
             block,
             text_columns: &self.text_columns,
         });
-        let mut outside = std::array::from_fn(|_| Outside::default());
-        for (at, binding) in self.bindings.iter().enumerate() {
-            outside[at] = binding.fill(&mut batches[at], block)?;
+        let mut unpriced = [(); N].map(|()| Unpriced::default());
+        for (at, model) in self.models.iter().enumerate() {
+            unpriced[at] = model.fill(&mut batches[at], block)?;
         }
-        let mapped = outside.iter().all(Outside::is_empty).then(|| map(batches)).transpose()?;
-        Ok(Outcome { mapped, tally, outside })
+        let mapped = unpriced.iter().all(Unpriced::is_empty).then(|| map(batches)).transpose()?;
+        Ok((mapped, counts, unpriced))
     }
 }
 
@@ -273,6 +244,6 @@ impl Batch<'_> {
 
     /// Where the covered row at `position` lies, such as `line 12`.
     pub fn place(&self, position: usize) -> String {
-        self.block.place(position as u32)
+        self.block.place(position as u32).to_string()
     }
 }

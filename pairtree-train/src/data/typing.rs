@@ -1,13 +1,14 @@
 //! Judges each column by its values: numeric, nominal, or no feature at all.
 
-use super::LeftOut;
 use super::gather::Cells;
 use super::levels::{Dictionary, Levels, Value};
-use super::roles::{Candidate, Mode};
-use crate::core::text::{is_date, is_number_blank, na_is_blank, quoted, trim};
+use super::roles::Candidate;
+use super::{Field, LeftOut, Usage};
+use crate::core::date::is_date;
+use crate::core::number::{Numeral, is_padded};
+use crate::core::text::{is_number_blank, na_is_blank, quoted, shell_word, trim};
 use crate::core::words::{count, counted};
 use crate::core::{Feature, Kind, UNSEEN_LEVEL, limits};
-use crate::table::{Numeral, is_padded};
 use crate::{Error, Result};
 
 /// The most distinct numbers that count as few.
@@ -27,19 +28,17 @@ pub(super) struct Typed {
     pub values: Vec<f32>,
     /// As the recipe keeps them.
     pub spellings: Vec<(Option<u16>, String)>,
-    pub notice: Option<String>,
 }
 
-/// The mode in which a column must be read again, if its cells call for one.
-pub(super) fn second_thoughts(candidate: &Candidate, cells: &Cells) -> Option<Mode> {
+/// How a column must be read again, if its cells show that it was read in the wrong way.
+pub(super) fn retype(candidate: &Candidate, field: &Field, cells: &Cells) -> Option<Usage> {
     match cells {
-        Cells::Mixed => Some(Mode::Text),
+        Cells::Mixed => Some(Usage::Text),
         Cells::Texts(texts) if !candidate.nominal => {
             let mut values = texts.values(None);
-            values.retain(|value| {
-                !candidate.field.is_blank(&value.folded) && !is_number_blank(&value.folded)
-            });
-            are_numbers(&values).then_some(Mode::Numbers)
+            values
+                .retain(|value| !field.is_blank(&value.folded) && !is_number_blank(&value.folded));
+            are_numbers(&values).then_some(Usage::Retyped)
         }
         _ => None,
     }
@@ -47,8 +46,15 @@ pub(super) fn second_thoughts(candidate: &Candidate, cells: &Cells) -> Option<Mo
 
 /// Whether values are those of a numeric column, in which any word is a mistake.
 fn are_numbers(values: &[Value]) -> bool {
-    let (numbers, words): (Vec<&Value>, Vec<&Value>) =
-        values.iter().partition(|value| Numeral::of(&value.text).is_some());
+    // What a failed sum leaves, such as `inf` or `#DIV/0!`, is no level however often it stands.
+    let is_failure = |folded: &str| {
+        folded.parse().is_ok_and(f64::is_infinite)
+            || folded.starts_with('#') && folded.ends_with(['!', '?'])
+    };
+    let (numbers, words): (Vec<&Value>, Vec<&Value>) = values
+        .iter()
+        .filter(|value| !is_failure(&value.folded))
+        .partition(|value| Numeral::of(&value.text).is_some());
     let cells = |values: &[&Value]| values.iter().map(|value| value.count).sum::<usize>();
     let (number_cells, word_cells) = (cells(&numbers), cells(&words));
     if numbers.is_empty() || are_codes(&numbers, number_cells) {
@@ -68,55 +74,70 @@ fn are_codes(numbers: &[&Value], cells: usize) -> bool {
             as f64
             / cells as f64
     };
-    numbers.iter().find(|value| is_padded(&value.text)).is_some_and(|padded| {
-        share(&is_padded) >= 0.2 || share(&|text| text.len() == padded.text.len()) >= NEARLY_ALL
+    numbers.iter().find(|value| is_padded(value.text.as_bytes())).is_some_and(|padded| {
+        share(&|text| is_padded(text.as_bytes())) >= 0.2
+            || share(&|text| text.len() == padded.text.len()) >= NEARLY_ALL
     })
 }
 
-/// Makes a feature of a column, or says why it is none. Rows `held_out` play no part in that.
+/// Makes a feature of a column, or says why it is none, with any notice about it. Rows `held_out`
+/// play no part in that.
 pub(super) fn settle(
     candidate: &Candidate,
+    field: &Field,
     cells: Cells,
     held_out: Option<&[bool]>,
-) -> Result<Result<Typed, LeftOut>> {
-    let name =
-        candidate.pinned.as_ref().map_or(&candidate.field.name, |feature| &feature.name).clone();
+) -> Result<(Result<Typed, LeftOut>, Option<String>)> {
+    let name = candidate.pinned.as_ref().map_or(&field.name, |feature| &feature.name).clone();
     let unusable = |why: Option<&str>| {
         let why =
             format!("{}; name it in --features to use it", why.filter(|_| !candidate.forced)?);
         Some(LeftOut { name: name.clone(), why })
     };
-    let mut values = match cells {
+    match cells {
         Cells::Texts(texts) => {
             let mut values = texts.values(held_out);
             let (all, na) =
                 (values.len(), na_is_blank(values.iter().map(|value| value.text.as_str())));
-            values.retain(|value| {
-                !(candidate.field.is_blank(&value.folded) || na && value.folded == "na")
-            });
+            values.retain(|value| !(field.is_blank(&value.folded) || na && value.folded == "na"));
             let why = unusable_levels(&values, values.len() < all, candidate.nominal);
-            return unusable(why).map_or_else(
-                || nominal(candidate, name.clone(), &texts, values).map(Ok),
-                |it| Ok(Err(it)),
-            );
+            let padded =
+                padded_notice(&name, &values).filter(|_| !candidate.nominal && why != Some(DATES));
+            if let Some(left_out) = unusable(why) {
+                return Ok((Err(left_out), padded));
+            }
+            let (typed, notice) = nominal(candidate, field, name, &texts, values)?;
+            Ok((Ok(typed), notice.or(padded)))
         }
-        Cells::Numbers(values) => values,
+        Cells::Numbers(mut values) => {
+            let is_training = |&(row, _): &(usize, _)| held_out.is_none_or(|held| !held[row]);
+            let why = unusable_numbers(
+                values.iter().copied().enumerate().filter(is_training).map(|it| it.1),
+            );
+            values.shrink_to_fit();
+            let feature = Feature { name: name.clone(), kind: Kind::Numeric };
+            Ok((
+                unusable(why).map_or(Ok(Typed { feature, values, spellings: Vec::new() }), Err),
+                None,
+            ))
+        }
         Cells::Empty | Cells::Mixed => {
             unreachable!("a table has rows, and mixed columns are read again")
         }
-    };
-    let training =
-        values.iter().enumerate().filter(|&(row, _)| held_out.is_none_or(|held| !held[row]));
-    if let Some(left_out) = unusable(unusable_numbers(training.map(|(_, &value)| value))) {
-        return Ok(Err(left_out));
     }
-    values.shrink_to_fit();
-    Ok(Ok(Typed {
-        feature: Feature { name, kind: Kind::Numeric },
-        values,
-        spellings: Vec::new(),
-        notice: None,
-    }))
+}
+
+fn padded_notice(name: &str, levels: &[Value]) -> Option<String> {
+    let padded = levels.iter().find(|level| is_padded(level.text.as_bytes()))?;
+    levels.iter().all(|level| Numeral::of(&level.text).is_some()).then(|| {
+        format!(
+            "column {} is read as codes, since numbers such as {} are padded with zeros; if they \
+             are amounts, pass --numeric {}",
+            quoted(name),
+            padded.text,
+            shell_word(name)
+        )
+    })
 }
 
 fn unusable_levels(levels: &[Value], has_blanks: bool, nominal: bool) -> Option<&'static str> {
@@ -180,10 +201,11 @@ fn are_serial(values: impl Iterator<Item = f32>) -> bool {
 
 fn nominal(
     candidate: &Candidate,
+    field: &Field,
     name: String,
     texts: &Dictionary,
     seen: Vec<Value>,
-) -> Result<Typed> {
+) -> Result<(Typed, Option<String>)> {
     let levels = match &candidate.pinned {
         Some(Feature { kind: Kind::Nominal(levels), .. }) => levels.clone(),
         _ => seen.into_iter().map(|value| value.text).collect(),
@@ -197,7 +219,7 @@ fn nominal(
     let coder = Levels::new(&levels);
     let mut spellings = Vec::new();
     let values = texts.coded.map(|text| {
-        let code = coder.code(&candidate.field, text);
+        let code = coder.code(field, text);
         let level = (code >= 0.0).then_some(code as u16);
         if code != UNSEEN_LEVEL && level.is_none_or(|level| levels[usize::from(level)] != text) {
             spellings.push((level, text.to_owned()));
@@ -217,7 +239,10 @@ fn nominal(
     } else {
         merged_notice(&name, &levels, &spellings)
     };
-    Ok(Typed { feature: Feature { name, kind: Kind::Nominal(levels) }, values, spellings, notice })
+    Ok((
+        Typed { feature: Feature { name, kind: Kind::Nominal(levels) }, values, spellings },
+        notice,
+    ))
 }
 
 /// Case may be all that tells two real levels apart, so a merger by case is pointed out.

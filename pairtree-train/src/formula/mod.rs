@@ -6,5 +6,5 @@ mod tokens;
 
 pub use expr::{Comparison, Expr, Operator};
 
-pub(crate) use parse::{is_iso_date, names_in};
+pub(crate) use parse::names_in;
 pub(crate) use tokens::{as_formula, spell_column};

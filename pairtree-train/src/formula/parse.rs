@@ -2,7 +2,8 @@
 
 use super::tokens::{Flaw, Token, first_token};
 use super::{Comparison, Expr, Operator};
-use crate::core::text::quoted;
+use crate::core::date;
+use crate::core::text::{fold, quoted};
 use crate::{Error, Result};
 
 const MOST_BRACKETS: usize = 64;
@@ -141,10 +142,11 @@ impl Parser<'_> {
             }
             _ => return self.misplaced_text(),
         };
-        if comparison.needs_order() && !is_iso_date(&text) {
-            return self.flaw("only numbers, and dates written as \"2024-01-31\", have an order");
+        match date::only_reading(&fold(&text)) {
+            _ if !comparison.needs_order() => Ok(Expr::CompareText(comparison, column, text)),
+            Some(date) => Ok(Expr::CompareText(comparison, column, date)),
+            None => self.flaw("only numbers, and dates written as \"2024-01-31\", have an order"),
         }
-        Ok(Expr::CompareText(comparison, column, text))
     }
 
     fn side(&mut self) -> Parsed<Side> {
@@ -307,11 +309,4 @@ fn arithmetic(operator: Operator, a: Expr, b: Expr) -> Expr {
         }
         _ => Expr::Arithmetic(operator, a.into(), b.into()),
     }
-}
-
-/// Whether text starts as `2024-01-31` does, or is such a month as `2024-01`.
-pub(crate) fn is_iso_date(text: &str) -> bool {
-    let shape: Vec<u8> =
-        text.bytes().take(10).map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).collect();
-    shape == b"0000-00-00" || shape == b"0000-00"
 }

@@ -15,7 +15,7 @@ pub(crate) use profile::Profile;
 
 use crate::Result;
 use crate::core::Schema;
-use crate::data::{Dataset, Recipe};
+use crate::data::{Dataset, ModelInputs, Recipe};
 
 /// A trained model. Its decisions come from its [`Blob`]; the rest describes them.
 #[derive(Debug, Clone)]
@@ -89,5 +89,19 @@ impl Model {
 
     pub(crate) fn record_earnings(&mut self, importance: Vec<f64>, holdout: Option<Money>) {
         (self.host.training.importance, self.host.training.holdout) = (importance, holdout);
+    }
+}
+
+impl ModelInputs for Model {
+    fn schema(&self) -> &Schema {
+        &self.host.schema
+    }
+
+    fn recipe(&self) -> &Recipe {
+        &self.host.recipe
+    }
+
+    fn used_features(&self) -> Vec<usize> {
+        self.host.ensemble.used_features()
     }
 }

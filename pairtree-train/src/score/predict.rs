@@ -84,7 +84,9 @@ pub fn predict_csv(
     let Summary { rows, picked, left_out, .. } = &mut scanned.summary;
     if let Some(notice) = left_out {
         let (blank, rows) = (words::count(*rows - *picked), words::counted(*rows, "row"));
-        *notice = format!("the action is blank on {blank} of {rows}, for --where or a weight of 0");
+        *notice = format!(
+            "the action is blank on {blank} of {rows}, for --where or for want of any cell"
+        );
     }
     Ok(predictor.notices(&scanned))
 }
@@ -98,7 +100,7 @@ pub fn estimates(
     progress: &dyn Progress,
 ) -> Result<Vec<f64>> {
     decide::need_scores(model, "an estimate")?;
-    let needs = Needs { scores_only: true, ..Needs::default() };
+    let needs = Needs { scores_only: true, every_row: true, ..Needs::default() };
     let mut all = Vec::new();
     let stream = Stream::open(source, [model], read, &CostOptions::default(), needs)?;
     let estimates = |[batch]: [Batch; 1]| {
@@ -136,7 +138,7 @@ impl<'a> Predictor<'a> {
         let leaf_numbers = trees.map(leaf_numbers).collect();
         let request =
             Request::new([model], [scoring.cap.action(model.schema())?], scoring, progress);
-        let scan = Scan::prepare(source, Request { strict: *strict, ..request })?;
+        let scan = Scan::prepare(source, Request { strict: *strict, every_row: true, ..request })?;
         Ok((Self { model, options, explainer, leaf_numbers }, scan))
     }
 

@@ -11,8 +11,8 @@ use super::path::{DecisionPath, SplitTable};
 use super::scored::Scored;
 use crate::core::text::quoted;
 use crate::core::{Header, Kind, Schema, UNSEEN_LEVEL};
+use crate::data::read_list;
 use crate::model::rules::{Condition, Detail, printable};
-use crate::table::read_list;
 use crate::{Error, Model, Result};
 
 /// Explains one model's decisions.

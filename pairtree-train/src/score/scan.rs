@@ -24,6 +24,8 @@ pub(super) struct Request<'a, const N: usize> {
     pub(super) holdout: bool,
     /// Fails on any input warning, before a row is handed out.
     pub(super) strict: bool,
+    /// Gives a result for every row, whatever its cells or weight.
+    pub(super) every_row: bool,
     pub(super) progress: &'a dyn Progress,
 }
 
@@ -43,7 +45,7 @@ impl<'a, const N: usize> Request<'a, N> {
         options: &'a ScoreOptions,
         progress: &'a dyn Progress,
     ) -> Self {
-        Self { models, capped, options, holdout: false, strict: false, progress }
+        Self { models, capped, options, holdout: false, strict: false, every_row: false, progress }
     }
 }
 
@@ -64,8 +66,11 @@ impl<'a, const N: usize> Scan<'a, N> {
         }
         let mut scan =
             Self { request, source, replay: None, allocations: array::from_fn(|_| None) };
-        if cap.is_some() || request.strict {
+        // A filter's columns may have to be read whole, to be typed.
+        if cap.is_some() || request.strict || request.options.read.filter.is_some() {
             scan.replay = Some(Replay::new(source)?);
+        }
+        if cap.is_some() || request.strict {
             scan.allocations = scan.survey(cap)?;
         }
         Ok(scan)
@@ -100,9 +105,9 @@ impl<'a, const N: usize> Scan<'a, N> {
     }
 
     pub(super) fn open(&self, needs: Needs<'_>) -> Result<Stream<'_, N>> {
-        let Request { models, options, holdout, .. } = self.request;
+        let Request { models, options, holdout, every_row, .. } = self.request;
         let source = self.replay.as_ref().map_or(self.source, Replay::source);
-        let needs = Needs { weights: options.cap.is_set(), ..needs };
+        let needs = Needs { weights: options.cap.is_set(), every_row, ..needs };
         let mut read = options.read.clone();
         if holdout && read.filter.is_none() {
             // No row outside it was held out, and such rows may be impossible to price.
@@ -137,6 +142,7 @@ impl<'a, const N: usize> Scan<'a, N> {
             totals.iter_mut().zip(seen).for_each(|(total, seen)| total.merge(seen));
             sink(result)
         })?;
+        self.replay.iter().try_for_each(Replay::check_unchanged)?;
         if holdout && summaries.iter().any(|summary| !summary.is_training_file) {
             return Err(self.refuse(
                 "--holdout needs the very file that the model was trained on; leave the option out \

@@ -1,12 +1,14 @@
-//! A run of a table's rows, whether it came from a file or from memory.
+//! A run of a table's rows, whatever its source.
 
 use std::borrow::Cow;
+use std::hash::Hash;
 use std::ops::Range;
 
-use super::grid::Grid;
-use super::{Column, Table};
-use crate::core::text::{fold, quoted, trim};
-use crate::{Error, Result};
+use foldhash::HashMap;
+
+use super::records::Records;
+use super::{Cell, Column, Table, strays};
+use crate::{Place, Result};
 
 /// Consecutive rows. Its own rows are numbered from 0.
 #[derive(Debug)]
@@ -21,69 +23,56 @@ pub(crate) struct Block<'a> {
 
 #[derive(Debug)]
 pub(super) enum Store<'a> {
-    Text { grid: Grid, first_line: u64, is_last: bool },
+    Records {
+        records: Records,
+        columns: usize,
+        is_last: bool,
+    },
+    /// A whole table, of which the block is a part.
     Memory(&'a Table<'a>),
+    /// Just the block's rows.
+    Batch(Table<'a>),
 }
 
-/// What a cell holds, before it is typed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Cell<'a> {
-    Text(&'a str),
-    /// The bits of an `f32`.
-    Single(u32),
-    /// The bits of an `f64`.
-    Double(u64),
+/// Some rows of a column, as indices into its distinct texts.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Coded {
+    pub codes: Vec<u32>,
+    /// As they are written, in order of appearance.
+    pub texts: Vec<String>,
 }
 
-impl<'a> Cell<'a> {
-    pub fn text(self) -> Cow<'a, str> {
-        match self {
-            Self::Text(text) => text.into(),
-            Self::Single(bits) if !f32::from_bits(bits).is_nan() => {
-                f32::from_bits(bits).to_string().into()
-            }
-            Self::Double(bits) if !f64::from_bits(bits).is_nan() => {
-                f64::from_bits(bits).to_string().into()
-            }
-            Self::Single(_) | Self::Double(_) => "".into(),
-        }
-    }
-}
-
-impl<'a> Block<'a> {
-    pub(super) fn of_memory(table: &'a Table<'a>, rows: Range<usize>) -> Self {
-        Self {
-            first_row: rows.start as u64,
-            len: rows.len(),
-            skipped: 0,
-            store: Store::Memory(table),
-        }
-    }
-
+impl Block<'_> {
     /// Every row's number.
     pub fn rows(&self) -> Vec<u32> {
         (0..self.len as u32).collect()
     }
 
     #[inline]
-    pub(super) fn cell(&self, column: usize, row: u32) -> Cell<'_> {
+    pub fn cell(&self, column: usize, row: u32) -> Cell<&str> {
         match &self.store {
-            Store::Text { grid, .. } => Cell::Text(grid.cell(grid.records[row as usize], column)),
+            Store::Records { records, .. } => records.cell(&records.rows[row as usize], column),
             Store::Memory(table) => {
                 table.columns[column].cell(self.first_row as usize + row as usize)
             }
+            Store::Batch(table) => table.columns[column].cell(row as usize),
         }
     }
 
-    /// A column in memory and the block's place in it, if `rows` are all of the block's.
-    pub(super) fn in_memory(
-        &self,
-        column: usize,
-        rows: &[u32],
-    ) -> Option<(&Column<'a>, Range<usize>)> {
-        let Store::Memory(table) = self.store else { return None };
+    /// For a row's number, the bytes of its cell in a column, if the source is delimited text.
+    #[inline]
+    pub fn bytes<'b>(&'b self, column: usize) -> Option<impl Fn(u32) -> &'b [u8]> {
+        self.records()?.bytes(column)
+    }
+
+    /// A column that is stored as one, and the block's place in it.
+    pub fn column(&self, column: usize) -> Option<(&Column<'_>, Range<usize>)> {
         let first = self.first_row as usize;
-        (rows.len() == self.len).then(|| (&table.columns[column], first..first + self.len))
+        match &self.store {
+            Store::Records { .. } => None,
+            Store::Memory(table) => Some((&table.columns[column], first..first + self.len)),
+            Store::Batch(table) => Some((&table.columns[column], 0..self.len)),
+        }
     }
 
     /// A cell as it is written.
@@ -91,86 +80,65 @@ impl<'a> Block<'a> {
         self.cell(column, row).text()
     }
 
-    /// A row's line in its file, or its position in memory, counted from 1.
-    pub fn line(&self, row: u32) -> u64 {
-        match &self.store {
-            Store::Text { grid, first_line, .. } => {
-                first_line + u64::from(grid.records[row as usize].line)
-            }
-            Store::Memory(_) => self.first_row + u64::from(row) + 1,
+    /// The text of each of `rows` in a column.
+    pub fn texts(&self, column: usize, rows: &[u32]) -> Coded {
+        if let Some(bytes) = self.bytes(column) {
+            let cells = rows.iter().map(|&row| bytes(row));
+            return Coded::of(cells, |cell| String::from_utf8_lossy(cell).into());
+        }
+        let recoded = self.column(column).and_then(|(column, all)| column.recode(all.start, rows));
+        let cells = rows.iter().map(|&row| self.cell(column, row));
+        recoded.unwrap_or_else(|| Coded::of(cells, |cell| cell.text().into()))
+    }
+
+    pub fn place(&self, row: u32) -> Place {
+        match self.records() {
+            Some(records) => Place::Line(records.rows[row as usize].line),
+            None => Place::Row(self.first_row + u64::from(row) + 1),
         }
     }
 
-    /// What [`Self::line`] counts.
-    pub fn line_noun(&self) -> &'static str {
-        match self.store {
-            Store::Text { .. } => "line",
-            Store::Memory(_) => "row",
-        }
+    /// Whether a row is a line of bare delimiters.
+    pub fn is_empty(&self, row: u32) -> bool {
+        self.records().is_some_and(|records| records.rows[row as usize].is_empty)
     }
 
-    /// Where a row lies, such as `line 12`.
-    pub fn place(&self, row: u32) -> String {
-        self.position(row).to_string()
-    }
-
-    pub fn position(&self, row: u32) -> crate::Place {
-        match self.store {
-            Store::Text { .. } => crate::Place::Line(self.line(row)),
-            Store::Memory(_) => crate::Place::Row(self.line(row)),
-        }
+    /// Fails if one of `rows` is a line of one cell in a wider table.
+    pub fn check_footers(&self, rows: &[u32]) -> Result<()> {
+        let Store::Records { records, columns, .. } = &self.store else { return Ok(()) };
+        strays::check_footers(records, rows, *columns)
     }
 
     /// Fails if one of `rows` fits the header but is no row of data.
-    pub fn check_rows(&self, rows: &[u32], columns: usize) -> Result<()> {
-        let Store::Text { grid, is_last, .. } = &self.store else { return Ok(()) };
-        let overflow = |&row: &u32| {
-            let record = grid.records[row as usize];
-            let mut beyond =
-                (columns..record.width as usize).map(|column| grid.cell(record, column));
-            Some((row, beyond.find(|cell| !trim(cell).is_empty())?))
-        };
-        if let Some((row, cell)) = rows.iter().find_map(overflow) {
-            return Err(Error::data(format!(
-                "{}: {} stands past the last named column, so the row's cells look shifted; correct \
-                 the row, name the column, or leave the row out with --where",
-                self.place(row),
-                quoted(cell)
-            )));
-        }
-        let (row, what) = match (rows.first(), rows.last()) {
-            (Some(0), _) if self.first_row == 0 && starts_with_units(grid) => (0, "units"),
-            (_, Some(&row)) if *is_last && row as usize + 1 == self.len && is_totals(grid) => {
-                (row, "totals")
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::data(format!(
-            "{}: this looks like a row of {what}; remove it, or leave it out with --where",
-            self.place(row)
-        )))
+    pub fn check_rows(&self, rows: &[u32]) -> Result<()> {
+        let Store::Records { records, columns, is_last } = &self.store else { return Ok(()) };
+        strays::check_rows(records, rows, *columns, [self.first_row == 0, *is_last])
+    }
+
+    #[inline]
+    fn records(&self) -> Option<&Records> {
+        if let Store::Records { records, .. } = &self.store { Some(records) } else { None }
     }
 }
 
-/// Whether the first record holds only dashes and signs of units, above one that holds more.
-fn starts_with_units(grid: &Grid) -> bool {
-    let [first, second, ..] = grid.records[..] else { return false };
-    let signs = grid.cells(first).map(trim).filter(|cell| !cell.is_empty());
-    let is_sign = |cell: &str| cell.chars().all(|c| "-=_%$€£#()[]".contains(c));
-    let signs: Vec<bool> = signs.map(is_sign).collect();
-    signs.len() > 1
-        && !signs.contains(&false)
-        && grid.cells(second).any(|cell| cell.contains(char::is_alphanumeric))
-}
+impl Coded {
+    pub(super) fn of<K: Copy + Eq + Hash>(
+        cells: impl Iterator<Item = K>,
+        text: impl Fn(K) -> String,
+    ) -> Self {
+        let (mut known, mut texts) = (HashMap::default(), Vec::new());
+        let code = |cell| {
+            *known.entry(cell).or_insert_with(|| {
+                texts.push(text(cell));
+                texts.len() as u32 - 1
+            })
+        };
+        Self { codes: cells.map(code).collect(), texts }
+    }
 
-/// Whether the last record starts with a word for a total that is no level of its column.
-fn is_totals(grid: &Grid) -> bool {
-    const WORDS: [&str; 6] = ["total", "totals", "grand total", "sum", "summe", "gesamt"];
-    let [above @ .., last] = &grid.records[..] else { return false };
-    let mut cells = grid.cells(*last).map(fold).enumerate();
-    cells.find(|(_, cell)| !cell.is_empty()).is_some_and(|(column, word)| {
-        above.len() > 1
-            && WORDS.contains(&word.trim_end_matches(':'))
-            && above.iter().all(|&record| fold(grid.cell(record, column)) != word)
-    })
+    /// Applies `meaning` once to each distinct text, and gives each row's result.
+    pub fn map<T: Copy>(&self, meaning: impl FnMut(&str) -> T) -> Vec<T> {
+        let meanings: Vec<T> = self.texts.iter().map(String::as_str).map(meaning).collect();
+        self.codes.iter().map(|&code| meanings[code as usize]).collect()
+    }
 }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Coded;
-use super::block::Cell;
-use super::layout::check_columns;
+use super::cell::{Cell, OwnedCell};
 use crate::core::text::quoted;
 use crate::core::words::counted;
 use crate::{Error, Result};
@@ -26,6 +25,7 @@ pub(super) enum Cells<'a> {
     F32(Strided<'a, f32>),
     F64(Strided<'a, f64>),
     Text(Vec<Cow<'a, str>>),
+    Typed(Vec<OwnedCell>),
     Coded { codes: Cow<'a, [i32]>, levels: Vec<String> },
 }
 
@@ -55,7 +55,6 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        check_columns(self.columns.len())?;
         match self.columns.iter().position(|column| column.len() != self.rows()) {
             None => Ok(()),
             Some(odd) => Err(Error::data(format!(
@@ -105,12 +104,18 @@ impl<'a> Column<'a> {
             Cells::F32(values) => values.len(),
             Cells::F64(values) => values.len(),
             Cells::Text(cells) => cells.len(),
+            Cells::Typed(cells) => cells.len(),
             Cells::Coded { codes, .. } => codes.len(),
         }
     }
 
-    /// What `convert` makes of each number in a run of rows; `None` for a column of text.
-    pub(super) fn map_numbers<T>(
+    /// Whether it holds nothing but typed numbers.
+    pub(crate) fn is_numeric(&self) -> bool {
+        matches!(self.0, Cells::F32(_) | Cells::F64(_))
+    }
+
+    /// What `convert` makes of each number in a run of rows; `None` for any other column.
+    pub(crate) fn map_numbers<T>(
         &self,
         rows: Range<usize>,
         convert: impl Fn(f64) -> T,
@@ -118,34 +123,49 @@ impl<'a> Column<'a> {
         match &self.0 {
             Cells::F32(values) => Some(values.map(rows, |value| convert(value.into()))),
             Cells::F64(values) => Some(values.map(rows, convert)),
-            Cells::Text(_) | Cells::Coded { .. } => None,
+            _ => None,
         }
     }
 
-    /// A coded column's run of rows, with levels in order of appearance. `None` for any other
+    /// Some rows of a coded column, counted from `first`, with levels in order of appearance. `None` for any other
     /// column, and where the levels far outnumber the rows.
-    pub(super) fn recode(&self, rows: Range<usize>) -> Option<Coded> {
+    pub(super) fn recode(&self, first: usize, rows: &[u32]) -> Option<Coded> {
         let Cells::Coded { codes, levels } = &self.0 else { return None };
         if levels.len() > 16 * rows.len() {
             return None;
         }
         let (mut texts, mut known) = (Vec::new(), vec![None; levels.len() + 1]);
-        let recode = |&code: &i32| {
-            let level = (code as usize).min(levels.len());
+        let recode = |&row: &u32| {
+            let level = (codes[first + row as usize] as usize).min(levels.len());
             *known[level].get_or_insert_with(|| {
                 texts.push(levels.get(level).cloned().unwrap_or_default());
                 texts.len() as u32 - 1
             })
         };
-        Some(Coded { codes: codes[rows].iter().map(recode).collect(), texts })
+        Some(Coded { codes: rows.iter().map(recode).collect(), texts })
+    }
+
+    /// The cells at some rows, with a blank for each `None`.
+    pub(super) fn take(&self, rows: impl Iterator<Item = Option<usize>>) -> Column<'static> {
+        let owned = |row: Option<usize>| {
+            row.map_or_else(Cell::blank, |row| self.cell(row).map_text(|&text| text.into()))
+        };
+        match &self.0 {
+            Cells::Coded { codes, levels } => Column::coded(
+                Vec::from_iter(rows.map(|row| row.map_or(-1, |row| codes[row]))),
+                levels.clone(),
+            ),
+            _ => Column(Cells::Typed(rows.map(owned).collect())),
+        }
     }
 
     #[inline]
-    pub(super) fn cell(&self, row: usize) -> Cell<'_> {
+    pub(super) fn cell(&self, row: usize) -> Cell<&str> {
         match &self.0 {
             Cells::F32(values) => Cell::Single(values.get(row).to_bits()),
             Cells::F64(values) => Cell::Double(values.get(row).to_bits()),
             Cells::Text(cells) => Cell::Text(&cells[row]),
+            Cells::Typed(cells) => cells[row].borrow(),
             Cells::Coded { codes, levels } => {
                 let level = usize::try_from(codes[row]).ok().and_then(|code| levels.get(code));
                 Cell::Text(level.map_or("", String::as_str))

@@ -1,29 +1,27 @@
-//! Reads a table, as people save one, a block of rows at a time.
+//! Sources of rows: delimited text, workbooks, Parquet and columns in memory.
 
+mod arrow;
 mod block;
-mod delimited;
-mod field;
-mod grid;
+mod cell;
+mod chunks;
 mod layout;
-mod list;
-mod marks;
 mod memory;
-mod number;
 mod options;
-mod plain;
+mod parquet;
+mod pipeline;
 mod reader;
-mod relay;
+mod records;
 mod source;
+mod strays;
 mod workbook;
 
+pub use crate::core::number::Decimal;
 pub use crate::core::text::{BLANKS, fold};
 pub use memory::{Column, Table};
-pub use options::{Decimal, Delimiter, ReadOptions};
-pub use source::{Replay, Source};
+pub use options::{Delimiter, ReadOptions};
+pub use source::Source;
 
-pub(crate) use block::Block;
-pub(crate) use field::{Coded, Field};
-pub(crate) use list::read_list;
-pub(crate) use number::{Numeral, is_padded};
-pub(crate) use plain::{UNREADABLE, is_unreadable};
-pub(crate) use reader::{Columns, Missing, Reader};
+pub(crate) use block::{Block, Coded};
+pub(crate) use cell::Cell;
+pub(crate) use reader::Reader;
+pub(crate) use source::Replay;

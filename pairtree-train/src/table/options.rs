@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::core::loose;
+use crate::core::number::Decimal;
 
 /// How a table is read, and which of its rows count.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -17,7 +18,7 @@ pub struct ReadOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "COL=VALUE", allow_hyphen_values = true))]
     #[serde(deserialize_with = "loose::list")]
     pub missing: Vec<String>,
-    /// What separates cells: comma, semicolon, tab or bar (default: found from the file)
+    /// What separates cells: comma, semicolon, tab, bar or space (default: found from the file)
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", hide_possible_values = true))]
     pub delimiter: Option<Delimiter>,
     /// The decimal mark: point or comma (default: found from the file)
@@ -30,6 +31,11 @@ pub struct ReadOptions {
     /// The line that holds the column names (default: found from the file)
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub header_line: Option<u64>,
+    /// Names for the columns of a file that has no header
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B,..."))]
+    #[serde(deserialize_with = "loose::list")]
+    pub columns: Vec<String>,
+
     /// The sheet of an .xlsx workbook (default: the only one that holds data)
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     #[serde(deserialize_with = "loose::text")]
@@ -57,19 +63,20 @@ pub enum Delimiter {
     #[cfg_attr(feature = "cli", value(alias = "|"))]
     #[serde(alias = "|")]
     Bar,
+    /// A run of spaces.
+    #[cfg_attr(feature = "cli", value(alias = " "))]
+    #[serde(alias = " ")]
+    Space,
 }
 
-/// What separates a number's whole part from its fraction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "kebab-case")]
-pub enum Decimal {
-    /// `1,234.5`
-    #[cfg_attr(feature = "cli", value(alias = "."))]
-    #[serde(alias = ".")]
-    Point,
-    /// `1.234,5`
-    #[cfg_attr(feature = "cli", value(alias = ","))]
-    #[serde(alias = ",")]
-    Comma,
+impl Delimiter {
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Comma => b',',
+            Self::Semicolon => b';',
+            Self::Tab => b'\t',
+            Self::Bar => b'|',
+            Self::Space => b' ',
+        }
+    }
 }

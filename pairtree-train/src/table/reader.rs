@@ -1,268 +1,239 @@
 //! The one reader: it opens any source, and runs work over its blocks in parallel.
 
-use foldhash::HashSet;
-use rayon::prelude::*;
+use std::io::Seek;
+use std::sync::Arc;
 
-use super::block::{Block, Cell};
-use super::delimited::{Chunk, Delimited, Sequence};
-use super::number::{Notation, Numeral, currency_of};
-use super::plain::plain;
-use super::relay::{self, Turn};
-use super::{Decimal, Delimiter, Field, ReadOptions, Source, Table};
-use crate::core::text::{fold, is_number_blank, shell_word};
+use arrow_array::RecordBatch;
+use sha2::Digest;
+
+use super::block::Store;
+use super::chunks::{CHUNK_BYTES, Chunk, Chunks};
+use super::layout::{Layout, NO_DELIMITER, SAMPLE_LINES, Wanted, check_columns, find_delimiter};
+use super::parquet::{self, Parquet};
+use super::pipeline::{self, Turn};
+use super::records::Records;
+use super::source::Format;
+use super::{Block, ReadOptions, Source, Table, workbook};
+use crate::Result;
+use crate::core::text::fold;
 use crate::core::{Header, Progress};
-use crate::{Error, Result};
 
-/// About how many cells a block of a table in memory holds.
-const MEMORY_BLOCK_CELLS: usize = 1 << 17;
-const MEMORY_BLOCK_ROWS: usize = 1 << 10;
+/// About how many cells a block of columns holds, and the fewest rows.
+const BLOCK_CELLS: usize = 1 << 17;
+const BLOCK_ROWS: usize = 1 << 10;
+/// Wide files take larger chunks, so that each still holds many rows.
+const CHUNK_BYTES_A_COLUMN: usize = 512;
 
-/// An open table.
+/// An open table. Unless it is a pipe, it can be read again and again.
 pub(crate) struct Reader<'a> {
-    pub header: Header,
-    /// What the user should know about the reading.
-    pub notices: Vec<String>,
-    notations: Vec<Notation>,
-    currencies: Vec<Option<&'static str>>,
-    first: Block<'a>,
-    sequence: Sequence,
+    pub header: Arc<Header>,
+    /// `None` unless the source is delimited text of several columns.
+    pub delimiter: Option<u8>,
+    pub source: Source<'a>,
+    /// Whether a pass works out the file's hash.
+    pub hashes: bool,
+    layout: Layout,
+    every_row: bool,
+    options: ReadOptions,
+    wanted: Wanted,
+    /// The first block of rows; for Parquet, of the columns last asked for.
+    head: Option<Block<'a>>,
     rest: Rest<'a>,
 }
 
-/// A block, or the text that will become one.
-enum Piece<'a> {
-    Ready(Block<'a>),
-    Raw(Chunk),
-}
-
 enum Rest<'a> {
-    Text(Box<Delimited<'a>>),
-    Memory { table: &'a Table<'a>, next: usize },
+    /// `None` once a pass has used the text up.
+    Text(Option<Box<Chunks<'a>>>),
+    Sheet,
+    Parquet(Parquet),
+    Memory(&'a Table<'a>),
 }
 
-/// A `--missing` code and its column; with no column it applies to all.
-pub(crate) type Missing = (Option<String>, String);
-
-/// Binds names to the columns of an open table.
-pub(crate) struct Columns<'a> {
-    pub header: &'a Header,
-    notations: &'a [Notation],
-    currencies: &'a [Option<&'static str>],
-    missing: &'a [Missing],
+/// A block, or what a thread will make one of.
+enum Piece<'a, 'h> {
+    Head(&'h Block<'a>),
+    Ready(Block<'a>),
+    Text(Chunk),
+    Batch(RecordBatch),
 }
 
 impl<'a> Reader<'a> {
-    /// Opens a table. The names that the caller will ask for help to find a file's header.
-    pub fn open(source: Source<'a>, options: &ReadOptions, wanted: &[String]) -> Result<Self> {
-        let (mut notices, mut sequence) = (Vec::new(), Sequence::default());
-        let (names, first, rest, commas) = if let Source::Memory(table) = source {
-            table.check()?;
-            let mut next = 0;
-            let first = memory_block(table, &mut next);
-            (table.names.clone(), first, Rest::Memory { table, next }, true)
-        } else {
-            let wanted: HashSet<String> = wanted
-                .iter()
-                .map(|name| fold(name).into_owned())
-                .filter(|name| !name.is_empty())
-                .collect();
-            let (file, head) = Delimited::open(source, options, &wanted)?;
-            notices.extend(head.line_below_titles.map(|line| {
-                format!("the column names were taken from line {line}, and the text above it was skipped")
-            }));
-            let commas = file.delimiter == Delimiter::Comma;
-            sequence = head.sequence;
-            (head.names, head.block, Rest::Text(Box::new(file)), commas)
+    /// Opens a table. The names that the caller will ask for help to find a file's header. With
+    /// `every_row`, a line of bare delimiters is a row of blanks.
+    pub fn open(
+        source: Source<'a>,
+        options: &ReadOptions,
+        wanted: &[String],
+        every_row: bool,
+    ) -> Result<Self> {
+        let wanted = wanted.iter().map(|name| fold(name).into_owned());
+        let mut reader = Self {
+            header: Header::new(Vec::new()).into(),
+            delimiter: None,
+            source,
+            hashes: false,
+            layout: Layout::default(),
+            every_row,
+            options: options.clone(),
+            wanted: wanted.filter(|name| !name.is_empty()).collect(),
+            head: None,
+            rest: Rest::Sheet,
         };
-        let notations = match options.decimal {
-            Some(decimal) => vec![Notation::Known(decimal); names.len()],
-            None => find_notations(&first, names.len(), commas),
-        };
-        let currencies = (0..names.len()).map(|column| first_currency(&first, column)).collect();
-        Ok(Self {
-            header: Header::new(names),
-            notices,
-            notations,
-            currencies,
-            first,
-            sequence,
-            rest,
-        })
+        reader.start()?;
+        check_columns(reader.layout.names.len())?;
+        reader.header = Header::new(reader.layout.names.clone()).into();
+        Ok(reader)
     }
 
-    /// The codes that `--missing` gives, each with its column as the table spells it.
-    pub fn missing(&self, options: &ReadOptions) -> Result<Vec<Missing>> {
-        let parse = |item: &String| {
-            let mut splits = item.rmatch_indices('=').map(|(at, _)| (&item[..at], &item[at + 1..]));
-            let known = splits.clone().find(|(name, _)| self.header.has(name));
-            let Some((name, code)) = known.or(splits.next()) else {
-                if self.header.has(item) {
-                    let example = shell_word(&format!("{item}=-1"));
-                    return Err(Error::usage(format!(
-                        "--missing needs a value, as in --missing {example}"
-                    )));
-                }
-                return Ok((None, item.clone()));
-            };
-            let index = self.header.find(name, "--missing")?;
-            Ok((Some(self.header.names[index].clone()), code.trim().to_owned()))
-        };
-        options.missing.iter().map(parse).collect()
-    }
-
-    pub fn columns<'r>(&'r self, missing: &'r [Missing]) -> Columns<'r> {
-        Columns {
-            header: &self.header,
-            notations: &self.notations,
-            currencies: &self.currencies,
-            missing,
+    /// Reads the source as far as its first rows.
+    fn start(&mut self) -> Result<()> {
+        if let Source::Memory(table) = self.source {
+            (self.layout.names, self.rest) = (table.names.clone(), Rest::Memory(table));
+            return table.check();
         }
+        let (mut records, is_last) = match self.source.format()? {
+            Format::Parquet(file) => {
+                let file = Parquet::open(file)?;
+                (self.layout.names, self.rest) = (file.names(), Rest::Parquet(file));
+                return Ok(());
+            }
+            Format::Workbook { mut file, recalculates } => {
+                file.rewind().map_err(|cause| self.source.unreadable(&cause))?;
+                (workbook::read(file, self.options.sheet.as_deref(), recalculates)?, true)
+            }
+            Format::Text(bytes) => {
+                let mut chunks = Chunks::new(self.source, bytes, self.options.encoding.as_deref())?;
+                chunks.read_lines(
+                    self.options.header_line.unwrap_or(0).saturating_add(SAMPLE_LINES as u64 / 3),
+                )?;
+                let delimiter = find_delimiter(&chunks.ahead, &self.options, &self.wanted)?;
+                let chunk = chunks.next(delimiter)?;
+                self.delimiter = Some(delimiter).filter(|&byte| byte != NO_DELIMITER);
+                self.rest = Rest::Text(Some(Box::new(chunks)));
+                (Records::parse(chunk.text()?, delimiter, 1)?, chunk.is_last)
+            }
+        };
+        self.layout = Layout::take(&mut records, &self.options, &self.wanted)?;
+        self.head = Some(block(&self.layout, records, is_last, self.every_row)?);
+        Ok(())
     }
 
-    /// Spares the work of hashing the rest of a file.
-    pub fn skip_hash(&mut self) {
-        if let Rest::Text(file) = &mut self.rest {
-            file.skip_hash();
-        }
+    /// What the user should know about the reading.
+    pub fn notices(&self) -> Vec<String> {
+        Vec::from_iter(self.layout.line_below_titles.map(|line| {
+            format!(
+                "the column names were taken from line {line}, and the text above it was skipped"
+            )
+        }))
     }
 
-    /// About how many times the first block's rows the table has, as far as can be told.
-    pub fn expected_blocks(&self) -> usize {
+    /// The first rows of some columns, which must be in rising order.
+    pub fn head(&mut self, columns: &[usize]) -> Result<Option<&Block<'a>>> {
         match &self.rest {
-            Rest::Text(file) => file.expected_chunks(),
-            Rest::Memory { table, .. } => table.rows().div_ceil(self.first.len.max(1)),
+            Rest::Parquet(file) => {
+                let batch = file.batches(columns, BLOCK_ROWS)?.next().transpose()?;
+                self.head = batch.map(|batch| batch_block(&batch, columns)).transpose()?;
+            }
+            Rest::Memory(table) => self.head = Some(memory_block(table, 0, BLOCK_ROWS)),
+            Rest::Text(_) | Rest::Sheet => {}
         }
+        Ok(self.head.as_ref())
     }
 
-    /// What the table's rows are counted in, in messages.
-    pub fn line_noun(&self) -> &'static str {
-        self.first.line_noun()
+    /// About how many rows the table has; too few if it is packed.
+    pub fn expected_rows(&self) -> usize {
+        let head = self.head.as_ref().map_or(0, |head| head.len);
+        match &self.rest {
+            Rest::Text(_) | Rest::Sheet => head * (self.source.size() as usize / CHUNK_BYTES + 1),
+            Rest::Parquet(file) => file.rows(),
+            Rest::Memory(table) => table.rows(),
+        }
     }
 
     /// Runs `map` on the blocks in parallel while the calling thread reads ahead and hands the
-    /// results to `sink` in order. Returns a file's hash.
+    /// results to `sink` in order. Only `columns`, in rising order, need be there. Returns the
+    /// SHA-256 of a file's text, or else of its bytes, in hex.
     pub fn run<T: Send>(
-        self,
+        &mut self,
+        columns: &[usize],
         progress: &dyn Progress,
         map: impl Fn(&Block<'_>) -> Result<T> + Sync,
         mut sink: impl FnMut(T) -> Result<()>,
     ) -> Result<Option<String>> {
-        let Self { first, sequence, mut rest, .. } = self;
-        // A table of one block, such as a single row, is not worth waking a thread for.
-        if rest.is_empty() {
-            sink(map(&first)?)?;
-            return Ok(rest.hash());
+        if let Rest::Text(None) = self.rest {
+            self.start()?;
         }
-        let pieces = std::iter::once(Piece::Ready(first)).chain(std::iter::from_fn(|| rest.next()));
-        let work = |piece, turn: Turn<Sequence>| {
-            let block = match piece {
-                Piece::Ready(block) => turn.take(|_| Ok(block))?,
-                Piece::Raw(chunk) => chunk.into_block(turn)?,
+        let mut text = if let Rest::Text(chunks) = &mut self.rest { chunks.take() } else { None };
+        let Self { layout, every_row, .. } = &*self;
+        let (delimiter, every_row) = (self.delimiter.unwrap_or(NO_DELIMITER), *every_row);
+        let rows = (BLOCK_CELLS / layout.names.len().max(1)).max(BLOCK_ROWS);
+        let head = self.head.iter().map(|head| Ok(Piece::Head(head)));
+        let pieces: Box<dyn Iterator<Item = Result<Piece>>> = match (&self.rest, &mut text) {
+            (Rest::Parquet(file), _) => {
+                Box::new(file.batches(columns, rows)?.map(|it| it.map(Piece::Batch)))
+            }
+            (&Rest::Memory(table), _) => {
+                let starts = (0..table.rows().max(1)).step_by(rows);
+                Box::new(
+                    starts.map(move |start| Ok(Piece::Ready(memory_block(table, start, rows)))),
+                )
+            }
+            (_, Some(chunks)) => {
+                chunks.size = CHUNK_BYTES.max(CHUNK_BYTES_A_COLUMN * layout.names.len());
+                chunks.hash.take_if(|_| !self.hashes);
+                let next = || (!chunks.is_empty()).then(|| chunks.next(delimiter).map(Piece::Text));
+                Box::new(head.chain(std::iter::from_fn(next)))
+            }
+            (_, None) => Box::new(head),
+        };
+        let work = |piece: Piece, turn: Turn<u64>| {
+            let number =
+                |len: usize| turn.take(|rows| Ok(std::mem::replace(rows, *rows + len as u64)));
+            let mut block = match piece {
+                Piece::Head(head) => {
+                    return number(head.len).and_then(|_| Ok((head.len, map(head)?)));
+                }
+                Piece::Ready(block) => block,
+                Piece::Batch(batch) => batch_block(&batch, columns)?,
+                Piece::Text(chunk) => {
+                    let records = Records::parse(chunk.text()?, delimiter, chunk.first_line)?;
+                    block(layout, records, chunk.is_last, every_row)?
+                }
             };
+            block.first_row = number(block.len)?;
             Ok((block.len, map(&block)?))
         };
-        relay::run(pieces, sequence, work, |(rows, mapped)| {
+        pipeline::run(pieces, 0, work, |(rows, mapped)| {
             progress.check()?;
             progress.advance(rows as u64);
             sink(mapped)
         })?;
-        Ok(rest.hash())
-    }
-}
-
-impl<'a> Rest<'a> {
-    fn is_empty(&self) -> bool {
-        match self {
-            Self::Text(file) => file.has_ended(),
-            Self::Memory { table, next } => *next == table.rows(),
-        }
-    }
-
-    fn hash(self) -> Option<String> {
-        match self {
-            Self::Text(file) => file.hash(),
-            Self::Memory { .. } => None,
-        }
-    }
-
-    fn next(&mut self) -> Option<Piece<'a>> {
-        match self {
-            Self::Text(file) => file.next_chunk().map(Piece::Raw),
-            Self::Memory { table, next } => {
-                (*next < table.rows()).then(|| Piece::Ready(memory_block(table, next)))
-            }
-        }
-    }
-}
-
-fn memory_block<'a>(table: &'a Table<'a>, next: &mut usize) -> Block<'a> {
-    let rows = (MEMORY_BLOCK_CELLS / table.names.len().max(1)).max(MEMORY_BLOCK_ROWS);
-    let start = std::mem::replace(next, table.rows().min(*next + rows));
-    Block::of_memory(table, start..*next)
-}
-
-impl Columns<'_> {
-    /// The column of this name, which `user`, an option or a model, asks for.
-    pub fn field(&self, name: &str, user: &str) -> Result<Field> {
-        Ok(self.field_at(self.header.find(name, user)?))
-    }
-
-    pub fn field_at(&self, index: usize) -> Field {
-        let applies = |column: &Option<String>| {
-            column.as_ref().is_none_or(|name| self.header.matches(name).contains(&index))
+        let hash = match text {
+            _ if !self.hashes || matches!(self.rest, Rest::Memory(_)) => None,
+            Some(chunks) => chunks.hash,
+            None => self.source.hash()?,
         };
-        let codes = self.missing.iter().filter(|(column, _)| applies(column));
-        let codes: Vec<&str> = codes.map(|(_, code)| code.as_str()).collect();
-        let mut field = Field::new(index, &self.header.names[index], self.notations[index], &codes);
-        field.currency = self.currencies[index];
-        field
+        Ok(hash.map(|hash| hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()))
     }
 }
 
-/// Each column's decimal mark: that which its own cells show, else that of the other columns.
-fn find_notations(block: &Block<'_>, columns: usize, commas: bool) -> Vec<Notation> {
-    let shown: Vec<_> = (0..columns)
-        .into_par_iter()
-        .with_min_len(32)
-        .map(|column| mark_shown(block, column))
-        .collect();
-    let any = |decimal| shown.contains(&Some(decimal));
-    let otherwise = match (any(Decimal::Point), any(Decimal::Comma), commas) {
-        (true, false, _) => Notation::Known(Decimal::Point),
-        (false, true, false) => Notation::Known(Decimal::Comma),
-        (false, false, true) | (true, true, true) => Notation::LikelyPoint,
-        _ => Notation::Unknown,
-    };
-    shown.into_iter().map(|decimal| decimal.map_or(otherwise, Notation::Known)).collect()
+fn block(
+    layout: &Layout,
+    mut records: Records,
+    is_last: bool,
+    every_row: bool,
+) -> Result<Block<'static>> {
+    let skipped = layout.keep_rows(&mut records, is_last, every_row)?;
+    let (len, columns) = (records.rows.len(), layout.names.len());
+    Ok(Block { first_row: 0, len, skipped, store: Store::Records { records, columns, is_last } })
 }
 
-/// The first currency named in a column's first cells.
-fn first_currency(block: &Block<'_>, column: usize) -> Option<&'static str> {
-    (0..block.len.min(16) as u32).find_map(|row| match block.cell(column, row) {
-        Cell::Text(text) => currency_of(text),
-        _ => None,
-    })
+fn memory_block<'a>(table: &'a Table<'a>, start: usize, rows: usize) -> Block<'a> {
+    let len = rows.min(table.rows() - start);
+    Block { first_row: start as u64, len, skipped: 0, store: Store::Memory(table) }
 }
 
-/// The mark that most of a column's first telling cells show, if it is a column of numbers.
-fn mark_shown(block: &Block<'_>, column: usize) -> Option<Decimal> {
-    const ENOUGH: usize = 9;
-    let (mut points, mut commas, mut words, mut unclear, mut seen) = (0, 0, 0, 0, 0);
-    while seen < block.len && points + commas + words < ENOUGH {
-        let Cell::Text(text) = block.cell(column, seen as u32) else { return None };
-        seen += 1;
-        if text.is_empty() || plain(text, None).is_some() {
-            continue;
-        }
-        match Numeral::of(text).map(Numeral::shows) {
-            Some(Some(Decimal::Point)) => points += 1,
-            Some(Some(Decimal::Comma)) => commas += 1,
-            Some(None) => unclear += 1,
-            None => words += usize::from(!is_number_blank(&fold(text))),
-        }
-    }
-    let mark = if points >= commas { Decimal::Point } else { Decimal::Comma };
-    // A stray cell or two must not rescale by a thousand all those that could go either way.
-    let is_stray = points + commas <= 2 && unclear > 10 * (points + commas);
-    (points + commas > 0 && !is_stray && 2 * words < seen).then_some(mark)
+fn batch_block(batch: &RecordBatch, columns: &[usize]) -> Result<Block<'static>> {
+    let store = Store::Batch(parquet::to_table(batch, columns)?);
+    Ok(Block { first_row: 0, len: batch.num_rows(), skipped: 0, store })
 }

@@ -4,10 +4,13 @@ mod columns;
 mod commands;
 mod costs;
 mod files;
+mod formats;
 mod formulas;
 mod holdout;
+mod independence;
 mod limits;
 mod memory;
+mod rules;
 
 use pairtree_tests::assert_mentions;
 use pairtree_train::Result;

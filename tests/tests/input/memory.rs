@@ -48,3 +48,18 @@ fn bad_columns_are_named() {
     assert_mentions(&message(vec![1.0, f64::INFINITY, 2.0]), &["row 2", "\"x\"", "inf"]);
     assert_mentions(&message(vec![1.0, 2.0, 1e300]), &["row 3", "too large"]);
 }
+
+#[test]
+fn a_table_loaded_once_gives_the_models_of_separate_runs() {
+    let text = table("x,y", 200, |i| format!("{},{}", i % 10, usize::from(i % 10 % 4 == 3)));
+    let (source, options) =
+        (Source::Bytes(text.as_bytes()), |more| serde_json::from_value(labelled(more)).unwrap());
+    let loaded = pairtree_train::TrainingSet::load(source, &options(json!({})), &Silent).unwrap();
+    for depth in [1, 3] {
+        let options = options(json!({"max-depth": depth}));
+        let alone = pairtree_train::train(source, &options, &Silent).unwrap().model;
+        assert_eq!(loaded.fit(&options.learn, &Silent).unwrap().model.to_bytes(), alone.to_bytes());
+    }
+    let per_row = options(json!({"decide": "per-row"}));
+    assert_mentions(&loaded.fit(&per_row.learn, &Silent).unwrap_err().to_string(), &["--decide"]);
+}

@@ -1,6 +1,6 @@
 //! What each decision costs on each row.
 
-mod giveaway;
+mod leakage;
 mod options;
 mod preset;
 mod prices;
@@ -11,5 +11,5 @@ pub use options::{CaseOptions, CostOptions, Preset};
 
 pub(crate) use preset::Filled;
 pub(crate) use prices::{PriceList, Prices};
-pub(crate) use pricing::{Amounts, Outside, Pricing};
+pub(crate) use pricing::{Amounts, Pricing, Unpriced};
 pub(crate) use rule::Costs;

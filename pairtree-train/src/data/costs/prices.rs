@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::CaseOptions;
 use crate::core::text::quoted;
 use crate::core::{Feature, Header, Price};
-use crate::data::Formula;
+use crate::data::{Columns, Formula, read_list};
 use crate::formula::{Expr, as_formula};
-use crate::table::{Block, Columns, read_list};
+use crate::table::Block;
 use crate::{Error, Result};
 
 const OPTION: &str = "--test-costs";
@@ -62,7 +62,7 @@ impl Prices {
         list.iter().filter(|(test, _)| names.has(test)).cloned().collect()
     }
 
-    pub fn bind(list: &PriceList, columns: &Columns<'_>) -> Result<Self> {
+    pub fn bind(list: &PriceList, columns: &Columns) -> Result<Self> {
         let bind = |(test, text): &(String, String)| {
             Formula::parse(text, &format!("the price of {} in {OPTION}", quoted(test)), columns)
         };

@@ -4,9 +4,9 @@ use super::Costs;
 use crate::core::Stakes;
 use crate::core::text::shell_word;
 use crate::core::words::counted;
-use crate::data::Formula;
-use crate::table::{Block, Columns};
-use crate::{Error, Result};
+use crate::data::{Columns, Formula};
+use crate::table::Block;
+use crate::{Error, Place, Result};
 
 /// Cost formulas bound to a table's columns.
 #[derive(Debug)]
@@ -21,15 +21,15 @@ pub(crate) struct Pricing {
 #[derive(Debug, Default)]
 pub(crate) struct Amounts(pub Vec<Vec<f64>>);
 
-/// A tally of the rows on which a preset's formulas make no sense.
+/// The rows on which a preset's formulas make no sense.
 #[derive(Debug, Default)]
-pub(crate) struct Outside {
+pub(crate) struct Unpriced {
     count: u64,
-    first: Option<String>,
+    first: Option<Place>,
 }
 
 impl Pricing {
-    pub fn bind(costs: &Costs, columns: &Columns<'_>) -> Result<Self> {
+    pub fn bind(costs: &Costs, columns: &Columns) -> Result<Self> {
         let bind = |(option, expr): (String, _)| Formula::bind(expr, &option, columns);
         let formulas = costs.formulas()?.into_iter().map(bind).collect::<Result<_>>()?;
         let domain = match costs {
@@ -41,24 +41,24 @@ impl Pricing {
         Ok(Self { formulas, domain })
     }
 
-    /// Tallies those of `rows` that cannot be priced.
-    pub fn outside(&self, block: &Block<'_>, rows: &[u32]) -> Result<Outside> {
-        let Some((domain, _)) = &self.domain else { return Ok(Outside::default()) };
+    /// Counts those of `rows` that cannot be priced.
+    pub fn unpriced(&self, block: &Block<'_>, rows: &[u32]) -> Result<Unpriced> {
+        let Some((domain, _)) = &self.domain else { return Ok(Unpriced::default()) };
         let inside = domain.truths(block, rows)?;
         let mut outside = rows.iter().zip(inside).filter(|(_, inside)| !inside);
         let first = outside.next().map(|(&row, _)| block.place(row));
-        Ok(Outside { count: u64::from(first.is_some()) + outside.count() as u64, first })
+        Ok(Unpriced { count: u64::from(first.is_some()) + outside.count() as u64, first })
     }
 
-    /// Fails if the whole table's tally is not empty.
-    pub fn refuse(&self, outside: &Outside) -> Result<()> {
-        let (Some((domain, text)), Some(first)) = (&self.domain, &outside.first) else {
+    /// Fails if the whole table has any such rows.
+    pub fn refuse(&self, unpriced: &Unpriced) -> Result<()> {
+        let (Some((domain, text)), Some(first)) = (&self.domain, unpriced.first) else {
             return Ok(());
         };
         Err(Error::data(format!(
             "{} cannot price {}, the first at {first}; keep only the others with --where {}",
             domain.option,
-            counted(outside.count, "row"),
+            counted(unpriced.count, "row"),
             shell_word(text)
         )))
     }
@@ -87,7 +87,7 @@ impl Amounts {
     }
 
     /// What each mistake of a matrix costs over the right decision. `place` says where a row lies.
-    pub fn stakes(&self, place: impl Fn(usize) -> String) -> Result<Stakes> {
+    pub fn stakes(&self, place: impl Fn(usize) -> Place) -> Result<Stakes> {
         let [fp, fn_, tp, tn] = &self.0[..] else { return Ok(Stakes::default()) };
         let excess = |wrong: &[f64], right: &[f64]| -> Vec<f32> {
             wrong.iter().zip(right).map(|(wrong, right)| (wrong - right) as f32).collect()
@@ -95,21 +95,20 @@ impl Amounts {
         let (false_positive, false_negative) = (excess(fp, tn), excess(fn_, tp));
         match false_positive.iter().zip(&false_negative).position(|(a, b)| *a < 0.0 && *b < 0.0) {
             None => Ok(Stakes { false_positive, false_negative }),
-            Some(row) => Err(Error::data(format!(
-                "{}: both mistakes cost less than the right decisions, so no probability can decide \
+            Some(row) => Err(Error::data(
+                "both mistakes cost less than the right decisions, so no probability can decide \
                  the row; check the costs' signs (a profit is negative), or leave it out with --where",
-                place(row)
-            ))),
+            ).at(place(row))),
         }
     }
 }
 
-impl Outside {
+impl Unpriced {
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }
 
-    /// Adds the tally of later rows.
+    /// Adds later rows.
     pub fn add(&mut self, later: Self) {
         self.count += later.count;
         self.first = self.first.take().or(later.first);

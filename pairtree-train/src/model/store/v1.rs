@@ -13,14 +13,18 @@ use crate::model::{self, Options};
 /// The host section that `body` holds, if it is whole.
 pub(super) fn migrate(body: &[u8]) -> Option<model::Host> {
     let (old, []) = postcard::take_from_bytes::<Host>(body).ok()? else { return None };
-    let host = super::decode_cbor(&super::cbor(&old)).ok()?;
+    let mut host = super::decode_cbor(&super::cbor(&old)).ok()?;
     let Training { options, learner, .. } = &old.training;
     let options = match learner.as_str() {
         "diagnose" => serde_json::from_str(options).map(Options::Diagnose),
         _ => serde_json::from_str(options).map(Options::Train),
     };
     // `Model::new` took any text for the options.
-    Some(model::Host { options: options.unwrap_or_default(), ..host })
+    host.options = options.unwrap_or_default();
+    if let Options::Train(options) = &host.options {
+        host.recipe.read.decimal_mark = options.data.read.decimal.map(|decimal| decimal.mark());
+    }
+    Some(host)
 }
 
 #[derive(Serialize, Deserialize)]

@@ -55,12 +55,28 @@ stored! {
         weight: Option<String>,
         group: Option<String>,
         prices: Option<Vec<(String, String)>>,
+        #[serde(default)]
+        read: ReadRules,
         missing: Vec<(Option<String>, String)>,
         label: Option<Label>,
         costs: Option<Costs>,
         known: Vec<String>,
         holdout: Option<Holdout>,
         spellings: Vec<Vec<(Option<u16>, String)>>,
+    }
+    #[derive(Default)]
+    #[serde(deny_unknown_fields)]
+    struct ReadRules for core::ReadRules {
+        delimiter: Option<u8>,
+        decimal_mark: Option<char>,
+        columns: Vec<(String, ColumnRule)>,
+    }
+    #[serde(deny_unknown_fields)]
+    struct ColumnRule for core::ColumnRule {
+        numeric: bool,
+        na_is_blank: bool,
+        unit: Option<String>,
+        decimal_mark: Option<char>,
     }
     struct LeftOut for data::LeftOut { name: String, why: String }
     #[serde(deny_unknown_fields)]

@@ -39,12 +39,11 @@ struct Queue<J> {
 /// Runs `work` on the items in parallel. The calling thread draws the items, hands the results to
 /// `sink` in order, and works whenever it has neither to do.
 pub(super) fn run<I: Send, S: Send, T: Send>(
-    mut items: impl Iterator<Item = I>,
+    items: impl Iterator<Item = Result<I>>,
     state: S,
     work: impl Fn(I, Turn<S>) -> Result<T> + Sync,
     mut sink: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let threads = rayon::current_num_threads();
     let queue = Mutex::new(Queue { jobs: VecDeque::new(), helpers: 0 });
     let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     // A helper leaves as soon as it finds nothing, so that no thread of the pool is held idle.
@@ -57,11 +56,23 @@ pub(super) fn run<I: Send, S: Send, T: Send>(
     };
     let (first, mut last_turn) = sync_channel(1);
     first.send(state).ok();
+    let mut items = items.peekable();
+    let item = items.next().transpose()?;
+    // A lone item, such as a single row, is not worth waking a thread for.
+    if items.peek().is_none() {
+        let turn = Turn { from: last_turn, to: first };
+        return item.map_or(Ok(()), |item| sink(work(item, turn)?));
+    }
+    let (mut items, threads) =
+        (item.map(Ok).into_iter().chain(items), rayon::current_num_threads());
     rayon::in_place_scope(|scope| {
-        let mut results = VecDeque::new();
+        let (mut results, mut failure) = (VecDeque::new(), Ok(()));
         loop {
             while results.len() < AHEAD * threads
+                && failure.is_ok()
                 && let Some(item) = items.next()
+                // A fault in an earlier item comes first.
+                && let Ok(item) = item.map_err(|error| failure = Err(error))
             {
                 let ((to, next_turn), (sender, result)) = (sync_channel(1), sync_channel(1));
                 let turn = Turn { from: std::mem::replace(&mut last_turn, next_turn), to };
@@ -73,7 +84,7 @@ pub(super) fn run<I: Send, S: Send, T: Send>(
                     scope.spawn(|_| while work_on_next(true) {});
                 }
             }
-            let Some(oldest) = results.front() else { return Ok(()) };
+            let Some(oldest) = results.front() else { return failure };
             let result = match oldest.try_recv() {
                 Ok(result) => result,
                 Err(_) if work_on_next(false) => continue,
@@ -117,7 +128,7 @@ mod tests {
                 Ok(())
             };
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            prop_assert_eq!(pool.install(|| run(sizes.iter(), 0, work, sink)), plain);
+            prop_assert_eq!(pool.install(|| run(sizes.iter().map(Ok), 0, work, sink)), plain);
             prop_assert_eq!(found, expected);
         }
     }

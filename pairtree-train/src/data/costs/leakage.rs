@@ -9,8 +9,7 @@ use rayon::prelude::*;
 use super::{Amounts, Pricing};
 use crate::core::text::{fold, shell_word};
 use crate::core::{Kind, Schema};
-use crate::data::balanced_sample;
-use crate::table::Field;
+use crate::data::{Field, balanced_sample};
 use crate::{Error, Result};
 
 /// The rows of each class that are compared in pairs.
@@ -18,8 +17,8 @@ const SAMPLE: usize = 2_000;
 
 impl Pricing {
     /// A per-row model sees each row's costs, so through them it must not see the label.
-    /// `known` names the columns that the user vouches for.
-    pub(crate) fn refuse_giveaways(
+    /// `known` holds the columns that `--known` names.
+    pub(crate) fn refuse_leakage(
         &self,
         amounts: &Amounts,
         (label, labels): (&Field, &[u16]),
@@ -36,13 +35,13 @@ impl Pricing {
         let is_known = |name: &str| known.iter().any(|known| fold(known) == fold(name));
         for (formula, cost) in self.formulas.iter().zip(&amounts.0) {
             let names = formula.fields.iter().map(|field| field.name.as_str());
-            let unvouched: Vec<&str> = names.filter(|name| !is_known(name)).collect();
+            let unknown: Vec<&str> = names.filter(|name| !is_known(name)).collect();
             let remedy = if formula.fields.iter().any(|field| field.index == label.index) {
                 "it reads the label itself".into()
-            } else if !unvouched.is_empty() && gives_label_away(cost, labels, &numeric) {
+            } else if !unknown.is_empty() && leaks_label(cost, labels, &numeric) {
                 format!(
                     "if it really is known in time, train with --known {}",
-                    shell_word(&unvouched.join(","))
+                    shell_word(&unknown.join(","))
                 )
             } else {
                 continue;
@@ -58,7 +57,7 @@ impl Pricing {
 }
 
 /// Whether a cost gives the label away, alone or beside one of `others`, which are known in time.
-fn gives_label_away(cost: &[f64], labels: &[u16], others: &[&[f32]]) -> bool {
+fn leaks_label(cost: &[f64], labels: &[u16], others: &[&[f32]]) -> bool {
     if cost.iter().all(|&value| value == cost[0]) {
         return false;
     }
@@ -77,8 +76,8 @@ fn gives_label_away(cost: &[f64], labels: &[u16], others: &[&[f32]]) -> bool {
 /// the classes each have one cost of their own.
 fn ranges_differ(cost: &[f64], labels: &[u16]) -> bool {
     // Shares of a class, each with how many rows of the other class such a stretch would have to
-    // hold, were the classes alike, for its emptiness to be telling.
-    const TELLING: [(f64, f64); 2] = [(0.25, 50.0), (0.4, 20.0)];
+    // hold, were the classes alike, for its emptiness to be significant.
+    const SIGNIFICANT: [(f64, f64); 2] = [(0.25, 50.0), (0.4, 20.0)];
     let of = |class| {
         cost.iter().zip(labels).filter(move |(_, label)| **label == class).map(|(&value, _)| value)
     };
@@ -97,7 +96,7 @@ fn ranges_differ(cost: &[f64], labels: &[u16]) -> bool {
         let share = beyond[0].max(beyond[1]) as f64 / rows;
         let is_flat_and_apart = low == high && share == 1.0 && other_rows >= 3.0;
         is_flat_and_apart
-            || TELLING.iter().any(|&(least, expected)| {
+            || SIGNIFICANT.iter().any(|&(least, expected)| {
                 share >= least && share * other_rows.min(rows) >= expected
             })
     })

@@ -1,60 +1,89 @@
 //! Numbers as people write them.
 
-use super::Decimal;
-use super::plain::scientific;
-use crate::core::text::{is_digits, trim};
+use serde::{Deserialize, Serialize};
+
+use super::text::{is_digits, trim};
 
 const CURRENCIES: [&str; 27] = [
     "R$", "US$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "₪", "₫", "฿", "zł",
     "Kč", "kr", "USD", "EUR", "GBP", "CHF", "BRL", "JPY", "INR", "CAD",
 ];
 
+/// What separates a number's whole part from its fraction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Decimal {
+    /// `1,234.5`
+    #[cfg_attr(feature = "cli", value(alias = "."))]
+    #[serde(alias = ".")]
+    Point,
+    /// `1.234,5`
+    #[cfg_attr(feature = "cli", value(alias = ","))]
+    #[serde(alias = ",")]
+    Comma,
+}
+
 /// What a text is worth under each decimal mark; under at least one it is a number.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Numeral {
+pub struct Numeral {
     point: Option<f64>,
     comma: Option<f64>,
+    /// The percent sign or the currency beside it.
+    pub unit: Option<&'static str>,
 }
 
 /// How one column writes its numbers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Notation {
-    /// The mark is given, or shown by cells with only one reading.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Notation {
+    /// The mark is given, shown by cells with only one reading, or the model's.
     Known(Decimal),
     /// Nothing shows the mark, but commas separate the cells, so `1.234` is a little over 1.
     LikelyPoint,
     /// Nothing shows the mark.
+    #[default]
     Unknown,
 }
 
 impl Decimal {
-    fn mark_and_separator(self) -> (char, char) {
-        match self {
-            Self::Point => ('.', ','),
-            Self::Comma => (',', '.'),
-        }
+    pub(crate) fn mark(self) -> char {
+        if self == Self::Point { '.' } else { ',' }
+    }
+
+    pub(crate) fn of_mark(mark: char) -> Self {
+        if mark == ',' { Self::Comma } else { Self::Point }
     }
 }
 
 impl Notation {
-    /// The byte that [`plain`](super::plain::plain) may take as the decimal mark.
-    pub fn plain_mark(self) -> Option<u8> {
-        match self {
-            Self::Known(Decimal::Point) | Self::LikelyPoint => Some(b'.'),
-            Self::Known(Decimal::Comma) => Some(b','),
-            Self::Unknown => None,
+    /// The value of a numeral, if it has exactly one.
+    pub fn read(self, Numeral { point, comma, .. }: Numeral) -> Option<f64> {
+        match (self, point.zip(comma)) {
+            (Self::Known(Decimal::Point), _) | (Self::LikelyPoint, None) => point,
+            (Self::Known(Decimal::Comma), _) => comma,
+            (Self::LikelyPoint, Some((point, comma))) => {
+                (point.abs() <= comma.abs()).then_some(point)
+            }
+            (Self::Unknown, Some((point, comma))) => (point == comma).then_some(point),
+            (Self::Unknown, None) => point.or(comma),
         }
     }
 
-    /// The value of a text, if it has exactly one.
-    pub fn read(self, text: &str) -> Option<f64> {
-        let numeral = Numeral::of(text)?;
-        match self {
-            Self::Known(Decimal::Point) => numeral.point,
-            Self::Known(Decimal::Comma) => numeral.comma,
-            Self::LikelyPoint if text.contains('.') => numeral.point.or(numeral.comma),
-            _ if numeral.is_ambiguous() => None,
-            _ => numeral.point.or(numeral.comma),
+    /// The quick way for what most cells hold: a number with no grouping and no unit.
+    #[inline]
+    pub fn read_plain(self, cell: &[u8]) -> Option<f64> {
+        match (self, cell) {
+            (_, &[digit @ b'0'..=b'9']) => Some((digit - b'0').into()),
+            (Self::Known(Decimal::Point) | Self::LikelyPoint, _) => parse(cell),
+            _ if cell.contains(&b'.') => None,
+            (Self::Known(Decimal::Comma), _) if cell.len() <= 32 => {
+                let mut copy = [0; 32];
+                copy.iter_mut()
+                    .zip(cell)
+                    .for_each(|(to, &byte)| *to = if byte == b',' { b'.' } else { byte });
+                parse(&copy[..cell.len()])
+            }
+            _ => parse(cell),
         }
     }
 }
@@ -66,21 +95,26 @@ impl Numeral {
             return None;
         }
         let text: String = trim(text).chars().map(to_ascii).collect();
-        let (negative, unit, digits) = undress(&text)?;
-        let [point, comma] = [Decimal::Point, Decimal::Comma].map(|decimal| {
-            let size = unsigned(digits, decimal, unit == Some("%"))?;
+        let (negative, unit, digits) = strip_affixes(&text)?;
+        let [point, comma] = [['.', ','], [',', '.']].map(|signs| {
+            let size = unsigned(digits, signs, unit == Some("%"))?;
             Some(if negative { -size } else { size })
         });
-        point.or(comma).map(|_| Self { point, comma })
+        point.or(comma).map(|_| Self { point, comma, unit })
     }
 
     /// Whether the two marks give two values, as for `1,234`.
     pub fn is_ambiguous(self) -> bool {
-        self.point.zip(self.comma).is_some_and(|(point, comma)| point != comma)
+        Notation::Unknown.read(self).is_none()
+    }
+
+    /// Its value with a decimal point, or else with a comma.
+    pub fn either(self) -> f64 {
+        self.point.or(self.comma).unwrap_or_default()
     }
 
     /// The only mark under which this is a number, if there is only one.
-    pub(super) fn shows(self) -> Option<Decimal> {
+    pub fn shows(self) -> Option<Decimal> {
         match (self.point, self.comma) {
             (Some(_), None) => Some(Decimal::Point),
             (None, Some(_)) => Some(Decimal::Comma),
@@ -89,15 +123,15 @@ impl Numeral {
     }
 }
 
-/// The currency sign or code beside a number.
-pub(super) fn currency_of(text: &str) -> Option<&'static str> {
-    undress(trim(text))?.1.filter(|&unit| unit != "%")
+/// Whether a text starts with a needless zero, as codes such as `01234` do.
+#[inline]
+pub fn is_padded(text: &[u8]) -> bool {
+    matches!(text, [b'0', b'0'..=b'9', ..])
 }
 
-/// Whether a text is digits behind a needless zero, as codes such as `01234` are.
-pub(crate) fn is_padded(text: &str) -> bool {
-    let text = trim(text);
-    text.len() > 1 && text.starts_with('0') && is_digits(text)
+#[inline]
+fn parse(cell: &[u8]) -> Option<f64> {
+    fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
 }
 
 fn to_ascii(c: char) -> char {
@@ -112,7 +146,7 @@ fn to_ascii(c: char) -> char {
 }
 
 /// Whether a text is negative, its currency or percent sign, and the digits that are left.
-fn undress(mut text: &str) -> Option<(bool, Option<&'static str>, &str)> {
+fn strip_affixes(mut text: &str) -> Option<(bool, Option<&'static str>, &str)> {
     let (mut negative, mut unit) = (None, None);
     loop {
         let bracketed = text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
@@ -137,8 +171,7 @@ fn undress(mut text: &str) -> Option<(bool, Option<&'static str>, &str)> {
     }
 }
 
-fn unsigned(text: &str, decimal: Decimal, percent: bool) -> Option<f64> {
-    let (mark, separator) = decimal.mark_and_separator();
+fn unsigned(text: &str, [mark, separator]: [char; 2], percent: bool) -> Option<f64> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once(mark).unwrap_or((mantissa, ""));
     let grouped = || [separator, ' ', '\''].iter().any(|&by| is_grouped(whole, by));
@@ -148,7 +181,7 @@ fn unsigned(text: &str, decimal: Decimal, percent: bool) -> Option<f64> {
     };
     let exponent = i32::from(exponent.parse::<i16>().ok().filter(|_| sound)?);
     let whole = whole.replace(|c: char| !c.is_ascii_digit(), "");
-    scientific(format!("0{whole}.{fraction}e{}", exponent - if percent { 2 } else { 0 }).as_bytes())
+    parse(format!("0{whole}.{fraction}e{}", exponent - if percent { 2 } else { 0 }).as_bytes())
 }
 
 /// Whether digits come in threes, or with commas in the Indian twos before a last three.
@@ -168,7 +201,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn dressed_numbers_have_one_reading() {
+    fn numbers_with_signs_and_units_have_one_reading() {
         let cases = [
             ("1,234.5", 1234.5),
             ("1.234,5", 1234.5),
@@ -189,7 +222,7 @@ mod tests {
             ("1,5E-3", 0.0015),
         ];
         for (text, value) in cases {
-            assert_eq!(Notation::Unknown.read(text), Some(value), "{text}");
+            assert_eq!(Notation::Unknown.read(Numeral::of(text).unwrap()), Some(value), "{text}");
         }
     }
 
@@ -204,10 +237,24 @@ mod tests {
 
     #[test]
     fn two_readings_need_the_mark() {
-        let read = |notation: Notation| ["1,234", "1.234"].map(|text| notation.read(text));
+        let read = |notation: Notation| {
+            ["1,234", "1.234"].map(|text| notation.read(Numeral::of(text).unwrap()))
+        };
         assert_eq!(read(Notation::Unknown), [None, None]);
         assert_eq!(read(Notation::LikelyPoint), [None, Some(1.234)]);
         assert_eq!(read(Notation::Known(Decimal::Point)), [Some(1234.0), Some(1.234)]);
         assert_eq!(read(Notation::Known(Decimal::Comma)), [Some(1.234), Some(1234.0)]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn the_quick_way_agrees_with_the_full_one(cell in "[-+]?0?[0-9]{0,4}[0-9.,/e+]{0,2}[0-9]{0,3}[.,]?") {
+            let known = [Decimal::Point, Decimal::Comma].map(Notation::Known);
+            for notation in known.into_iter().chain([Notation::LikelyPoint, Notation::Unknown]) {
+                if let Some((quick, numeral)) = notation.read_plain(cell.as_bytes()).zip(Numeral::of(&cell)) {
+                    proptest::prop_assert_eq!(Some(quick), notation.read(numeral));
+                }
+            }
+        }
     }
 }

@@ -1,0 +1,264 @@
+//! Reads one column of a block as numbers or as texts, by the column's rule.
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+
+use crate::Error;
+use crate::core::ColumnRule;
+use crate::core::number::{Notation, Numeral, is_padded};
+use crate::core::text::{BLANKS, fold, is_number_blank, quoted, shell_word, trim, truth_number};
+use crate::table::{Block, Cell, Coded};
+
+/// The value of a cell that is neither a number nor a blank: a NaN unlike a blank's.
+pub(super) const UNREADABLE: f64 = f64::from_bits(f64::NAN.to_bits() + 1);
+
+#[inline]
+pub(super) fn is_unreadable(value: f64) -> bool {
+    value.to_bits() == UNREADABLE.to_bits()
+}
+
+/// A column, with all that is needed to read its cells.
+#[derive(Debug)]
+pub(crate) struct Field {
+    pub index: usize,
+    pub name: String,
+    /// The `--missing` codes.
+    codes: Vec<Arc<Literal>>,
+    reading: OnceLock<Reading>,
+}
+
+/// A value that an option names, and whether any cell has matched it.
+#[derive(Debug)]
+pub(super) struct Literal {
+    pub folded: String,
+    pub matched: AtomicBool,
+}
+
+/// How a column's text is read in this table.
+#[derive(Debug, Default)]
+pub(super) struct Reading {
+    pub rule: ColumnRule,
+    pub notation: Notation,
+    /// Whether the rule is the model's.
+    pub is_stored: bool,
+    /// The values of the `--missing` codes that are numbers.
+    pub codes: Vec<(f64, Arc<Literal>)>,
+}
+
+impl Literal {
+    /// Notes a match, and passes it on.
+    #[inline]
+    pub fn matches(&self, is_match: bool) -> bool {
+        // Threads share the flag, so it is written only once.
+        if is_match && !self.matched.load(Relaxed) {
+            self.matched.store(true, Relaxed);
+        }
+        is_match
+    }
+}
+
+impl Reading {
+    /// Blanks a `--missing` code, also where an `f32` has rounded it, and makes the two zeros one.
+    #[inline]
+    fn screen(&self, value: f64, is_single: bool) -> f64 {
+        let is_code = |&(code, ref literal): &(f64, Arc<Literal>)| {
+            let is_rounded = value == f64::from(code as f32) && (is_single || code.fract() != 0.0);
+            literal.matches(value == code || is_rounded)
+        };
+        if self.codes.iter().any(is_code) { f64::NAN } else { value + 0.0 }
+    }
+
+    /// A bare number may be an amount of the column's currency, but among percentages it could
+    /// mean two things.
+    fn has_unit_of(&self, numeral: Numeral) -> bool {
+        let unit = self.rule.unit.as_deref();
+        numeral.unit == unit
+            || numeral.unit.is_none() && (unit != Some("%") || numeral.either() == 0.0)
+    }
+}
+
+impl Field {
+    pub(super) fn new(index: usize, name: String, codes: Vec<Arc<Literal>>) -> Self {
+        Self { index, name, codes, reading: OnceLock::new() }
+    }
+
+    /// Fixes how the column is read, before any row is.
+    pub(super) fn settle(&self, mut reading: Reading) {
+        let value = |code: &Arc<Literal>| {
+            let numeral = Numeral::of(&code.folded)?;
+            let value = Notation::LikelyPoint.read(numeral).or(reading.notation.read(numeral))?;
+            Some((value, code.clone()))
+        };
+        reading.codes = self.codes.iter().filter_map(value).collect();
+        self.reading.get_or_init(|| reading);
+    }
+
+    pub(super) fn reading(&self) -> &Reading {
+        self.reading.get().expect("columns are settled before rows are read")
+    }
+
+    /// Whether folded text is a blank, even among words.
+    pub fn is_blank(&self, folded: &str) -> bool {
+        self.codes.iter().any(|code| code.matches(code.folded == folded))
+            || BLANKS.contains(&folded)
+    }
+
+    /// As [`Self::is_blank`], and `NA` too where the column's rule says so.
+    pub fn is_blank_word(&self, text: &str) -> bool {
+        let folded = fold(text);
+        self.is_blank(&folded) || folded == "na" && self.reading().rule.na_is_blank
+    }
+
+    /// A cell as a number: NaN for a blank, else perhaps [`UNREADABLE`].
+    pub fn number(&self, block: &Block<'_>, row: u32) -> f64 {
+        self.read(block.cell(self.index, row), false)
+    }
+
+    /// While `guessing` a column's type, a truth or a code such as `01234` is no number.
+    fn read(&self, cell: Cell<&str>, guessing: bool) -> f64 {
+        let reading = self.reading();
+        match cell.number() {
+            Some(value) if value.is_nan() => return f64::NAN,
+            Some(value) if value.is_finite() => {
+                return reading.screen(value, matches!(cell, Cell::Single(_)));
+            }
+            _ => {}
+        }
+        let text = cell.text();
+        let (text, folded) = (trim(&text), fold(&text));
+        if self.is_blank(&folded) || is_number_blank(&folded) {
+            return f64::NAN;
+        }
+        let value = match Numeral::of(text) {
+            _ if guessing && is_padded(text.as_bytes()) => None,
+            Some(numeral) => {
+                reading.notation.read(numeral).filter(|_| reading.has_unit_of(numeral))
+            }
+            None => truth_number(&folded).filter(|_| !guessing),
+        };
+        value.map_or(UNREADABLE, |value| reading.screen(value, false))
+    }
+
+    /// Each row's [number](Self::number).
+    pub fn numbers(&self, block: &Block<'_>, rows: &[u32]) -> Vec<f64> {
+        let in_bulk = self.in_bulk(block, rows, |value| value + 0.0, f64::is_infinite);
+        in_bulk.or_else(|| self.convert(block, rows, false, Some).ok()).unwrap_or_default()
+    }
+
+    /// Each row's value as a feature, or the first row that has none.
+    pub fn features(
+        &self,
+        block: &Block<'_>,
+        rows: &[u32],
+        guessing: bool,
+    ) -> Result<Vec<f32>, u32> {
+        let single = |value: f64| value as f32 + 0.0;
+        let fitting =
+            |value| Some(single(value)).filter(|it| !it.is_infinite() && !is_unreadable(value));
+        let in_bulk = self.in_bulk(block, rows, single, f32::is_infinite);
+        in_bulk.map_or_else(|| self.convert(block, rows, guessing, fitting), Ok)
+    }
+
+    /// A whole block of typed numbers, in loops that vectorise. `None` if some cell needs care.
+    fn in_bulk<T: Copy>(
+        &self,
+        block: &Block<'_>,
+        rows: &[u32],
+        convert: impl Fn(f64) -> T,
+        is_infinite: impl Fn(T) -> bool,
+    ) -> Option<Vec<T>> {
+        let (column, all) = block
+            .column(self.index)
+            .filter(|_| self.codes.is_empty() && rows.len() == block.len)?;
+        let blank = convert(f64::NAN);
+        let values = column.map_numbers(all, |it| if it.is_nan() { blank } else { convert(it) })?;
+        (!values.iter().fold(false, |any, &value| any | is_infinite(value))).then_some(values)
+    }
+
+    /// Reads rows until `narrow` refuses a value.
+    fn convert<T>(
+        &self,
+        block: &Block<'_>,
+        rows: &[u32],
+        guessing: bool,
+        narrow: impl Fn(f64) -> Option<T>,
+    ) -> Result<Vec<T>, u32> {
+        let (reading, bytes) = (self.reading(), block.bytes(self.index));
+        let takes_plain = reading.rule.unit.as_deref() != Some("%");
+        let plain = |cell: &[u8]| {
+            let value = reading.notation.read_plain(cell)?;
+            (takes_plain && !(guessing && is_padded(cell))).then(|| reading.screen(value, false))
+        };
+        // Any other text is slow to read, but tends to recur.
+        let mut known = HashMap::default();
+        let mut other = |row| match block.cell(self.index, row) {
+            Cell::Text(text) => plain(text.trim_ascii().as_bytes()).unwrap_or_else(|| {
+                *known.entry(text).or_insert_with(|| self.read(Cell::Text(text), guessing))
+            }),
+            typed => self.read(typed, guessing),
+        };
+        let mut values = Vec::with_capacity(rows.len());
+        for &row in rows {
+            let quick = bytes.as_ref().and_then(|bytes| match bytes(row) {
+                [] => Some(f64::NAN),
+                cell => plain(cell),
+            });
+            values.push(narrow(quick.unwrap_or_else(|| other(row))).ok_or(row)?);
+        }
+        Ok(values)
+    }
+
+    /// Each row's text.
+    pub fn texts(&self, block: &Block<'_>, rows: &[u32]) -> Coded {
+        block.texts(self.index, rows)
+    }
+
+    /// A cell as it is written.
+    pub fn text<'b>(&self, block: &'b Block<'_>, row: u32) -> Cow<'b, str> {
+        block.text(self.index, row)
+    }
+
+    /// An error about one cell.
+    pub fn error(&self, block: &Block<'_>, row: u32, problem: &str) -> Error {
+        Error::data(problem).at_cell(block.place(row), &self.name)
+    }
+
+    /// Why a cell could not be read as a number. `remedy` continues the list of what to do.
+    pub fn not_a_number(&self, block: &Block<'_>, row: u32, remedy: &str) -> Error {
+        const MARK: &str = "say which the file has with --decimal point or --decimal comma";
+        let (text, reading) = (self.text(block, row), self.reading());
+        let text = trim(&text);
+        let problem = match Numeral::of(text) {
+            _ if self.number(block, row).is_finite() => {
+                "is too large for a feature, whose limit is 3.4e38; rescale the column".into()
+            }
+            Some(numeral) if !reading.has_unit_of(numeral) => {
+                let others =
+                    if reading.is_stored { "the training rows were" } else { "other rows are" };
+                let unit = reading
+                    .rule
+                    .unit
+                    .as_ref()
+                    .map_or("bare numbers".into(), |it| format!("in {it}"));
+                format!("is in another unit: {others} {unit}; write the whole column that way")
+            }
+            Some(numeral) if numeral.is_ambiguous() => {
+                format!(
+                    "reads one way with a decimal point and another with a decimal comma; {MARK}"
+                )
+            }
+            Some(_) => format!(
+                "does not have the decimal mark of the other numbers; correct it, or {MARK}"
+            ),
+            None if text.len() > 40 => format!("is not a number; correct it{remedy}"),
+            None => format!(
+                "is not a number; correct it, or read it as a blank with --missing {}{remedy}",
+                shell_word(&format!("{}={text}", self.name))
+            ),
+        };
+        self.error(block, row, &format!("{} {problem}", quoted(text)))
+    }
+}

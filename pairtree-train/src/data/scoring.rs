@@ -1,0 +1,218 @@
+//! How one model reads a table that it is to score.
+
+use std::sync::Arc;
+
+use super::binder::Binder;
+use super::costs::{CostOptions, Costs, PriceList, Prices, Unpriced};
+use super::levels::Levels;
+use super::{
+    Batch, Columns, Field, Formula, Holdout, Label, ModelInputs, Needs, Outcomes, Recipe, Usage,
+};
+use crate::core::text::{fold, quoted};
+use crate::core::{Decide, Kind};
+use crate::table::Block;
+use crate::{Error, Result};
+
+/// A model bound to a table.
+pub(super) struct BoundModel<'a> {
+    pub model: &'a dyn ModelInputs,
+    /// The model's recipe, as the options change it and without what is not wanted.
+    recipe: Recipe,
+    pub binder: Binder,
+    /// One for each of the schema's features; `None` for one that is not read.
+    features: Vec<Option<Input>>,
+    has_outcomes: bool,
+    pub has_stakes: bool,
+    training_filter: Option<Formula>,
+    pub notices: Vec<String>,
+}
+
+struct Input {
+    field: Arc<Field>,
+    /// `None` for a numeric feature.
+    levels: Option<Levels>,
+    /// Whether the model decides by it, so that every cell must be readable.
+    used: bool,
+}
+
+impl<'a> BoundModel<'a> {
+    pub fn new(
+        model: &'a dyn ModelInputs,
+        columns: &Columns,
+        (options, filter): (&CostOptions, Option<&String>),
+        prices: Option<&PriceList>,
+        needs: Needs<'_>,
+    ) -> Result<Self> {
+        let (stored, header) = (model.recipe(), &*columns.header);
+        let features = inputs(model, columns, needs.all_features)?;
+        let costs = Costs::new(options, stored.costs.as_ref(), header)?;
+        let label = label(stored, options);
+        let is_matrix = costs.as_ref().is_none_or(Costs::is_matrix);
+        let wants_outcomes = needs.outcomes != Outcomes::Unwanted;
+        let are_present = match &costs {
+            Some(costs) if !is_matrix => costs.columns().iter().all(|name| header.has(name)),
+            _ => label.as_ref().is_none_or(|label| header.has(&label.column)),
+        };
+        let has_outcomes = wants_outcomes && (are_present || options.case.label.is_some());
+        let has_stakes = model.schema().decide == Decide::PerRow && !needs.scores_only;
+        let label = label.filter(|label| has_outcomes && (is_matrix || header.has(&label.column)));
+        let costs = costs.filter(|_| has_outcomes || has_stakes);
+        check_costs(model, costs.as_ref(), has_stakes, has_outcomes && label.is_none())?;
+
+        let binds = |text: &str| Formula::parse(text, "", columns).ok();
+        let (mut weight, mut notices) = (None, Vec::new());
+        if needs.weights || wants_outcomes {
+            weight = options.case.weight.clone().or(stored.weight.clone());
+            // A table may well lack the weights of a sampled training set.
+            let is_absent = |text: &mut String| {
+                options.case.weight.is_none() && !header.has(text) && binds(text).is_none()
+            };
+            notices.extend(weight.take_if(is_absent).map(|name| {
+                format!("there is no column {} of weights, so each row counts once", quoted(&name))
+            }));
+        }
+        // A table that lacks the holdout's columns is not the training file.
+        let is_bound = |rule: &Holdout| {
+            wants_outcomes && rule.formula().is_none_or(|text| binds(text).is_some())
+        };
+        let prices = prices.or(stored.prices.as_ref()).filter(|_| has_outcomes);
+        let recipe = Recipe {
+            filter: filter.cloned(),
+            weight,
+            group: stored
+                .group
+                .clone()
+                .filter(|name| wants_outcomes && header.matches(name).len() == 1),
+            prices: prices.map(|list| Prices::of_features(list, &model.schema().features)),
+            label,
+            costs,
+            holdout: stored.holdout.clone().filter(is_bound),
+            ..Recipe::default()
+        };
+        let (binder, training_filter) =
+            (Binder::new(&recipe, columns)?, stored.filter.as_deref().and_then(binds));
+        Ok(Self {
+            model,
+            recipe,
+            binder,
+            features,
+            has_outcomes,
+            has_stakes,
+            training_filter,
+            notices,
+        })
+    }
+
+    /// Fills a batch with its picked rows, unless some cannot be priced.
+    pub fn fill(&self, batch: &mut Batch<'_>, block: &Block<'_>) -> Result<Unpriced> {
+        let (picked, rows, schema) = (&batch.picked[..], &mut batch.rows, self.model.schema());
+        (rows.len, batch.labelled) = (picked.len(), vec![self.has_outcomes; picked.len()]);
+        if let (Some(label), Some(field)) = (&self.recipe.label, &self.binder.label) {
+            let classes = label.read(field, block, picked)?;
+            batch.labelled = classes.iter().map(Option::is_some).collect();
+            rows.labels = Some(classes.into_iter().map(Option::unwrap_or_default).collect());
+        }
+        let priced =
+            Vec::from_iter(batch.labelled.iter().map(|&labelled| labelled || self.has_stakes));
+        let values = self.binder.values(block, picked, Some(&priced))?;
+        if !values.unpriced.is_empty() {
+            return Ok(values.unpriced);
+        }
+        let read = |input: &Option<Input>| {
+            input.as_ref().map_or(Ok(Vec::new()), |it| it.read(block, picked))
+        };
+        rows.features = self.features.iter().map(read).collect::<Result<_>>()?;
+        // Training checked only its own costs.
+        let has_new_stakes = self.has_stakes && self.recipe.costs != self.model.recipe().costs;
+        if has_new_stakes && batch.first_row == 0 && !batch.labelled.contains(&false) {
+            self.binder.refuse_leakage(&values, rows, schema, &self.model.recipe().known)?;
+        }
+        let none = || vec![false; picked.len()];
+        let fails = |filter: &Formula| {
+            filter.truths_or_false(block, picked).iter().map(|holds| !holds).collect()
+        };
+        batch.outside = self.training_filter.as_ref().map_or_else(none, fails);
+        batch.held_out =
+            self.recipe.holdout.as_ref().map_or_else(none, |rule| rule.holds(&values.holdout_keys));
+        let place: Option<&dyn Fn(_) -> _> = Some(&|row: usize| block.place(picked[row]));
+        self.binder.complete(
+            rows,
+            values,
+            schema,
+            place.filter(|_| self.has_stakes),
+            self.has_outcomes,
+        )?;
+        for costs in rows.costs.iter_mut().flatten() {
+            costs.iter_mut().zip(&batch.labelled).filter(|it| !it.1).for_each(|it| *it.0 = 0.0);
+        }
+        Ok(Unpriced::default())
+    }
+}
+
+fn inputs(model: &dyn ModelInputs, columns: &Columns, all: bool) -> Result<Vec<Option<Input>>> {
+    let (used_features, mut inputs) = (model.used_features(), Vec::new());
+    for (index, feature) in model.schema().features.iter().enumerate() {
+        let used = used_features.binary_search(&index).is_ok();
+        let bind = || -> Result<Input> {
+            let (levels, usage) = match &feature.kind {
+                Kind::Nominal(levels) => (Some(Levels::new(levels)), Usage::Text),
+                Kind::Numeric => (None, Usage::Numbers),
+            };
+            Ok(Input { field: columns.field(&feature.name, "the model", usage)?, levels, used })
+        };
+        let wanted = used || all && columns.header.matches(&feature.name).len() == 1;
+        inputs.push(wanted.then(bind).transpose()?);
+    }
+    Ok(inputs)
+}
+
+/// The model's label, with whatever the options change.
+fn label(recipe: &Recipe, options: &CostOptions) -> Option<Label> {
+    let column =
+        options.case.label.as_ref().or(recipe.label.as_ref().map(|label| &label.column))?;
+    let mut label = recipe.label.clone().unwrap_or_else(|| Label::conventional(column));
+    label.column.clone_from(column);
+    Some(match &options.positive {
+        Some(positive) if label.classifier()(&fold(positive)) != Some(1) => {
+            Label::of_positive(column, positive)
+        }
+        _ => label,
+    })
+}
+
+fn check_costs(
+    model: &dyn ModelInputs,
+    costs: Option<&Costs>,
+    has_stakes: bool,
+    lacks_label: bool,
+) -> Result<()> {
+    Err(Error::usage(match costs {
+        Some(_) if model.schema().actions.len() != 2 => {
+            "costs of mistakes need a model with two actions"
+        }
+        Some(Costs::Preset(filled)) if filled.needs_estimates() => {
+            "the model holds no estimates for --costs credit; add --cost-param default-rate=F and \
+             --cost-param mean-line=F"
+        }
+        _ if has_stakes && !costs.is_some_and(Costs::is_matrix) => {
+            "a per-row model decides by --cost-fp and --cost-fn, not by --cost0 and --cost1"
+        }
+        _ if lacks_label && costs.is_none_or(Costs::is_matrix) => {
+            "these costs need the outcome: give --label COL"
+        }
+        _ => return Ok(()),
+    }))
+}
+
+impl Input {
+    fn read(&self, block: &Block<'_>, rows: &[u32]) -> Result<Vec<f32>> {
+        let field = &self.field;
+        match &self.levels {
+            Some(levels) => Ok(field.texts(block, rows).map(|text| levels.code(field, text))),
+            None if self.used => {
+                field.features(block, rows, false).map_err(|row| field.not_a_number(block, row, ""))
+            }
+            None => Ok(field.features(block, rows, false).unwrap_or_default()),
+        }
+    }
+}
