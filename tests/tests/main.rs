@@ -3,6 +3,7 @@
 mod device;
 #[path = "input/main.rs"]
 mod input;
+mod layers;
 #[path = "scoring/main.rs"]
 mod scoring;
 #[path = "shell/main.rs"]
