@@ -14,9 +14,16 @@ use crate::learn::LearnOptions;
 use crate::{Error, Result};
 
 /// Forms of one setting. A flag of one form displaces the file's keys of the others.
-const FORMS: [[&[&str]; 3]; 2] = [
-    [&["holdout"], &["holdout-last"], &["holdout-where"]],
-    [&["cost-fp", "cost-fn", "cost-tp", "cost-tn"], &["cost0", "cost1"], &["costs", "cost-param"]],
+const FORMS: [&[&[&str]]; 2] = [
+    &[&["holdout"], &["holdout-last"], &["holdout-where"]],
+    &[
+        &["cost-fp", "cost-fn", "cost-tp", "cost-tn"],
+        &["cost0", "cost1"],
+        &["costs", "cost-param"],
+        &["action-cost"],
+        &["cost-if-negative", "cost-if-positive"],
+        &["treatment", "control", "outcome", "treatment-cost", "propensity"],
+    ],
 ];
 /// Lists that cannot share a column. A flag takes its columns out of the file's other list.
 const OPPOSITES: [[&str; 2]; 3] =

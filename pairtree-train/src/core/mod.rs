@@ -18,6 +18,7 @@ pub mod schema;
 pub mod text;
 mod threshold;
 mod tree;
+mod trial;
 pub mod words;
 
 pub use blob::{Blob, Parts};
@@ -32,3 +33,5 @@ pub use rows::{Price, Rows, Stakes, number_groups, select};
 pub use schema::{Decide, Feature, Kind, Schema, UNSEEN_LEVEL};
 pub use threshold::between;
 pub use tree::{Node, Rule, Split, Test, Totals, Tree};
+pub(crate) use trial::ArmSums;
+pub use trial::Trial;

@@ -4,6 +4,8 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
+use super::{Trial, cheapest};
+
 /// Rows held a column at a time: a whole training set, or one batch of a scoring file.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Rows {
@@ -12,12 +14,14 @@ pub struct Rows {
     /// One column for each of the schema's features, coded as the schema says. When scoring,
     /// a feature that was not asked for is empty.
     pub features: Vec<Vec<f32>>,
-    /// For each row, the index of the action that its label calls for.
+    /// For each row, its class: with costs, 1 if it is positive and else 0.
     pub labels: Option<Vec<u16>>,
     /// For each action, what it costs on each row, given the row's outcome. All are finite.
     pub costs: Option<Vec<Vec<f64>>>,
     /// What each mistake would cost, known before the outcome. Only per-row models have these.
     pub stakes: Option<Stakes>,
+    /// What happened to each row, in a campaign. Its costs are then estimates, right only on average.
+    pub trial: Option<Trial>,
     /// Each row's weight, above 0. `None` weighs every row 1.
     pub weights: Option<Vec<f64>>,
     /// Rows of one number share a fold. Numbers run from 0, by first appearance.
@@ -26,13 +30,45 @@ pub struct Rows {
     pub prices: Option<Vec<Price>>,
 }
 
-/// What each mistake costs over the right decision. On no row are both negative.
+/// What each mistake costs over the right decision. With two actions, on no row are both negative.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Stakes {
     /// `fp - tn`: the price of action 1 on a negative row.
     pub false_positive: Vec<f32>,
     /// `fn - tp`: the price of action 0 on a positive row.
     pub false_negative: Vec<f32>,
+    /// The same two for each action after the second, in the place of action 1.
+    pub further: Vec<[Vec<f32>; 2]>,
+}
+
+impl Stakes {
+    /// The number of actions.
+    pub fn actions(&self) -> usize {
+        self.further.len() + 2
+    }
+
+    /// An action's two stakes against action 0 on a row.
+    #[inline]
+    pub fn of(&self, action: usize, row: usize) -> [f32; 2] {
+        match action {
+            0 => [0.0; 2],
+            1 => [self.false_positive[row], self.false_negative[row]],
+            _ => self.further[action - 2].each_ref().map(|stakes| stakes[row]),
+        }
+    }
+
+    /// What an action is expected to save over action 0, on a row that is positive with this probability.
+    #[inline]
+    pub fn saving(&self, action: usize, row: usize, probability: f64) -> f64 {
+        let [if_negative, if_positive] = self.of(action, row).map(f64::from);
+        probability * if_positive - (1.0 - probability) * if_negative
+    }
+
+    /// The action of least expected cost on such a row; of equals, the first.
+    #[inline]
+    pub fn cheapest(&self, row: usize, probability: f64) -> usize {
+        cheapest((0..self.actions()).map(|action| -self.saving(action, row, probability)))
+    }
 }
 
 /// What reading a feature costs; finite and not negative.
@@ -80,6 +116,16 @@ impl Rows {
             stakes: self.stakes.as_ref().map(|stakes| Stakes {
                 false_positive: pick(&stakes.false_positive, rows),
                 false_negative: pick(&stakes.false_negative, rows),
+                further: stakes
+                    .further
+                    .iter()
+                    .map(|pair| pair.each_ref().map(|it| pick(it, rows)))
+                    .collect(),
+            }),
+            trial: self.trial.as_ref().map(|trial| Trial {
+                arms: pick(&trial.arms, rows),
+                outcomes: pick(&trial.outcomes, rows),
+                propensities: trial.propensities.as_ref().map(|it| pick(it, rows)),
             }),
             weights: self.weights.as_ref().map(|weights| pick(weights, rows)),
             groups: self.groups.as_ref().map(|groups| number_groups(&pick(groups, rows))),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::campaign::{TrialReader, TrialValues};
 use super::costs::{Amounts, Costs, Prices, Pricing, Unpriced};
 use super::holdout::{Holdout, group_keys, positions};
 use super::{Columns, Field, Formula, Recipe, Usage};
@@ -14,6 +15,7 @@ pub(super) struct Binder {
     filter: Option<Formula>,
     pub label: Option<Arc<Field>>,
     pub pricing: Option<Pricing>,
+    pub trial: Option<TrialReader>,
     pub weight: Option<Formula>,
     pub prices: Option<Prices>,
     pub group: Option<Arc<Field>>,
@@ -28,6 +30,7 @@ pub(super) struct Values {
     pub amounts: Amounts,
     /// If there are any such rows, all the rest is empty.
     pub unpriced: Unpriced,
+    pub trial: TrialValues,
     pub weights: Vec<f64>,
     pub prices: Vec<Vec<f64>>,
     pub credit_lines: Vec<f64>,
@@ -69,8 +72,10 @@ impl Binder {
             pricing: recipe
                 .costs
                 .as_ref()
+                .filter(|costs| costs.campaign().is_none())
                 .map(|costs| Pricing::bind(costs, columns))
                 .transpose()?,
+            trial: recipe.campaign().map(|it| TrialReader::bind(it, columns)).transpose()?,
             credit_line: match &recipe.costs {
                 Some(Costs::Preset(filled)) if filled.needs_estimates() => {
                     Some(Formula::bind(filled.expand("line")?, "the credit line", columns)?)
@@ -129,6 +134,9 @@ impl Binder {
                 );
             }
         }
+        if let Some(trial) = &self.trial {
+            values.trial = trial.read(block, rows)?;
+        }
         values.weights = self.weight.as_ref().map_or(Ok(Vec::new()), |it| it.sizes(block, rows))?;
         values.prices =
             self.prices.as_ref().map_or(Ok(Vec::new()), |it| it.amounts(block, rows))?;
@@ -174,8 +182,11 @@ impl Binder {
         has_outcomes: bool,
     ) -> Result<()> {
         rows.stakes = place.map(|place| values.amounts.stakes(place)).transpose()?;
-        let has_costs = has_outcomes && self.pricing.is_some();
-        rows.costs = has_costs.then(|| values.amounts.into_costs(rows.labels.as_deref()).into());
+        let costs = |it: &Pricing| {
+            values.amounts.into_costs(rows.labels.as_deref().filter(|_| it.is_matrix))
+        };
+        rows.costs = self.pricing.as_ref().filter(|_| has_outcomes).map(costs);
+        rows.trial = self.trial.as_ref().map(|reader| reader.trial(values.trial));
         rows.weights = self.weight.as_ref().map(|_| values.weights);
         rows.prices =
             self.prices.as_ref().map(|prices| prices.of(&schema.features, &values.prices));

@@ -149,7 +149,7 @@ impl Formula {
             .of(&self.expr)
     }
 
-    fn error(&self, block: &Block<'_>, row: u32, problem: &str) -> Error {
+    pub fn error(&self, block: &Block<'_>, row: u32, problem: &str) -> Error {
         let cell = |field: &Arc<Field>| {
             format!("column {} holds {}", quoted(&field.name), quoted(&field.text(block, row)))
         };

@@ -176,6 +176,7 @@ impl Gathered {
             columns.resize(more.len(), Vec::new());
             columns.iter_mut().zip(more).for_each(|(column, more)| extend(column, more, expected));
         }
+        all.trial.append(more.trial);
         all.weights.extend(more.weights);
         all.credit_lines.extend(more.credit_lines);
         all.groups.extend(more.groups);

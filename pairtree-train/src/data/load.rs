@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::binder::Binder;
 use super::columns::missing_codes;
-use super::costs::{Costs, Prices};
+use super::costs::{Costs, Prices, check_actions};
 use super::gather::{Gathered, gather};
 use super::roles::{self, Candidate};
 use super::{
@@ -92,7 +92,8 @@ impl Loader<'_> {
     fn plan(&mut self, reader: &Reader<'_>) -> Result<()> {
         let (header, options, pinned) = (&*reader.header, self.options, self.purpose.pinned);
         let earlier = pinned.map(|model| model.recipe().clone()).unwrap_or_default();
-        let mut costs = Costs::new(&options.costs, earlier.costs.as_ref(), header)?;
+        let mut costs =
+            Costs::new(&options.costs, earlier.costs.as_ref(), header, &self.given_actions()?)?;
         if let Some(Costs::Preset(filled)) = &mut costs {
             filled.estimates = None;
         }
@@ -131,8 +132,14 @@ impl Loader<'_> {
             _ if self.has_classes && has_label => return Ok(()),
             _ if self.has_classes => "give the column of classes with --label COL",
             None => {
-                "say what each decision costs, in one of three forms: --label COL --cost-fp F --cost-fn F; \
-                 or --cost0 F --cost1 F; or --label COL --costs credit|marketing --cost-param NAME=F"
+                "say what each decision costs, in one of these forms: --label COL --cost-fp F --cost-fn F; \
+                 or --cost0 F --cost1 F; or --label COL --costs credit|marketing --cost-param NAME=F; \
+                 or --action-cost NAME=F for each action; or --treatment COL --control VALUE --outcome F"
+            }
+            Some(Costs::Campaign(_)) if has_label || self.purpose.decide == Decide::PerRow => {
+                return Err(Error::usage(
+                    "a campaign has an --outcome and fixed actions; leave out --label and --decide",
+                ));
             }
             Some(costs) if costs.is_matrix() && !has_label => {
                 "these costs need the outcome: give --label COL"
@@ -140,7 +147,8 @@ impl Loader<'_> {
             Some(costs) if !costs.is_matrix() && self.purpose.decide == Decide::PerRow => {
                 return Err(Error::usage(
                     "--decide per-row needs --label and costs that are known before the outcome: give \
-                     --cost-fp and --cost-fn in place of --cost0 and --cost1",
+                     --cost-fp and --cost-fn, or --cost-if-negative and --cost-if-positive, in place of \
+                     --cost0 and --cost1 or --action-cost",
                 ));
             }
             _ if !has_label && self.options.costs.positive.is_some() => {
@@ -153,11 +161,13 @@ impl Loader<'_> {
     }
 
     fn read(&mut self, reader: &mut Reader<'_>, progress: &dyn Progress) -> Result<Pass> {
+        let has_all_arms = !self.given_actions()?.is_empty();
         let (recipe, pinned) = (&mut self.recipe, self.purpose.pinned);
         let (stored, given) =
             recipe.missing.split_at(pinned.map_or(0, |it| it.recipe().missing.len()));
         let columns = Columns::new(reader, stored, given);
-        let binder = Binder::new(recipe, &columns)?;
+        let mut binder = Binder::new(recipe, &columns)?;
+        binder.trial.iter_mut().for_each(|trial| trial.is_open = !has_all_arms);
         let fields =
             Vec::from_iter(self.candidates.iter().map(|it| columns.field_at(it.index, it.usage)));
         reader.hashes = false;
@@ -184,6 +194,12 @@ impl Loader<'_> {
         recipe.label = binder.label.as_ref().map(label).transpose()?;
         table.fault.take().map_or(Ok(()), Err)?;
         binder.pricing.iter().try_for_each(|pricing| pricing.refuse(&table.values.unpriced))?;
+        if let (Some(Costs::Campaign(campaign)), Some(trial)) =
+            (&mut recipe.costs, &mut binder.trial)
+        {
+            campaign.settle_arms(&table.values.trial.arms, has_all_arms)?;
+            trial.rename_arms(campaign);
+        }
         let labels = recipe.label.as_ref().map(|label| label.classes_of(&table.labels.coded));
         let keys = std::mem::take(&mut table.values.holdout_keys);
         let held_out = recipe.holdout.as_mut().map(|rule| rule.split(&keys)).transpose()?;
@@ -277,33 +293,42 @@ impl Loader<'_> {
         if let Some(Costs::Preset(filled)) = &recipe.costs {
             notices.extend(filled.notice());
         }
-        notices.extend(notices::about(&rows, &schema.features));
+        match recipe.campaign() {
+            Some(campaign) => {
+                notices.extend(campaign.price(&schema, &mut rows, holdout.as_mut())?)
+            }
+            None => notices.extend(notices::about(&rows, &schema.features)),
+        }
         Ok(Dataset { schema, rows, holdout, recipe, notices, parse_time: Default::default() })
     }
 
     fn actions(&self) -> Result<Vec<String>> {
+        let (given, costs) = (self.given_actions()?, self.recipe.costs.as_ref());
+        match (costs.and_then(Costs::actions), given.len()) {
+            (Some(named), _) => Ok(named),
+            (None, 0) => {
+                Ok(self.recipe.label.clone().unwrap_or_else(|| Label::conventional("")).classes)
+            }
+            (None, _) => Ok(given),
+        }
+    }
+
+    /// The actions that `--actions` or a pinned model names; none if neither does.
+    fn given_actions(&self) -> Result<Vec<String>> {
         let given = match &self.options.actions[..] {
             [both] => both.split(',').collect(),
             names => Vec::from_iter(names.iter().map(String::as_str)),
         };
         let given: Vec<String> = given.into_iter().map(|name| name.trim().into()).collect();
         match (&given[..], self.purpose.pinned.map(|model| &model.schema().actions)) {
-            ([], Some(pinned)) if pinned.len() == 2 => Ok(pinned.clone()),
-            ([], None) => {
-                Ok(self.recipe.label.clone().unwrap_or_else(|| Label::conventional("")).classes)
-            }
+            ([], pinned) => Ok(pinned.cloned().unwrap_or_default()),
             (_, Some(pinned)) if given != *pinned => {
                 let actions = listed(pinned.iter().map(|name| quoted(name)));
                 Err(Error::usage(format!(
-                    "the two actions must be those of the --schema model, which has {actions}"
+                    "the actions must be those of the --schema model, which has {actions}"
                 )))
             }
-            ([first, second], _) if first != second && !first.is_empty() && !second.is_empty() => {
-                Ok(given)
-            }
-            _ => Err(Error::usage(
-                "--actions needs two different names, as in --actions approve,decline",
-            )),
+            _ => check_actions(&given, "--actions").map(|()| given),
         }
     }
 }

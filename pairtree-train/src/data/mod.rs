@@ -1,6 +1,7 @@
 //! Turns a table and options into rows ready for learning or scoring.
 
 mod binder;
+mod campaign;
 mod columns;
 pub mod costs;
 mod eval;
@@ -26,6 +27,7 @@ pub use options::{ClassOptions, ColumnOptions, DataOptions, HoldoutOptions};
 pub use recipe::Recipe;
 pub use stream::{Batch, Needs, Outcomes, Stream, Summary};
 
+pub(crate) use campaign::Campaign;
 pub(crate) use holdout::Holdout;
 pub(crate) use label::Label;
 pub(crate) use list::read_list;

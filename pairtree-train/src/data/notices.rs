@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::binder::RowCounts;
 use super::{Rows, balanced_sample};
-use crate::core::Feature;
 use crate::core::text::{listed, quoted};
 use crate::core::words::{count, counted, percent};
+use crate::core::{Feature, cheapest};
 
 /// Says how many rows were left out, and why.
 pub(super) fn rows_left_out(counts: RowCounts) -> Option<String> {
@@ -47,16 +47,18 @@ pub(super) fn split_groups(groups: &[u32], held: &[bool]) -> Option<String> {
     })
 }
 
-/// Notices about rows with two actions and their costs.
+/// Notices about rows and their costs.
 pub(super) fn about(rows: &Rows, features: &[Feature]) -> Vec<String> {
-    let Some([waiting, acting]) = rows.costs.as_deref() else { return Vec::new() };
+    let Some([waiting, acting, further @ ..]) = rows.costs.as_deref() else { return Vec::new() };
+    let costs =
+        |row: usize| [waiting, acting].into_iter().chain(further).map(move |costs| costs[row]);
     let positive: Vec<bool> = match &rows.labels {
         Some(labels) => labels.iter().map(|&label| label == 1).collect(),
-        None => waiting.iter().zip(acting).map(|(waiting, acting)| acting < waiting).collect(),
+        None => (0..rows.len).map(|row| cheapest(costs(row)) > 0).collect(),
     };
     let outcome = if rows.labels.is_some() { "the label" } else { "the cheaper action" };
     let notices = [
-        swapped(&positive, waiting, acting),
+        swapped(&positive, waiting, acting).filter(|_| further.is_empty()),
         leaky_features(rows, features, &positive, outcome),
         drift(&positive, outcome),
     ];

@@ -15,8 +15,8 @@ pub struct DataOptions {
     #[cfg_attr(feature = "cli", command(flatten))]
     #[serde(flatten)]
     pub costs: CostOptions,
-    /// Names for action 0 and action 1 (default: the label's values, else 0,1)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B", value_delimiter = ','))]
+    /// The actions' names, in order (default: those that the costs give, the label's values, or 0,1)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B,...", value_delimiter = ','))]
     #[serde(deserialize_with = "loose::list")]
     pub actions: Vec<String>,
     /// Which columns are features.

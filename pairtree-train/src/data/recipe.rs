@@ -1,9 +1,9 @@
 //! What a model remembers of how its rows were made.
 
-use super::LeftOut;
 use super::Missing;
 use super::holdout::Holdout;
 use super::label::Label;
+use super::{Campaign, LeftOut};
 use crate::Result;
 use crate::core::ReadRules;
 use crate::core::text::fold;
@@ -54,10 +54,25 @@ impl Recipe {
         lines
     }
 
-    /// The formulas of fp, fn, tp and tn, presets expanded; `None` without a cost matrix.
+    /// The formulas of fp, fn, tp and tn, presets expanded; `None` without a matrix of two actions.
     pub fn cost_matrix(&self) -> Result<Option<[Expr; 4]>> {
-        let formulas = self.costs.as_ref().map(Costs::formulas).transpose()?.unwrap_or_default();
-        Ok(formulas.into_iter().map(|(_, expr)| expr).collect::<Vec<_>>().try_into().ok())
+        Ok(self.stake_formulas()?.try_into().ok().map(|[only]: [_; 1]| only))
+    }
+
+    /// For each action after the first, the formulas of fp, fn, tp and tn between action 0 and it.
+    /// Empty without a cost matrix.
+    pub fn stake_formulas(&self) -> Result<Vec<[Expr; 4]>> {
+        let formulas = self.costs.as_ref().filter(|costs| costs.is_matrix()).map(Costs::formulas);
+        let formulas =
+            Vec::from_iter(formulas.transpose()?.into_iter().flatten().map(|(_, expr)| expr));
+        let [fp, fn_, tp, tn, rest @ ..] = &formulas[..] else { return Ok(Vec::new()) };
+        let further = rest.as_chunks().0.iter().map(|[negative, positive]| (negative, positive));
+        let matrix = |(fp, tp)| [fp, fn_, tp, tn].map(Expr::clone);
+        Ok([(fp, tp)].into_iter().chain(further).map(matrix).collect())
+    }
+
+    pub(crate) fn campaign(&self) -> Option<&Campaign> {
+        self.costs.as_ref()?.campaign()
     }
 
     /// How rows were held out, in words, if any were.

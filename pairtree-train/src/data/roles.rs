@@ -135,12 +135,17 @@ fn leaks(recipe: &Recipe, binder: &Binder, header: &Header) -> Vec<Option<&'stat
         let why = "it is a cost; if it is known when the decision is made, name it in --known";
         mark(costs.filter_map(Formula::whole_column).collect(), Some(why));
     } else {
-        let why = "--cost0 or --cost1 reads it; if it is known when the decision is made, name it in --known";
+        let why = "an action's cost reads it; if it is known when the decision is made, name it in --known";
         mark(costs.flat_map(read_by).collect(), Some(why));
     }
     let why = "it is the weight; if it does not depend on the outcome, name it in --known";
     mark(binder.weight.iter().flat_map(read_by).collect(), Some(why));
+    let why = "it is the propensity; if it is the same for every arm, name it in --known";
+    mark(binder.trial.iter().flat_map(|trial| trial.propensity_columns()).collect(), Some(why));
     mark(recipe.known.iter().flat_map(|name| header.matches(name)).collect(), None);
+    for (index, why) in binder.trial.iter().flat_map(|trial| trial.outcome_columns()) {
+        mark(vec![index], Some(why));
+    }
     mark(binder.label.iter().map(|label| label.index).collect(), Some(LABEL));
     leaks
 }

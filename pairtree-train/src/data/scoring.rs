@@ -45,7 +45,7 @@ impl<'a> BoundModel<'a> {
     ) -> Result<Self> {
         let (stored, header) = (model.recipe(), &*columns.header);
         let features = inputs(model, columns, needs.all_features)?;
-        let costs = Costs::new(options, stored.costs.as_ref(), header)?;
+        let costs = Costs::new(options, stored.costs.as_ref(), header, &model.schema().actions)?;
         let label = label(stored, options);
         let is_matrix = costs.as_ref().is_none_or(Costs::is_matrix);
         let wants_outcomes = needs.outcomes != Outcomes::Unwanted;
@@ -53,7 +53,10 @@ impl<'a> BoundModel<'a> {
             Some(costs) if !is_matrix => costs.columns().iter().all(|name| header.has(name)),
             _ => label.as_ref().is_none_or(|label| header.has(&label.column)),
         };
-        let has_outcomes = wants_outcomes && (are_present || options.case.label.is_some());
+        let is_named = options.case.label.is_some()
+            || options.campaign.treatment.is_some()
+            || options.campaign.outcome.is_some();
+        let has_outcomes = wants_outcomes && (are_present || is_named);
         let has_stakes = model.schema().decide == Decide::PerRow && !needs.scores_only;
         let label = label.filter(|label| has_outcomes && (is_matrix || header.has(&label.column)));
         let costs = costs.filter(|_| has_outcomes || has_stakes);
@@ -187,15 +190,15 @@ fn check_costs(
     lacks_label: bool,
 ) -> Result<()> {
     Err(Error::usage(match costs {
-        Some(_) if model.schema().actions.len() != 2 => {
-            "costs of mistakes need a model with two actions"
+        Some(costs) if costs.actions().map_or(2, |it| it.len()) != model.schema().actions.len() => {
+            "the costs are for another number of actions than the model has"
         }
         Some(Costs::Preset(filled)) if filled.needs_estimates() => {
             "the model holds no estimates for --costs credit; add --cost-param default-rate=F and \
              --cost-param mean-line=F"
         }
         _ if has_stakes && !costs.is_some_and(Costs::is_matrix) => {
-            "a per-row model decides by --cost-fp and --cost-fn, not by --cost0 and --cost1"
+            "a per-row model decides by costs that are known before the outcome: give --cost-fp and --cost-fn, or --cost-if-negative and --cost-if-positive"
         }
         _ if lacks_label && costs.is_none_or(Costs::is_matrix) => {
             "these costs need the outcome: give --label COL"

@@ -1,14 +1,16 @@
 //! What each decision costs on each row.
 
 mod leakage;
+mod named;
 mod options;
 mod preset;
 mod prices;
 mod pricing;
 mod rule;
 
-pub use options::{CaseOptions, CostOptions, Preset};
+pub use options::{CampaignOptions, CaseOptions, CostOptions, Preset};
 
+pub(crate) use named::{check_actions, named_formulas, not_an_action};
 pub(crate) use preset::Filled;
 pub(crate) use prices::{PriceList, Prices};
 pub(crate) use pricing::{Amounts, Pricing, Unpriced};

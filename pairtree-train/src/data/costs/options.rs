@@ -61,6 +61,18 @@ pub struct CostOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "F", allow_hyphen_values = true))]
     #[serde(deserialize_with = "loose::text")]
     pub cost1: Option<String>,
+    /// What a named action cost on the row, in place of a label. Give it for each of up to 32 actions
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=F"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub action_cost: Vec<String>,
+    /// What one of --actions costs on a negative row (default: 0). Repeatable
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=F"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub cost_if_negative: Vec<String>,
+    /// What one of --actions costs on a positive row (default: 0). Repeatable
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=F"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub cost_if_positive: Vec<String>,
     /// Build the costs from columns and rates, given with --cost-param
     #[cfg_attr(feature = "cli", arg(long, value_name = "PRESET"))]
     pub costs: Option<Preset>,
@@ -68,6 +80,37 @@ pub struct CostOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=F"))]
     #[serde(deserialize_with = "loose::list")]
     pub cost_param: Vec<String>,
+    /// A campaign, in place of a label and costs.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    #[serde(flatten)]
+    pub campaign: CampaignOptions,
+}
+
+/// A campaign in which each row got an arm at random. The arms are the actions.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Campaigns"))]
+#[serde(default, rename_all = "kebab-case")]
+pub struct CampaignOptions {
+    /// The column that holds the arm that each row was given at random
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COL"))]
+    #[serde(deserialize_with = "loose::text")]
+    pub treatment: Option<String>,
+    /// The arm that was left alone
+    #[cfg_attr(feature = "cli", arg(long, value_name = "VALUE", allow_negative_numbers = true))]
+    #[serde(deserialize_with = "loose::text")]
+    pub control: Option<String>,
+    /// The money that the row then brought, as in '0.3 * spend'
+    #[cfg_attr(feature = "cli", arg(long, value_name = "F", allow_hyphen_values = true))]
+    #[serde(deserialize_with = "loose::text")]
+    pub outcome: Option<String>,
+    /// What an arm costs a row, as in mail=0.6. Repeatable
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=F"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub treatment_cost: Vec<String>,
+    /// The chance that the row had of the arm that it got, if that varied from row to row
+    #[cfg_attr(feature = "cli", arg(long, value_name = "F", allow_hyphen_values = true))]
+    #[serde(deserialize_with = "loose::text")]
+    pub propensity: Option<String>,
 }
 
 /// A ready-made set of cost formulas.

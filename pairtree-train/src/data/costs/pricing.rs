@@ -11,8 +11,10 @@ use crate::{Error, Place, Result};
 /// Cost formulas bound to a table's columns.
 #[derive(Debug)]
 pub(crate) struct Pricing {
-    /// Those of fp, fn, tp and tn, or those of the two actions.
+    /// In the order of [`Costs::formulas`].
     pub formulas: Vec<Formula>,
+    /// Whether a row's costs depend on its label.
+    pub is_matrix: bool,
     /// The condition that a preset sets on rows, and its text.
     domain: Option<(Formula, String)>,
 }
@@ -38,7 +40,7 @@ impl Pricing {
             }
             _ => None,
         };
-        Ok(Self { formulas, domain })
+        Ok(Self { formulas, is_matrix: costs.is_matrix(), domain })
     }
 
     /// Counts those of `rows` that cannot be priced.
@@ -73,28 +75,36 @@ impl Pricing {
 }
 
 impl Amounts {
-    /// What action 0 and action 1 cost on each row. A matrix needs the rows' labels.
-    pub fn into_costs(self, labels: Option<&[u16]>) -> [Vec<f64>; 2] {
+    /// What each action costs on each row. A matrix needs the rows' labels.
+    pub fn into_costs(self, labels: Option<&[u16]>) -> Vec<Vec<f64>> {
+        let Some(labels) = labels else { return self.0 };
         let mut parts = self.0.into_iter();
-        let [first, second, tp, tn] = std::array::from_fn(|_| parts.next().unwrap_or_default());
-        let Some(labels) = labels.filter(|_| !tp.is_empty()) else { return [first, second] };
-        let (mut acting, mut waiting) = (first, second);
-        for (row, &label) in labels.iter().enumerate() {
-            (waiting[row], acting[row]) =
-                if label == 1 { (waiting[row], tp[row]) } else { (tn[row], acting[row]) };
-        }
-        [waiting, acting]
+        let [fp, fn_, tp, tn] = std::array::from_fn(|_| parts.next().unwrap_or_default());
+        let further = std::iter::from_fn(|| parts.next().zip(parts.next()));
+        let realised = |(mut costs, if_positive): (Vec<f64>, Vec<f64>)| {
+            for ((cost, positive), &label) in costs.iter_mut().zip(if_positive).zip(labels) {
+                *cost = if label == 1 { positive } else { *cost };
+            }
+            costs
+        };
+        [(tn, fn_), (fp, tp)].into_iter().chain(further).map(realised).collect()
     }
 
     /// What each mistake of a matrix costs over the right decision. `place` says where a row lies.
     pub fn stakes(&self, place: impl Fn(usize) -> Place) -> Result<Stakes> {
-        let [fp, fn_, tp, tn] = &self.0[..] else { return Ok(Stakes::default()) };
+        let [fp, fn_, tp, tn, rest @ ..] = &self.0[..] else { return Ok(Stakes::default()) };
         let excess = |wrong: &[f64], right: &[f64]| -> Vec<f32> {
             wrong.iter().zip(right).map(|(wrong, right)| (wrong - right) as f32).collect()
         };
         let (false_positive, false_negative) = (excess(fp, tn), excess(fn_, tp));
-        match false_positive.iter().zip(&false_negative).position(|(a, b)| *a < 0.0 && *b < 0.0) {
-            None => Ok(Stakes { false_positive, false_negative }),
+        let further = rest.as_chunks().0.iter();
+        let further = Vec::from_iter(
+            further.map(|[negative, positive]| [excess(negative, tn), excess(fn_, positive)]),
+        );
+        let reversed =
+            false_positive.iter().zip(&false_negative).position(|(a, b)| *a < 0.0 && *b < 0.0);
+        match reversed.filter(|_| further.is_empty()) {
+            None => Ok(Stakes { false_positive, false_negative, further }),
             Some(row) => Err(Error::data(
                 "both mistakes cost less than the right decisions, so no probability can decide \
                  the row; check the costs' signs (a profit is negative), or leave it out with --where",

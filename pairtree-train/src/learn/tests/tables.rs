@@ -91,8 +91,11 @@ impl Table {
         let mut table = Self::new(vec![(0, a), (0, b), (0, c), (12, level)], [missed, wasted]);
         (table.schema.decide, table.rows.labels) = (decide, Some(labels));
         if decide == Decide::PerRow {
-            table.rows.stakes =
-                Some(Stakes { false_positive: vec![1.0; len], false_negative: stake });
+            table.rows.stakes = Some(Stakes {
+                false_positive: vec![1.0; len],
+                false_negative: stake,
+                further: Vec::new(),
+            });
         }
         table
     }
@@ -131,7 +134,7 @@ impl Table {
         let blob = self.blob(ensemble);
         let cost = |(row, score): (usize, i32)| {
             let action = match &self.rows.stakes {
-                Some(Stakes { false_positive, false_negative }) => {
+                Some(Stakes { false_positive, false_negative, .. }) => {
                     let (false_positive, false_negative) =
                         (false_positive[row], false_negative[row]);
                     blob.device()

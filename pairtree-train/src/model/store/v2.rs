@@ -85,6 +85,16 @@ stored! {
         Matrix(formulas: Vec<String>),
         Actions(formulas: Vec<String>),
         Preset(filled: Filled),
+        Named(costs: Vec<(String, String)>),
+        ByLabel(costs: Vec<(String, Vec<String>)>),
+        Campaign(campaign: Campaign),
+    }
+    #[serde(deny_unknown_fields)]
+    struct Campaign for data::Campaign {
+        treatment: String,
+        arms: Vec<(String, Option<String>)>,
+        outcome: String,
+        propensity: Option<String>,
     }
     #[serde(deny_unknown_fields)]
     struct Filled for data::costs::Filled {
