@@ -69,8 +69,24 @@ impl Notation {
         }
     }
 
+    /// Fills in the values of the [plain](Self::read_plain) cells, and NaN for the empty ones.
+    pub fn read_all<'a>(
+        self,
+        cells: impl Iterator<Item = &'a [u8]>,
+        skips_padded: bool,
+        values: &mut [f64],
+    ) {
+        for (cell, value) in cells.zip(values) {
+            match cell {
+                [] => *value = f64::NAN,
+                _ if skips_padded && is_padded(cell) => {}
+                _ => *value = self.read_plain(cell).map_or(*value, |value| value + 0.0),
+            }
+        }
+    }
+
     /// The quick way for what most cells hold: a number with no grouping and no unit.
-    #[inline]
+    #[inline(always)]
     pub fn read_plain(self, cell: &[u8]) -> Option<f64> {
         match (self, cell) {
             (_, &[digit @ b'0'..=b'9']) => Some((digit - b'0').into()),
@@ -129,7 +145,7 @@ pub fn is_padded(text: &[u8]) -> bool {
     matches!(text, [b'0', b'0'..=b'9', ..])
 }
 
-#[inline]
+#[inline(always)]
 fn parse(cell: &[u8]) -> Option<f64> {
     fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
 }

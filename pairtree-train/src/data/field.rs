@@ -145,7 +145,7 @@ impl Field {
     /// Each row's [number](Self::number).
     pub fn numbers(&self, block: &Block<'_>, rows: &[u32]) -> Vec<f64> {
         let in_bulk = self.in_bulk(block, rows, |value| value + 0.0, f64::is_infinite);
-        in_bulk.or_else(|| self.convert(block, rows, false, Some).ok()).unwrap_or_default()
+        in_bulk.or_else(|| self.convert(block, rows, false, |_| true).ok()).unwrap_or_default()
     }
 
     /// Each row's value as a feature, or the first row that has none.
@@ -156,10 +156,12 @@ impl Field {
         guessing: bool,
     ) -> Result<Vec<f32>, u32> {
         let single = |value: f64| value as f32 + 0.0;
-        let fitting =
-            |value| Some(single(value)).filter(|it| !it.is_infinite() && !is_unreadable(value));
+        let fits = |value| !single(value).is_infinite() & !is_unreadable(value);
         let in_bulk = self.in_bulk(block, rows, single, f32::is_infinite);
-        in_bulk.map_or_else(|| self.convert(block, rows, guessing, fitting), Ok)
+        in_bulk.map_or_else(
+            || Ok(self.convert(block, rows, guessing, fits)?.into_iter().map(single).collect()),
+            Ok,
+        )
     }
 
     /// A whole block of typed numbers, in loops that vectorise. `None` if some cell needs care.
@@ -178,37 +180,51 @@ impl Field {
         (!values.iter().fold(false, |any, &value| any | is_infinite(value))).then_some(values)
     }
 
-    /// Reads rows until `narrow` refuses a value.
-    fn convert<T>(
+    /// Reads rows until a value does not fit.
+    fn convert(
         &self,
         block: &Block<'_>,
         rows: &[u32],
         guessing: bool,
-        narrow: impl Fn(f64) -> Option<T>,
-    ) -> Result<Vec<T>, u32> {
-        let (reading, bytes) = (self.reading(), block.bytes(self.index));
+        fits: impl Fn(f64) -> bool,
+    ) -> Result<Vec<f64>, u32> {
+        let reading = self.reading();
         let takes_plain = reading.rule.unit.as_deref() != Some("%");
-        let plain = |cell: &[u8]| {
-            let value = reading.notation.read_plain(cell)?;
-            (takes_plain && !(guessing && is_padded(cell))).then(|| reading.screen(value, false))
-        };
+        let mut values = vec![UNREADABLE; rows.len()];
+        if let Some(bytes) = block.bytes(self.index).filter(|_| takes_plain) {
+            reading.notation.read_all(rows.iter().map(|&row| bytes(row)), guessing, &mut values);
+        }
         // Any other text is slow to read, but tends to recur.
         let mut known = HashMap::default();
         let mut other = |row| match block.cell(self.index, row) {
-            Cell::Text(text) => plain(text.trim_ascii().as_bytes()).unwrap_or_else(|| {
-                *known.entry(text).or_insert_with(|| self.read(Cell::Text(text), guessing))
-            }),
+            Cell::Text(text) => {
+                let cell = text.trim_ascii().as_bytes();
+                match reading
+                    .notation
+                    .read_plain(cell)
+                    .filter(|_| takes_plain && !(guessing && is_padded(cell)))
+                {
+                    Some(value) => reading.screen(value, false),
+                    None => {
+                        *known.entry(text).or_insert_with(|| self.read(Cell::Text(text), guessing))
+                    }
+                }
+            }
             typed => self.read(typed, guessing),
         };
-        let mut values = Vec::with_capacity(rows.len());
-        for &row in rows {
-            let quick = bytes.as_ref().and_then(|bytes| match bytes(row) {
-                [] => Some(f64::NAN),
-                cell => plain(cell),
-            });
-            values.push(narrow(quick.unwrap_or_else(|| other(row))).ok_or(row)?);
+        if values.iter().fold(!reading.codes.is_empty(), |any, &value| any | is_unreadable(value)) {
+            for (value, &row) in values.iter_mut().zip(rows) {
+                *value =
+                    if is_unreadable(*value) { other(row) } else { reading.screen(*value, false) };
+                if !fits(*value) {
+                    return Err(row);
+                }
+            }
         }
-        Ok(values)
+        match values.iter().fold(true, |all, &value| all & fits(value)) {
+            true => Ok(values),
+            false => Err(rows[values.iter().take_while(|&&value| fits(value)).count()]),
+        }
     }
 
     /// Each row's text.

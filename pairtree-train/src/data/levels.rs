@@ -64,7 +64,9 @@ impl Dictionary {
         let (mut counts, mut order) = (vec![0; self.coded.texts.len()], Vec::new());
         for (row, &code) in self.coded.codes.iter().enumerate() {
             if skipped.is_none_or(|skipped| !skipped[row]) {
-                order.extend((counts[code as usize] == 0).then_some(code as usize));
+                if counts[code as usize] == 0 {
+                    order.push(code as usize);
+                }
                 counts[code as usize] += 1;
             }
         }

@@ -127,8 +127,10 @@ impl Coded {
         text: impl Fn(K) -> String,
     ) -> Self {
         let (mut known, mut texts) = (HashMap::default(), Vec::new());
+        // `entry` is slower for what is already there, as nearly all cells are.
         let code = |cell| {
-            *known.entry(cell).or_insert_with(|| {
+            known.get(&cell).copied().unwrap_or_else(|| {
+                known.insert(cell, texts.len() as u32);
                 texts.push(text(cell));
                 texts.len() as u32 - 1
             })

@@ -15,7 +15,7 @@ use crate::core::limits::{CELL_BYTES, ROW_BYTES};
 use crate::{Error, Place, Result};
 
 /// A chunk and its cells stay in a core's cache while its columns are read.
-pub(super) const CHUNK_BYTES: usize = 128 << 10;
+pub(super) const CHUNK_BYTES: usize = 256 << 10;
 
 /// A file's text, as far as it has not been cut off yet.
 pub(super) struct Chunks<'a> {

@@ -59,18 +59,16 @@ impl Records {
             {
                 break;
             }
-            let (cells, mut end) = (record.as_slice(), text.len() as u32);
+            let (cells, start) = (record.as_slice(), text.len() as u32);
             if cells.len() > CELL_BYTES && record.iter().any(|cell| cell.len() > CELL_BYTES) {
                 long_cell.get_or_insert(line);
             }
             text.extend_from_slice(cells);
-            let mut add = |cell: &[u8]| {
-                end += cell.len() as u32;
-                end
-            };
+            let ends = (0..record.len()).map(|cell| record.range(cell).unwrap_or_default());
+            let bound = |cell: std::ops::Range<usize>| start + cell.end as u32;
             match delimiter {
-                b' ' => bounds.extend(record.iter().filter(|cell| !cell.is_empty()).map(add)),
-                _ => bounds.extend(record.iter().map(&mut add)),
+                b' ' => bounds.extend(ends.filter(|cell| !cell.is_empty()).map(bound)),
+                _ => bounds.extend(ends.map(bound)),
             }
             let is_empty = !cells.iter().any(u8::is_ascii_graphic)
                 && trim(&String::from_utf8_lossy(cells)).is_empty();
