@@ -29,7 +29,7 @@ pub use money::{CostSums, Money, cheapest};
 pub use progress::{Progress, Silent};
 pub use read_rules::{ColumnRule, ReadRules};
 pub use record::{Axis, Grid, Training, Tuned};
-pub use rows::{Price, Rows, Stakes, number_groups, select};
+pub use rows::{Price, Rows, Stakes, content_keys, mix, number_groups, select};
 pub use schema::{Decide, Feature, Kind, Schema, UNSEEN_LEVEL};
 pub use threshold::between;
 pub use tree::{Node, Rule, Split, Test, Totals, Tree};

@@ -3,6 +3,7 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::{Trial, cheapest};
 
@@ -91,6 +92,16 @@ impl Rows {
         self.features.iter().map(Vec::as_slice).collect()
     }
 
+    /// A hash of each row's features and label, the same on every machine and in every version.
+    pub fn content_keys(&self) -> Vec<u64> {
+        let labels = self
+            .labels
+            .as_ref()
+            .map(|labels| Vec::from_iter(labels.iter().copied().map(u32::from)));
+        let features = self.features.iter().map(|column| bytemuck::cast_slice(column));
+        content_keys(self.len, &Vec::from_iter(features.chain(labels.as_deref())))
+    }
+
     /// The rows for which `keep` is true.
     #[must_use]
     pub fn select(&self, keep: &[bool]) -> Self {
@@ -137,6 +148,28 @@ impl Rows {
 /// The values for which `keep` is true.
 pub fn select<T: Copy>(values: &[T], keep: &[bool]) -> Vec<T> {
     values.iter().zip(keep).filter(|(_, kept)| **kept).map(|(value, _)| *value).collect()
+}
+
+/// A hash of each of `len` rows of some columns.
+pub fn content_keys(len: usize, columns: &[&[u32]]) -> Vec<u64> {
+    const BLOCK: usize = 1 << 12;
+    let mut keys = vec![0_u64; len];
+    keys.par_chunks_mut(BLOCK).enumerate().for_each(|(block, keys)| {
+        for cells in columns.iter().filter_map(|column| column.get(block * BLOCK..)) {
+            for (key, &cell) in keys.iter_mut().zip(cells) {
+                *key = (key.rotate_left(29) ^ u64::from(cell)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            }
+        }
+    });
+    keys.into_iter().map(mix).collect()
+}
+
+/// Scrambles a number (the SplitMix64 finaliser). Stored holdouts depend on it.
+pub fn mix(value: u64) -> u64 {
+    let mut z = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ z >> 31
 }
 
 /// Numbers the distinct keys from 0, by first appearance.

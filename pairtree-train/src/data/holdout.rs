@@ -1,7 +1,7 @@
 //! Which rows are kept out of training, by a rule that scoring can apply again.
 
-use super::sample::mix;
 use super::{Field, HoldoutOptions};
+use crate::core::mix;
 use crate::core::text::fold;
 use crate::core::words::percent;
 use crate::table::Block;

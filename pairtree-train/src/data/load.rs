@@ -7,12 +7,13 @@ use rayon::prelude::*;
 
 use super::binder::Binder;
 use super::columns::missing_codes;
+use super::copies::first_copies;
 use super::costs::{Costs, Prices, check_actions};
 use super::gather::{Gathered, gather};
 use super::roles::{self, Candidate};
 use super::{
-    Columns, DataOptions, Dataset, Field, Label, Price, Purpose, Recipe, Rows, Usage, notices,
-    typing,
+    Columns, DataOptions, Dataset, Field, Label, LeftOut, Price, Purpose, Recipe, Rows, Usage,
+    notices, typing,
 };
 use crate::core::text::{listed, quoted};
 use crate::core::{Decide, Header, Kind, Progress, Schema};
@@ -39,6 +40,8 @@ struct Pass {
     table: Gathered,
     labels: Option<Vec<u16>>,
     held_out: Option<Vec<bool>>,
+    /// For each row, the first of its copies, if the table has copies.
+    firsts: Option<Vec<u32>>,
 }
 
 /// With no `purpose`, the rows have classes and no costs.
@@ -59,7 +62,7 @@ pub(super) fn load(
     loader.recipe.prices = Prices::read(&options.costs.case, &reader.header, [].iter())?;
     loader.plan(&reader).map_err(blame)?;
     // This ends: estimates are made once, and a usage only moves from Guess to Text to Retyped.
-    let pass = loop {
+    let mut pass = loop {
         progress.begin("reading", None);
         let pass = loader.read(&mut reader, progress).map_err(blame)?;
         if !loader.estimate(&pass) && !loader.retype(&pass) {
@@ -68,6 +71,7 @@ pub(super) fn load(
     };
     replay.check_unchanged()?;
     let parse_time = started.elapsed();
+    loader.join_copies(&mut pass).map_err(blame)?;
     Ok(Dataset { parse_time, ..loader.finish(pass, reader.notices()).map_err(blame)? })
 }
 
@@ -203,7 +207,8 @@ impl Loader<'_> {
         let labels = recipe.label.as_ref().map(|label| label.classes_of(&table.labels.coded));
         let keys = std::mem::take(&mut table.values.holdout_keys);
         let held_out = recipe.holdout.as_mut().map(|rule| rule.split(&keys)).transpose()?;
-        Ok(Pass { columns, binder, fields, table, labels, held_out })
+        table.values.holdout_keys = keys;
+        Ok(Pass { columns, binder, fields, table, labels, held_out, firsts: None })
     }
 
     /// Gives the credit preset its figures from the training rows, if it awaits them.
@@ -234,17 +239,61 @@ impl Loader<'_> {
         changed.count() > 0
     }
 
+    /// Finds copied rows, and moves each to the side of the holdout that its first is on.
+    fn join_copies(&mut self, pass: &mut Pass) -> Result<()> {
+        if self.has_classes || self.recipe.group.is_some() {
+            return Ok(());
+        }
+        let (table, labels) = (&pass.table, &pass.labels);
+        let columns = self.candidates.par_iter().zip(&pass.fields).zip(&table.columns);
+        let columns: Vec<_> = columns
+            .filter_map(|((it, field), cells)| typing::feature_bits(it, field, cells))
+            .collect();
+        let agree = |a: usize, b: usize| {
+            labels.iter().all(|labels| labels[a] == labels[b])
+                && table.values.amounts.0.iter().all(|it| it[a] == it[b])
+        };
+        pass.firsts = first_copies(table.places.numbers.len(), &columns, agree);
+        // A formula says in so many words which rows to hold out.
+        let by_position = self.recipe.holdout.as_ref().is_some_and(|rule| rule.formula().is_none());
+        let (Some(firsts), Some(held), true) = (&pass.firsts, &mut pass.held_out, by_position)
+        else {
+            return Ok(());
+        };
+        for (row, &first) in firsts.iter().enumerate() {
+            if held[row] != held[first as usize] {
+                held[row] = held[first as usize];
+                self.recipe.moved_rows.push(table.values.holdout_keys[row]);
+            }
+        }
+        if held.contains(&true) && held.contains(&false) {
+            return Ok(());
+        }
+        Err(Error::data(
+            "every row to hold out is a copy of a training row; remove the copies, or use --holdout",
+        ))
+    }
+
     fn finish(self, pass: Pass, mut notices: Vec<String>) -> Result<Dataset> {
-        let Pass { columns, binder, fields, table, labels, held_out } = pass;
+        let Pass { columns, binder, fields, table, labels, held_out, firsts } = pass;
         let mut schema =
             Schema { features: Vec::new(), actions: self.actions()?, decide: self.purpose.decide };
         let mut rows = Rows { len: table.places.numbers.len(), labels, ..Rows::default() };
         let mut recipe = self.recipe;
         notices.extend(notices::empty_rows(table.counts));
         notices.extend(notices::rows_left_out(table.counts));
+        // Neither held-out rows nor copies have a say in what a column is.
+        let mut skipped = held_out.clone();
+        if let Some(firsts) = &firsts {
+            let is_copy = Vec::from_iter(firsts.iter().zip(0..).map(|(&first, row)| first != row));
+            notices.push(notices::copies(&is_copy));
+            let held = |row: usize| held_out.as_ref().is_some_and(|held| held[row]);
+            let is_skipped = |row: usize| held(row) || is_copy[row] && !held(firsts[row] as usize);
+            skipped = Some((0..rows.len).map(is_skipped).collect());
+        }
         let candidates = self.candidates.par_iter().zip(&fields).zip(table.columns);
         let typed: Vec<_> = candidates
-            .map(|((it, field), cells)| typing::settle(it, field, cells, held_out.as_deref()))
+            .map(|((it, field), cells)| typing::settle(it, field, cells, skipped.as_deref()))
             .collect();
         // A guess that came to nothing leaves no rule.
         let mut unruled = foldhash::HashSet::default();
@@ -268,6 +317,16 @@ impl Loader<'_> {
         recipe.read.columns.retain(|(name, _)| !unruled.contains(name));
         notices.extend(columns.unmatched(|option| !option.is_empty()));
 
+        if let Some(pricing) = binder.pricing.as_ref().filter(|_| self.purpose.pinned.is_none()) {
+            for at in pricing.leaky_features(&schema, &rows, &recipe.known).into_iter().rev() {
+                let why = "a cost reads it, and it gives the label away; if it is known when the decision is made, name it in --known";
+                recipe
+                    .left_out
+                    .push(LeftOut { name: schema.features.remove(at).name, why: why.into() });
+                rows.features.remove(at);
+                recipe.spellings.remove(at);
+            }
+        }
         let place: Option<&dyn Fn(_) -> _> = Some(&|row| table.places.of(row));
         let place = place.filter(|_| schema.decide == Decide::PerRow);
         if place.is_some() {
@@ -282,6 +341,7 @@ impl Loader<'_> {
                 Some(schema.features.iter().map(|it| (it.name.clone(), "1".into())).collect());
         }
 
+        rows.groups = firsts.as_deref().map(crate::core::number_groups).or(rows.groups.take());
         let mut holdout = None;
         if let Some(held) = held_out {
             notices.extend(

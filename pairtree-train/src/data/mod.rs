@@ -3,6 +3,7 @@
 mod binder;
 mod campaign;
 mod columns;
+mod copies;
 pub mod costs;
 mod eval;
 mod field;

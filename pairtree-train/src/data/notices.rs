@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::Rows;
 use super::binder::RowCounts;
-use super::{Rows, balanced_sample};
+use super::costs::predicts_alone;
 use crate::core::text::{listed, quoted};
 use crate::core::words::{count, counted, percent};
 use crate::core::{Feature, cheapest};
@@ -33,6 +34,15 @@ pub(super) fn empty_rows(counts: RowCounts) -> Option<String> {
     })
 }
 
+/// Says how many rows repeat an earlier one.
+pub(super) fn copies(is_copy: &[bool]) -> String {
+    let copies = count(is_copy.iter().filter(|&&is_copy| is_copy).count() as u64);
+    let rows = counted(is_copy.len() as u64, "row");
+    format!(
+        "{copies} of {rows} are copies of earlier ones; copies are kept together when the model is measured"
+    )
+}
+
 /// Only a random holdout can keep every group whole.
 pub(super) fn split_groups(groups: &[u32], held: &[bool]) -> Option<String> {
     let mut sides = vec![[false; 2]; groups.len()];
@@ -43,7 +53,7 @@ pub(super) fn split_groups(groups: &[u32], held: &[bool]) -> Option<String> {
     let both = sides.iter().filter(|&&sides| sides == [true; 2]).count() as u64;
     let groups = counted(both, "group");
     (both > 0).then(|| {
-        format!("the holdout cuts through {groups} of --group, which may flatter its savings")
+        format!("the holdout cuts through {groups} of --group or of copied rows, which may flatter its savings")
     })
 }
 
@@ -79,28 +89,14 @@ fn swapped(positive: &[bool], waiting: &[f64], acting: &[f64]) -> Option<String>
     })
 }
 
-/// Sorts a sample by each feature, and sees whether neighbours then nearly always share a class.
-/// That holds for a threshold, a set of levels or a blank alike, and many levels cannot fake it.
 fn leaky_features(
     rows: &Rows,
     features: &[Feature],
     positive: &[bool],
     outcome: &str,
 ) -> Option<String> {
-    const SAMPLE: std::ops::RangeInclusive<usize> = 20..=400;
-    const MOST_CHANGES: f64 = 0.06;
-    let sample = balanced_sample(rows.len, |row| positive[row], *SAMPLE.end());
-    if sample.len() < 2 * SAMPLE.start() {
-        return None;
-    }
-    let leaks = |column: &Vec<f32>| {
-        let mut cells: Vec<(f32, bool)> =
-            sample.iter().map(|&row| (column[row], positive[row])).collect();
-        cells.sort_by(|a, b| a.0.total_cmp(&b.0));
-        cells.array_windows().filter(|[a, b]| a.1 != b.1).count() as f64
-            <= MOST_CHANGES * cells.len() as f64
-    };
-    let leaky = rows.features.par_iter().zip(features).filter(|(column, _)| leaks(column));
+    let predicts = predicts_alone(rows.len, |row| positive[row]);
+    let leaky = rows.features.par_iter().zip(features).filter(|(column, _)| predicts(column));
     let names: Vec<String> = leaky.map(|(_, feature)| quoted(&feature.name)).collect();
     let subject = match &names[..] {
         [] => return None,

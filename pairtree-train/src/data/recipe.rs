@@ -37,6 +37,8 @@ pub struct Recipe {
     /// The columns that `--known` named.
     pub(crate) known: Vec<String>,
     pub(crate) holdout: Option<Holdout>,
+    /// The positions, rising, of the rows that followed an earlier copy to the holdout's other side.
+    pub(crate) moved_rows: Vec<u64>,
     /// For each feature, its other spellings, each with its level or with none for a blank.
     pub(crate) spellings: Vec<Vec<(Option<u16>, String)>>,
 }

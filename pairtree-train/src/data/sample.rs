@@ -1,12 +1,6 @@
-//! Repeatable randomness: the same on every machine and in every version, as a stored holdout needs.
+//! A repeatable sample of the rows, for checks that need not see them all.
 
-/// Scrambles a number (the SplitMix64 finaliser).
-pub(super) fn mix(value: u64) -> u64 {
-    let mut z = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    z ^ z >> 31
-}
+use crate::core::mix;
 
 /// Equally many rows of each class, at most `most`, from all over the table and in random order.
 pub(crate) fn balanced_sample(

@@ -137,6 +137,10 @@ impl<'a> BoundModel<'a> {
         batch.outside = self.training_filter.as_ref().map_or_else(none, fails);
         batch.held_out =
             self.recipe.holdout.as_ref().map_or_else(none, |rule| rule.holds(&values.holdout_keys));
+        let moved = &self.model.recipe().moved_rows;
+        for (held, key) in batch.held_out.iter_mut().zip(&values.holdout_keys) {
+            *held ^= moved.binary_search(key).is_ok();
+        }
         let place: Option<&dyn Fn(_) -> _> = Some(&|row: usize| block.place(picked[row]));
         self.binder.complete(
             rows,

@@ -80,13 +80,13 @@ fn are_codes(numbers: &[&Value], cells: usize) -> bool {
     })
 }
 
-/// Makes a feature of a column, or says why it is none, with any notice about it. Rows `held_out`
+/// Makes a feature of a column, or says why it is none, with any notice about it. `skipped` rows
 /// play no part in that.
 pub(super) fn settle(
     candidate: &Candidate,
     field: &Field,
     cells: Cells,
-    held_out: Option<&[bool]>,
+    skipped: Option<&[bool]>,
 ) -> Result<(Result<Typed, LeftOut>, Option<String>)> {
     let name = candidate.pinned.as_ref().map_or(&field.name, |feature| &feature.name).clone();
     let unusable = |why: Option<&str>| {
@@ -96,7 +96,7 @@ pub(super) fn settle(
     };
     match cells {
         Cells::Texts(texts) => {
-            let mut values = texts.values(held_out);
+            let mut values = texts.values(skipped);
             let (all, na) =
                 (values.len(), na_is_blank(values.iter().map(|value| value.text.as_str())));
             values.retain(|value| !(field.is_blank(&value.folded) || na && value.folded == "na"));
@@ -110,8 +110,9 @@ pub(super) fn settle(
             Ok((Ok(typed), notice.or(padded)))
         }
         Cells::Numbers(mut values) => {
-            let is_training = |&(row, _): &(usize, _)| held_out.is_none_or(|held| !held[row]);
+            let is_training = |&(row, _): &(usize, _)| skipped.is_none_or(|skipped| !skipped[row]);
             let why = unusable_numbers(
+                &name,
                 values.iter().copied().enumerate().filter(is_training).map(|it| it.1),
             );
             values.shrink_to_fit();
@@ -125,6 +126,24 @@ pub(super) fn settle(
             unreachable!("a table has rows, and mixed columns are read again")
         }
     }
+}
+
+/// A column's cells as bits, if it will be a feature.
+pub(super) fn feature_bits<'a>(
+    candidate: &Candidate,
+    field: &Field,
+    cells: &'a Cells,
+) -> Option<&'a [u32]> {
+    let (why, bits) = match cells {
+        Cells::Numbers(values) => {
+            (unusable_numbers(&field.name, values.iter().copied()), bytemuck::cast_slice(values))
+        }
+        Cells::Texts(texts) => {
+            (unusable_levels(&texts.values(None), true, candidate.nominal), &texts.coded.codes[..])
+        }
+        Cells::Empty | Cells::Mixed => return None,
+    };
+    (candidate.forced || why.is_none()).then_some(bits)
 }
 
 fn padded_notice(name: &str, levels: &[Value]) -> Option<String> {
@@ -157,14 +176,14 @@ fn unusable_levels(levels: &[Value], has_blanks: bool, nominal: bool) -> Option<
     }
 }
 
-fn unusable_numbers(values: impl Iterator<Item = f32> + Clone) -> Option<&'static str> {
+fn unusable_numbers(name: &str, values: impl Iterator<Item = f32> + Clone) -> Option<&'static str> {
     let filled = values.clone().filter(|value| !value.is_nan());
     let Some(first) = filled.clone().next() else { return Some(BLANK) };
     if values.clone().all(|value| value == first) {
         Some(CONSTANT)
     } else if filled.clone().all(is_compact_date) {
         Some(DATES)
-    } else if are_serial(filled) {
+    } else if are_identifiers(name, filled) {
         Some(IDENTIFIER)
     } else {
         None
@@ -176,6 +195,32 @@ fn is_compact_date(value: f32) -> bool {
     (19_000_000.0..21_000_000.0).contains(&value)
         && (100..=1232).contains(&(value as u32 % 10_000))
         && value as u32 % 100 <= 32
+}
+
+/// Whether numbers are whole and nearly all distinct, and either the name says that they identify
+/// or they count up with the rows. A file that is sorted by an amount has wide gaps between them.
+fn are_identifiers(name: &str, values: impl Iterator<Item = f32> + Clone) -> bool {
+    const WORDS: [&str; 9] = ["id", "key", "no", "nr", "number", "index", "idx", "row", "ref"];
+    let last_word =
+        name.rsplit(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or("");
+    let is_camel = ["Id", "ID", "No", "Key"]
+        .iter()
+        .any(|end| last_word.strip_suffix(end).is_some_and(|it| it.ends_with(char::is_lowercase)));
+    if is_camel
+        || WORDS.contains(&&*last_word.to_lowercase())
+        || name.to_lowercase().starts_with("id_")
+    {
+        let mut sorted = Vec::from_iter(values);
+        sorted.sort_unstable_by(f32::total_cmp);
+        return are_serial(sorted.into_iter());
+    }
+    are_serial(values.clone()) && {
+        let (cells, low, high) = values
+            .fold((0.0, f32::MAX, f32::MIN), |(cells, low, high), it| {
+                (cells + 1.0, it.min(low), it.max(high))
+            });
+        f64::from(high - low) <= 3.0 * cells || low > 10.0 * (high - low)
+    }
 }
 
 /// Whether numbers are whole, in rising order, and nearly all distinct. An `f32` rounds large

@@ -179,3 +179,29 @@ fn a_telltale_feature_and_a_drifting_label_are_pointed_out() {
     assert!(steady.len() == 1 && steady[0].starts_with("\"fee\" alone predicts"), "{steady:?}");
     assert_mentions(&notices(|i| 0.05 + i as f64 / 1e4)[1], &["drifts", "--holdout-last"]);
 }
+
+#[test]
+fn an_identifier_is_told_from_an_amount_whatever_the_order_of_the_rows() {
+    let row = |i: usize| {
+        format!("{},{0},{},{},{}", 5000 + i * 37 % 100, 900 + i * i, 70_000 + 9 * i * i, i % 2)
+    };
+    let data = load(table("customer_id,LoanID,income,account no,y", 100, row), labelled(json!({})));
+    assert_eq!(names(&data), ["income"]);
+}
+
+#[test]
+fn a_cost_column_that_gives_the_label_away_is_no_feature_however_it_is_spelt() {
+    let row = |i: usize| {
+        let (y, amount) = (usize::from(i.is_multiple_of(3)), 10 + i * 37 % 101);
+        format!("{amount},{},{},{},{y}", y * amount, ["", "7"][y], ["open", "lost"][y])
+    };
+    let text = table("amount,spend,fee,state,y", 300, row);
+    let cost = "amount + 0.4 * spend + if(blank(fee), 0, fee) + if(state == 'lost', 1, 0)";
+    let data = load(&text, labelled(json!({"cost-fn": cost})));
+    assert_eq!(names(&data), ["amount"]);
+    assert_mentions(why_left_out(&data, "spend"), &["--known"]);
+    assert_eq!(
+        names(&load(&text, labelled(json!({"cost-fn": cost, "known": "spend"})))),
+        ["amount", "spend"]
+    );
+}

@@ -50,3 +50,31 @@ fn a_holdout_must_leave_rows_on_both_sides() {
     refused(customers(), labelled(json!({"holdout": 20})), &["below 1"]);
     refused("x,y\n1,0\n", labelled(json!({"holdout-last": 0.5})), &["none to train on"]);
 }
+
+#[test]
+fn copies_of_a_row_stay_together_unless_few_combinations_explain_them() {
+    let row = |i: usize| format!("{},{},{}", i * 37 % 301, i * 11 % 47, i * i % 7 % 2);
+    let same_ids = table("code,a,b,y", 600, |i| format!("c{},{}", i % 300, row(i % 300)));
+    let own_ids = table("id,a,b,y", 600, |i| format!("{i},{}", row(i % 300)));
+    for text in [same_ids, own_ids] {
+        let data = load(&text, labelled(json!({"holdout": 0.3})));
+        assert_eq!(names(&data), ["a", "b"]);
+        let (training, held) = (data.rows.content_keys(), data.holdout.unwrap().content_keys());
+        assert!(held.len() > 100 && held.iter().all(|key| !training.contains(key)));
+        assert_eq!(data.rows.groups.unwrap().iter().max(), Some(&(training.len() as u32 / 2 - 1)));
+        assert_mentions(&data.notices.concat(), &["300 of 600 rows are copies"]);
+
+        let sandbox = pairtree_tests::sandbox!();
+        sandbox.write("t.csv", text);
+        sandbox.ok("train t.csv -o m --label y --cost-fp 1 --cost-fn 5 --holdout 0.3 --criterion gini --min-samples 9");
+        assert_eq!(sandbox.json("evaluate m t.csv --holdout --json")["rows"], held.len());
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    for values in [3, 30] {
+        let text = table("a,b,y", 900, |_| {
+            let a = random.u32(..values);
+            format!("{a},{},{}", random.u32(..values), a % 2)
+        });
+        assert_eq!(load(text, labelled(json!({}))).rows.groups, None);
+    }
+}

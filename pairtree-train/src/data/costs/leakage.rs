@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{Amounts, Pricing};
 use crate::core::text::{fold, shell_word};
-use crate::core::{Kind, Schema};
+use crate::core::{Kind, Rows, Schema};
 use crate::data::{Field, balanced_sample};
 use crate::{Error, Result};
 
@@ -16,6 +16,40 @@ use crate::{Error, Result};
 const SAMPLE: usize = 2_000;
 
 impl Pricing {
+    /// The features that a cost reads and that give the label away, unless they are `known`.
+    pub(crate) fn leaky_features(
+        &self,
+        schema: &Schema,
+        rows: &Rows,
+        known: &[String],
+    ) -> Vec<usize> {
+        let read =
+            self.formulas.iter().flat_map(|formula| &formula.fields).map(|field| &field.name);
+        let read =
+            Vec::from_iter(read.filter(|name| known.iter().all(|known| fold(known) != fold(name))));
+        let Some(labels) = rows.labels.as_ref().filter(|_| !read.is_empty()) else {
+            return Vec::new();
+        };
+        let is_numeric = |at: &usize| schema.features[*at].kind == Kind::Numeric;
+        let leaks = |&at: &usize| {
+            let column = &rows.features[at];
+            // A blank counts as the lowest value.
+            let values = Vec::from_iter(column.iter().map(|value| f64::from(value.max(f32::MIN))));
+            let others = (0..rows.features.len()).filter(|other| *other != at && is_numeric(other));
+            predicts_alone(rows.len, |row| labels[row] == 1)(column)
+                || is_numeric(&at)
+                    && leaks_label(
+                        &values,
+                        labels,
+                        &Vec::from_iter(others.map(|it| &rows.features[it][..])),
+                    )
+        };
+        (0..rows.features.len())
+            .filter(|&at| read.contains(&&schema.features[at].name))
+            .filter(leaks)
+            .collect()
+    }
+
     /// A per-row model sees each row's costs, so through them it must not see the label.
     /// `known` holds the columns that `--known` names.
     pub(crate) fn refuse_leakage(
@@ -53,6 +87,24 @@ impl Pricing {
             )));
         }
         Ok(())
+    }
+}
+
+/// A test that sorts a sample by a column, and sees whether neighbours then nearly always share a
+/// class. That holds for a threshold, a set of levels or a blank alike, and many levels cannot fake it.
+pub(crate) fn predicts_alone(
+    rows: usize,
+    is_positive: impl Fn(usize) -> bool,
+) -> impl Fn(&[f32]) -> bool {
+    const EACH_CLASS: std::ops::RangeInclusive<usize> = 20..=400;
+    const MOST_CHANGES: f64 = 0.06;
+    let sample = balanced_sample(rows, &is_positive, *EACH_CLASS.end());
+    let sample = Vec::from_iter(sample.into_iter().map(|row| (row, is_positive(row))));
+    move |column| {
+        let mut cells = Vec::from_iter(sample.iter().map(|&(row, class)| (column[row], class)));
+        cells.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let changes = cells.array_windows().filter(|[a, b]| a.1 != b.1).count();
+        cells.len() >= 2 * EACH_CLASS.start() && changes as f64 <= MOST_CHANGES * cells.len() as f64
     }
 }
 

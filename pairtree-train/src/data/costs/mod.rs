@@ -10,6 +10,7 @@ mod rule;
 
 pub use options::{CampaignOptions, CaseOptions, CostOptions, Preset};
 
+pub(crate) use leakage::predicts_alone;
 pub(crate) use named::{check_actions, named_formulas, not_an_action};
 pub(crate) use preset::Filled;
 pub(crate) use prices::{PriceList, Prices};

@@ -62,6 +62,8 @@ stored! {
         costs: Option<Costs>,
         known: Vec<String>,
         holdout: Option<Holdout>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        moved_rows: Vec<u64>,
         spellings: Vec<Vec<(Option<u16>, String)>>,
     }
     #[derive(Default)]
