@@ -16,7 +16,7 @@ pub enum Error {
     Version {
         /// The blob's version.
         found: u8,
-        /// The version that this crate reads.
+        /// The latest version that this crate reads.
         supported: u8,
     },
     /// The bytes end before the blob does.
@@ -65,18 +65,45 @@ pub enum Error {
     BadStakes,
     /// The blob was exported without reasons.
     NoReasons,
+    /// A [`Features`](crate::Features) gave no value for a feature that the decision needs.
+    Unreadable {
+        /// The feature's index.
+        feature: usize,
+    },
+    /// The model has force rules, so a score alone does not settle the action.
+    NeedsRow,
+    /// The model has more than two actions, so one pair of stakes cannot decide.
+    ManyActions,
+    /// The feature is numeric, or the blob was exported without the names of its levels.
+    NoLevelNames,
+    /// A date, or text outside ASCII, is not spelt as any level was, so only the host could match it.
+    UnknownSpelling,
+}
+
+/// Why a decision stopped. Unlike an [`Error`], it is returned in a register.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Stop {
+    FeatureCount,
+    Unreadable(u16),
+    NeedsStakes,
+    BadStakes,
+    Malformed,
 }
 
 /// A part of the format that a Cargo feature can leave out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Part {
-    /// The dense layout.
+    /// Sums of trees.
     Ensembles,
     /// Tests on nominal features.
     LevelSets,
     /// The wide layout.
     Wide,
+    /// Blank codes, a moved cut-off and the names of levels.
+    Policy,
+    /// Costs, derived features and force rules.
+    Formulas,
 }
 
 impl Part {
@@ -86,6 +113,8 @@ impl Part {
             Self::Ensembles => "ensembles",
             Self::LevelSets => "level-sets",
             Self::Wide => "wide",
+            Self::Policy => "policy",
+            Self::Formulas => "formulas",
         }
     }
 
@@ -94,6 +123,8 @@ impl Part {
             Self::Ensembles => cfg!(feature = "ensembles"),
             Self::LevelSets => cfg!(feature = "level-sets"),
             Self::Wide => cfg!(feature = "wide"),
+            Self::Policy => cfg!(feature = "policy"),
+            Self::Formulas => cfg!(feature = "formulas"),
         }
     }
 
@@ -119,7 +150,7 @@ impl fmt::Display for Error {
             Self::NotAModel => f.write_str("not a PairTree model"),
             Self::Version { found, supported } => write!(
                 f,
-                "the model has format version {found}, and this build reads version {supported}; \
+                "the model has format version {found}, and this build reads up to {supported}; \
                  use the release that wrote it"
             ),
             Self::Truncated { needed, found } => {
@@ -149,6 +180,17 @@ impl fmt::Display for Error {
             Self::NotPerRow => f.write_str("the model was not trained with --decide per-row"),
             Self::BadStakes => f.write_str("the stakes must be finite, and not both negative"),
             Self::NoReasons => f.write_str("the model has no reasons; export it with --reasons"),
+            Self::Unreadable { feature } => {
+                write!(f, "feature {feature} could not be read; give BLANK for a missing value")
+            }
+            Self::NeedsRow => f.write_str("the model has force rules; decide from the whole row"),
+            Self::ManyActions => f.write_str("stakes choose between two actions; call decide"),
+            Self::NoLevelNames => {
+                f.write_str("the feature has no names of levels; export with --level-names")
+            }
+            Self::UnknownSpelling => f.write_str(
+                "a device cannot match this spelling; spell it as in training, or pass UNSEEN",
+            ),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Where a decision gets a row's values.
 
+use crate::error::Stop;
+
 /// The value of a feature that is missing. Any NaN means the same.
 pub const BLANK: f32 = f32::NAN;
 
@@ -14,6 +16,31 @@ pub trait Features {
 
     /// A feature's value, or `None` past the last feature.
     fn value(&mut self, feature: usize) -> Option<f32>;
+
+    /// Whether values cost nothing to read, so that a sum of trees may read some that it does not
+    /// need. That is several times quicker.
+    fn is_free_to_read(&self) -> bool {
+        false
+    }
+}
+
+/// What the walks and formulas read from.
+pub(crate) trait Row {
+    fn read(&mut self, feature: usize) -> Result<f32, Stop>;
+
+    fn is_free(&self) -> bool;
+}
+
+impl<F: Features + ?Sized> Row for F {
+    #[inline(always)]
+    fn read(&mut self, feature: usize) -> Result<f32, Stop> {
+        self.value(feature).ok_or(Stop::Unreadable(feature as u16))
+    }
+
+    #[inline(always)]
+    fn is_free(&self) -> bool {
+        self.is_free_to_read()
+    }
 }
 
 impl<T: AsRef<[f32]> + ?Sized> Features for &T {
@@ -25,6 +52,11 @@ impl<T: AsRef<[f32]> + ?Sized> Features for &T {
     #[inline(always)]
     fn value(&mut self, feature: usize) -> Option<f32> {
         self.as_ref().get(feature).copied()
+    }
+
+    #[inline(always)]
+    fn is_free_to_read(&self) -> bool {
+        true
     }
 }
 

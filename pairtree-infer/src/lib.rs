@@ -30,13 +30,14 @@
 //! |---|---|
 //! | Decide from bytes where they lie | [`ModelRef`] |
 //! | Own the bytes, in fixed capacity | [`Model<N>`] |
-//! | Let each row's costs pick the action | [`ModelRef::decide_with`], [`Stakes`], [`Cut`] |
-//! | Say why | [`ModelRef::reasons`] |
-//! | Update safely over a power cut | [`slot`] |
+//! | Set a row's costs at run time | [`ModelRef::decide_with`], [`Stakes`], [`Cut`] |
+//! | Turn a level's text into its value | [`ModelRef::level`] |
+//! | Say why | [`ModelRef::reasons`], [`ModelRef::forced`] |
+//! | Update safely over a power cut | [`update`], [`slot`] |
 //!
-//! The Cargo features `level-sets`, `ensembles` and `wide` each read a part of the format, and `batch` scores blocks of rows.
-//! All are on by default. The repository's `docs/firmware.md` walks from training to a flashed device, and `docs/format.md`
-//! specifies the blob.
+//! The Cargo features `level-sets`, `ensembles`, `wide`, `policy` and `formulas` each read a part of the format. `update` writes
+//! flash, and `batch` scores blocks of rows. All are on by default. The repository's `docs/firmware.md` walks from training to a
+//! flashed device, and `docs/format.md` specifies the blob.
 #![no_std]
 #![forbid(unsafe_code)]
 #![cfg_attr(
@@ -52,15 +53,26 @@ mod error;
 mod features;
 #[doc(hidden)]
 pub mod format;
+mod formula;
+mod math;
 mod model;
+mod names;
+mod optional;
 mod owned;
+mod packed;
+mod policy;
 mod reasons;
 pub mod slot;
+mod soft_float;
 mod trees;
+#[cfg(feature = "update")]
+pub mod update;
+mod walk;
 
 pub use costs::{Cut, Stakes};
 pub use error::{Error, Part};
 pub use features::{BLANK, Features, Lazy, UNSEEN};
 pub use model::{Aligned, ModelRef};
 pub use owned::Model;
+pub use policy::Forced;
 pub use reasons::{MAX_REASONS, Reason, Reasons, strongest_reasons};

@@ -3,8 +3,7 @@
 use heapless::Vec;
 
 use crate::error::ensure;
-use crate::format::{ALIGNMENT, Frame, Message};
-use crate::trees::Trees;
+use crate::format::{ALIGNMENT, Frame};
 use crate::{Aligned, Error, ModelRef};
 
 /// A model in `N` bytes of its own, which can be a `static` and can be reloaded.
@@ -57,12 +56,8 @@ impl<const N: usize> Model<N> {
     /// The model to decide with, or [`Error::Empty`] before the first load.
     /// This reads the header again, so keep the result across decisions.
     pub fn get(&self) -> Result<ModelRef<'_>, Error> {
-        view(&self.blob.0).ok_or(Error::Empty)
+        ModelRef::unchecked(&self.blob.0).or(Err(Error::Empty))
     }
-}
-
-fn view(blob: &[u8]) -> Option<ModelRef<'_>> {
-    Some(ModelRef { blob, trees: Trees::new(Message::of(blob)?)? })
 }
 
 impl<const N: usize> Default for Model<N> {

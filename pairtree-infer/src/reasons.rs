@@ -1,6 +1,7 @@
 //! The features that pushed a row towards its action.
 
-use crate::error::ensure;
+use crate::error::{Stop, ensure};
+use crate::features::Row;
 use crate::trees::{Node, Trees};
 use crate::{Error, Features, ModelRef};
 
@@ -23,35 +24,47 @@ impl ModelRef<'_> {
     /// The features that pushed a row furthest towards `action`, the one that it was given.
     ///
     /// Each split on the row's path credits its feature with the child's score less the split's own.
+    /// Where each action has trees of its own, this action's are set against the others'.
     /// `scratch` has one entry a feature, and is left holding each feature's total credit.
     pub fn reasons(
         &self,
-        mut features: impl Features,
+        features: impl Features,
         action: u16,
         scratch: &mut [i32],
     ) -> Result<Reasons, Error> {
         ensure(self.trees.reasons, Error::NoReasons)?;
-        self.trees.expect_features(features.count())?;
-        self.trees.expect_features(scratch.len())?;
+        self.expect_count(scratch.len()).map_err(|stop| self.error(stop, scratch.len()))?;
         scratch.fill(0);
-        credit_paths(&self.trees, &mut features, scratch).ok_or(Error::Malformed)?;
-        Ok(strongest_reasons(scratch, action))
+        let has_votes = self.policy.has_votes();
+        self.on_row(features, |row| {
+            let (row, mut roots) = (&mut self.prepared(row), self.trees.roots(self.trees.layout()));
+            for (voter, vote) in (0..).zip(self.policy.votes().flatten()) {
+                let weight = if voter == action { i32::from(self.trees.actions) - 1 } else { -1 };
+                let mut own = roots.by_ref().take(vote.trees as usize);
+                own.try_for_each(|root| credit_path(&self.trees, root, row, weight, scratch))?;
+            }
+            roots.try_for_each(|root| credit_path(&self.trees, root, row, 1, scratch))
+        })?;
+        Ok(strongest_reasons(scratch, if has_votes { 1 } else { action }))
     }
 }
 
-fn credit_paths(trees: &Trees<'_>, row: &mut impl Features, credits: &mut [i32]) -> Option<()> {
-    let layout = trees.layout();
-    for span in trees.spans(layout) {
-        let mut node = Node::Split(span.start);
-        while let Node::Split(at) = node {
-            let split = trees.split(layout, at)?;
-            let child = if trees.passes(split.test, row)? { split.left } else { split.right };
-            let credit = credits.get_mut(usize::from(split.test.feature))?;
-            *credit = credit.saturating_add(trees.node_score(child)? - trees.node_score(node)?);
-            node = child;
-        }
+fn credit_path(
+    trees: &Trees<'_>,
+    root: usize,
+    row: &mut impl Row,
+    weight: i32,
+    credits: &mut [i32],
+) -> Result<(), Stop> {
+    let score = |node| trees.node_score(node).ok_or(Stop::Malformed);
+    let mut node = Node::Split(root);
+    while let Node::Split(at) = node {
+        let (feature, child) = trees.step(at, row)?;
+        let credit = credits.get_mut(feature).ok_or(Stop::Malformed)?;
+        *credit = credit.saturating_add(weight * (score(child)? - score(node)?));
+        node = child;
     }
-    Some(())
+    Ok(())
 }
 
 /// The reasons for `action`, given each feature's total credit as [`ModelRef::reasons`] leaves it.

@@ -141,6 +141,7 @@ fn pin(options: &mut LearnOptions, old: &Model) -> Result<()> {
         return refuse(format!("has room for {capacity} bytes, less than --max-bytes"));
     }
     options.reasons |= before.reasons;
+    options.level_names |= before.level_names;
     if options.increasing.is_empty() && options.decreasing.is_empty() {
         (options.increasing, options.decreasing) = (before.increasing, before.decreasing);
     }

@@ -4,6 +4,7 @@ mod device;
 #[path = "input/main.rs"]
 mod input;
 mod layers;
+mod raw_rows;
 #[path = "scoring/main.rs"]
 mod scoring;
 #[path = "shell/main.rs"]

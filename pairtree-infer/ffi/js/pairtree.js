@@ -14,7 +14,7 @@
 const PAGE = 65536;
 
 // More than `pairtree_model`, or any result, takes.
-const STRUCT_ROOM = 256;
+const STRUCT_ROOM = 512;
 
 /** A refused model or call. */
 export class PairTreeError extends Error {
@@ -37,6 +37,7 @@ export class PairTree {
   #result;
   #row;
   #credits;
+  #text = { start: 0, room: 0 };
 
   /**
    * Checks a blob or a model file.
@@ -77,8 +78,10 @@ export class PairTree {
     this.checksum = info.getUint32(8, true);
     /** Identifies the features, levels, actions and decision mode. @readonly */
     this.fingerprint = info.getUint32(12, true);
-    /** Whether `decide` needs each row's stakes. @readonly */
+    /** Whether each row's costs pick the action. @readonly */
     this.perRow = info.getUint8(20) === 1;
+    /** Whether a per-row model works out a row's stakes itself. @readonly */
+    this.hasCosts = info.getUint8(22) === 1;
 
     this.#row = this.#reserve(8 * this.features);
     this.#credits = this.#row + 4 * this.features;
@@ -87,7 +90,7 @@ export class PairTree {
   /**
    * The index of the action for a row.
    * @param {Row} row
-   * @param {Stakes} [stakes] Required by a per-row model, and refused by any other.
+   * @param {Stakes} [stakes] For a per-row model, in place of those that it works out.
    * @returns {number}
    */
   decide(row, stakes) {
@@ -123,12 +126,29 @@ export class PairTree {
    * @returns {{ feature: number, push: number }[]}
    */
   reasons(row, action) {
-    if (action !== 0 && action !== 1) throw new TypeError("the action must be 0 or 1");
+    if (!Number.isInteger(action) || action < 0 || action >= this.actions) {
+      throw new TypeError(`the action must be from 0 to ${this.actions - 1}`);
+    }
     const result = this.#call("get_reasons", ...this.#put(row), action, this.#credits);
     return Array.from({ length: result.getUint32(0, true) }, (_, rank) => ({
       feature: result.getUint32(4 + 4 * rank, true),
       push: result.getInt32(20 + 4 * rank, true),
     }));
+  }
+
+  /**
+   * The value that a nominal feature takes for some text: a level's code, `NaN` or -1. The blob
+   * must have been exported with `--level-names`.
+   * @param {number} feature
+   * @param {string} text
+   * @returns {number}
+   */
+  level(feature, text) {
+    const bytes = new TextEncoder().encode(text);
+    const room = 2 * bytes.length + 1;
+    if (room > 2 * this.#text.room) this.#text = { start: this.#reserve(room), room };
+    new Uint8Array(this.#wasm.memory.buffer).set(bytes, this.#text.start);
+    return this.#call("level", feature, this.#text.start, bytes.length).getFloat32(0, true);
   }
 
   /**

@@ -1,9 +1,9 @@
 //! Deciding.
 
-use core::ffi::c_void;
+use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
 
-use pairtree_infer::{Lazy, Stakes};
+use pairtree_infer::{Error, Lazy, Stakes};
 
 use crate::arrays::{lent, scratch};
 use crate::model::Model;
@@ -26,7 +26,7 @@ pub struct Reasons {
     pushes: [i32; MAX_REASONS],
 }
 
-/// The action for a row of `count` features.
+/// The action for a row of `count` values. A per-row model works out the row's costs.
 ///
 /// # Safety
 /// `features` holds `count` values.
@@ -41,8 +41,8 @@ pub unsafe extern "C" fn pairtree_decide(
     answer(action, || Ok(Model::get(model)?.decide(unsafe { lent(features, count) }?)?))
 }
 
-/// The action with the lower expected cost, for a per-row model. The stakes are what each mistake
-/// costs over the right decision: `fp - tn` and `fn - tp`.
+/// The action with the lower expected cost, for a per-row model, at stakes set at run time. They
+/// are what each mistake costs over the right decision: `fp - tn` and `fn - tp`.
 ///
 /// # Safety
 /// `features` holds `count` values.
@@ -90,16 +90,79 @@ pub unsafe extern "C" fn pairtree_score_lazily(
     count: usize,
     score: Option<&mut MaybeUninit<i32>>,
 ) -> Status {
-    answer(score, || {
-        let (model, read) = (Model::get(model)?, read.ok_or(Status::PairtreeNull)?);
+    // SAFETY: the caller's promise.
+    answer(score, || Ok(Model::get(model)?.score(&mut unsafe { lazy(read, context, cache, count) }?)?))
+}
+
+/// A row's action, reading its values as `pairtree_score_lazily` does.
+///
+/// # Safety
+/// As for `pairtree_score_lazily`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pairtree_decide_lazily(
+    model: Option<&Model>,
+    read: Option<unsafe extern "C" fn(context: *mut c_void, feature: usize) -> f32>,
+    context: *mut c_void,
+    cache: *mut f32,
+    count: usize,
+    action: Option<&mut MaybeUninit<u16>>,
+) -> Status {
+    // SAFETY: the caller's promise.
+    answer(action, || Ok(Model::get(model)?.decide(&mut unsafe { lazy(read, context, cache, count) }?)?))
+}
+
+/// # Safety
+/// As for `pairtree_score_lazily`.
+unsafe fn lazy<'a>(
+    read: Option<unsafe extern "C" fn(context: *mut c_void, feature: usize) -> f32>,
+    context: *mut c_void,
+    cache: *mut f32,
+    count: usize,
+) -> Result<Lazy<'a, impl FnMut(usize) -> f32>, Status> {
+    let read = read.ok_or(Status::PairtreeNull)?;
+    // SAFETY: the caller's promise.
+    Ok(unsafe { Lazy::new(scratch(cache, count)?, move |feature| read(context, feature)) })
+}
+
+/// The number of the first force rule that holds on a row, or -1 if none does.
+///
+/// # Safety
+/// `features` holds `count` values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pairtree_forced(
+    model: Option<&Model>,
+    features: *const f32,
+    count: usize,
+    rule: Option<&mut MaybeUninit<i32>>,
+) -> Status {
+    answer(rule, || {
         // SAFETY: the caller's promise.
-        let mut row =
-            unsafe { Lazy::new(scratch(cache, count)?, |feature| read(context, feature)) };
-        Ok(model.score(&mut row)?)
+        let forced = Model::get(model)?.forced(unsafe { lent(features, count) }?)?;
+        Ok(forced.map_or(-1, |forced| forced.rule as i32))
     })
 }
 
-/// The action for a score, unless the model decides per row.
+/// The value that a nominal feature takes for `len` bytes of UTF-8: a level's code, NAN or -1. The
+/// blob must have been exported with `--level-names`.
+///
+/// # Safety
+/// The `len` bytes are readable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pairtree_level(
+    model: Option<&Model>,
+    feature: usize,
+    text: *const c_char,
+    len: usize,
+    value: Option<&mut MaybeUninit<f32>>,
+) -> Status {
+    answer(value, || {
+        // SAFETY: the caller's promise.
+        let text = str::from_utf8(unsafe { lent(text.cast(), len) }?);
+        Ok(Model::get(model)?.level(feature, text.or(Err(Error::UnknownSpelling))?)?)
+    })
+}
+
+/// The action for a score, unless the model decides per row or has force rules.
 #[unsafe(no_mangle)]
 pub extern "C" fn pairtree_action(
     model: Option<&Model>,

@@ -5,6 +5,7 @@ mod arrays;
 mod decide;
 mod model;
 mod status;
+mod update;
 
 /// `pairtree-infer` is proved at link time not to panic, and nothing here adds a panic.
 #[cfg(not(test))]

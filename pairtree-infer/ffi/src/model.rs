@@ -14,7 +14,7 @@ use crate::status::{Status, answer};
 #[repr(C)]
 pub struct Model {
     loaded: usize,
-    opaque: [MaybeUninit<usize>; 23],
+    opaque: [MaybeUninit<usize>; 71],
 }
 
 const _: () = assert!(size_of::<ModelRef>() <= size_of::<Model>() - size_of::<usize>());
@@ -24,7 +24,7 @@ const _: () = assert!(align_of::<ModelRef>() <= align_of::<usize>());
 const LOADED: usize = 0x5054_4F4B;
 
 impl Model {
-    fn new(model: ModelRef<'static>) -> Self {
+    pub(crate) fn new(model: ModelRef<'static>) -> Self {
         let mut opaque = [MaybeUninit::uninit(); _];
         // SAFETY: the size and the alignment are asserted above.
         unsafe { (&raw mut opaque).cast::<ModelRef>().write(model) };
@@ -59,6 +59,8 @@ pub struct Info {
     per_row: bool,
     /// Whether the model can give reasons.
     reasons: bool,
+    /// Whether a per-row model works out a row's stakes itself.
+    costs: bool,
 }
 
 /// Checks the blob at the start of `bytes`, which lie at a multiple of 4. `fingerprint` is the
@@ -92,6 +94,26 @@ pub unsafe extern "C" fn pairtree_load_any_schema(
     answer(model, || {
         // SAFETY: the caller's promise.
         Ok(Model::new(ModelRef::load_any_schema(unsafe { lent(bytes.cast(), len) }?)?))
+    })
+}
+
+/// Loads one slot of `len` bytes. The status says why a slot does not count. `generation` may be null.
+///
+/// # Safety
+/// As for `pairtree_load`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pairtree_load_slot(
+    model: Option<&mut MaybeUninit<Model>>,
+    bytes: *const c_void,
+    len: usize,
+    fingerprint: u32,
+    generation: Option<&mut MaybeUninit<u32>>,
+) -> Status {
+    answer(model, || {
+        // SAFETY: the caller's promise.
+        let slot = Slot::load(unsafe { lent(bytes.cast(), len) }?, fingerprint)?;
+        answer(generation, || Ok(slot.generation));
+        Ok(Model::new(slot.model))
     })
 }
 
@@ -136,6 +158,7 @@ pub extern "C" fn pairtree_get_info(
             bytes: model.bytes().len() as u32,
             per_row: model.is_per_row(),
             reasons: model.has_reasons(),
+            costs: model.has_costs(),
         })
     })
 }

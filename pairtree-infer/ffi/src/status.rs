@@ -3,6 +3,7 @@
 use core::ffi::{CStr, c_char};
 use core::mem::MaybeUninit;
 
+use pairtree_infer::update::Refusal;
 use pairtree_infer::{Error, Part};
 
 /// How a call ended. `pairtree_describe` puts it in words.
@@ -28,6 +29,18 @@ pub enum Status {
     PairtreeNotPerRow = 15,
     PairtreeBadStakes = 16,
     PairtreeNoReasons = 17,
+    PairtreeNeedsPolicy = 18,
+    PairtreeNeedsFormulas = 19,
+    PairtreeNeedsRow = 20,
+    PairtreeManyActions = 21,
+    PairtreeNoLevelNames = 22,
+    PairtreeUnknownSpelling = 23,
+    PairtreeFlash = 24,
+    PairtreeLayout = 25,
+    PairtreeTooLong = 26,
+    PairtreeStale = 27,
+    PairtreeRejected = 28,
+    PairtreeOutOfOrder = 29,
 }
 
 impl From<Error> for Status {
@@ -43,11 +56,32 @@ impl From<Error> for Status {
             Error::Unsupported(Part::Ensembles) => Self::PairtreeNeedsEnsembles,
             Error::Unsupported(Part::LevelSets) => Self::PairtreeNeedsLevelSets,
             Error::Unsupported(Part::Wide) => Self::PairtreeNeedsWide,
-            Error::FeatureCount { .. } => Self::PairtreeFeatureCount,
+            Error::FeatureCount { .. } | Error::Unreadable { .. } => Self::PairtreeFeatureCount,
             Error::NeedsStakes => Self::PairtreeNeedsStakes,
             Error::NotPerRow => Self::PairtreeNotPerRow,
             Error::BadStakes => Self::PairtreeBadStakes,
             Error::NoReasons => Self::PairtreeNoReasons,
+            Error::Unsupported(Part::Policy) => Self::PairtreeNeedsPolicy,
+            Error::Unsupported(Part::Formulas) => Self::PairtreeNeedsFormulas,
+            Error::NeedsRow => Self::PairtreeNeedsRow,
+            Error::ManyActions => Self::PairtreeManyActions,
+            Error::NoLevelNames => Self::PairtreeNoLevelNames,
+            Error::UnknownSpelling => Self::PairtreeUnknownSpelling,
+            _ => Self::PairtreeMalformed,
+        }
+    }
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Model(error) => error.into(),
+            Refusal::Flash => Self::PairtreeFlash,
+            Refusal::Layout => Self::PairtreeLayout,
+            Refusal::TooLong => Self::PairtreeTooLong,
+            Refusal::Stale => Self::PairtreeStale,
+            Refusal::Rejected => Self::PairtreeRejected,
+            Refusal::OutOfOrder => Self::PairtreeOutOfOrder,
             _ => Self::PairtreeMalformed,
         }
     }
@@ -67,7 +101,7 @@ pub fn answer<T>(
 #[unsafe(no_mangle)]
 pub extern "C" fn pairtree_describe(status: i32) -> *const c_char {
     use Status::*;
-    const TEXTS: [(Status, &CStr); 18] = [
+    const TEXTS: [(Status, &CStr); 30] = [
         (PairtreeOk, c"no error"),
         (PairtreeNull, c"a required pointer is null"),
         (PairtreeEmpty, c"no model has been loaded, or no slot has a finished write"),
@@ -86,6 +120,18 @@ pub extern "C" fn pairtree_describe(status: i32) -> *const c_char {
         (PairtreeNotPerRow, c"the model was not trained with --decide per-row"),
         (PairtreeBadStakes, c"the stakes must be finite, and not both negative"),
         (PairtreeNoReasons, c"the model has no reasons; export it with --reasons"),
+        (PairtreeNeedsPolicy, c"build the library with its `policy` feature"),
+        (PairtreeNeedsFormulas, c"build the library with its `formulas` feature"),
+        (PairtreeNeedsRow, c"the model has force rules; decide from the whole row"),
+        (PairtreeManyActions, c"stakes choose between two actions; call pairtree_decide"),
+        (PairtreeNoLevelNames, c"the feature has no names of levels; export with --level-names"),
+        (PairtreeUnknownSpelling, c"a device cannot match this spelling; spell it as in training"),
+        (PairtreeFlash, c"the flash failed, or is erased or torn here"),
+        (PairtreeLayout, c"the two slots must lie apart, on whole words and pages"),
+        (PairtreeTooLong, c"the image does not fit; give the slot and the buffer SLOT_BYTES"),
+        (PairtreeStale, c"the image is no newer than the live model; raise --generation"),
+        (PairtreeRejected, c"the image failed the caller's check"),
+        (PairtreeOutOfOrder, c"an update goes open, begin, write, verify, confirm"),
     ];
     let known = TEXTS.iter().find(|(known, _)| *known as i32 == status);
     known.map_or(c"unknown status", |(_, text)| text).as_ptr()

@@ -17,6 +17,7 @@
 #define OK(call) CHECK((call) == PAIRTREE_OK)
 
 static pairtree_model model;
+static pairtree_info info;
 
 struct reader {
     const float *features;
@@ -30,7 +31,6 @@ static float read_feature(void *context, size_t feature) {
 }
 
 static int check_loading(void) {
-    pairtree_info info;
     CHECK(pairtree_get_info(&model, &info) == PAIRTREE_EMPTY);
     OK(pairtree_load(&model, MODEL_BLOB, MODEL_BLOB_SIZE, MODEL_FINGERPRINT));
 
@@ -50,21 +50,23 @@ static int check_loading(void) {
 static int check_vector(const struct model_vector *vector) {
     const float *row = vector->features;
     int32_t score, lazy_score;
-    uint16_t action, from_score;
+    uint16_t action;
     OK(pairtree_score(&model, row, MODEL_FEATURES, &score));
-#if MODEL_PER_ROW
+    CHECK(score == vector->score);
+    pairtree_status decided = pairtree_decide(&model, row, MODEL_FEATURES, &action);
+    CHECK(decided == PAIRTREE_OK ? action == vector->action : MODEL_PER_ROW && !info.costs);
+#if MODEL_PER_ROW && MODEL_ACTIONS == 2
     int32_t cut;
-    CHECK(pairtree_decide(&model, row, MODEL_FEATURES, &action) == PAIRTREE_NEEDS_STAKES);
     OK(pairtree_decide_with(&model, row, MODEL_FEATURES, vector->false_positive,
                             vector->false_negative, &action));
-    OK(pairtree_cut(&model, vector->false_positive, vector->false_negative, &cut));
-    from_score = score > cut;
-#else
-    OK(pairtree_decide(&model, row, MODEL_FEATURES, &action));
-    OK(pairtree_action(&model, score, &from_score));
+    CHECK(action == vector->action);
+    pairtree_status from_score = pairtree_cut(&model, vector->false_positive, vector->false_negative, &cut);
+    CHECK(from_score == PAIRTREE_OK ? (score > cut) == action : from_score == PAIRTREE_NEEDS_ROW);
+#elif !MODEL_PER_ROW
+    pairtree_status from_score = pairtree_action(&model, score, &action);
+    CHECK(from_score == PAIRTREE_OK ? action == vector->action : from_score == PAIRTREE_NEEDS_ROW);
 #endif
-    CHECK(score == vector->score && action == vector->action && from_score == action);
-    CHECK(pairtree_score(&model, row, MODEL_FEATURES - 1, &score) == PAIRTREE_FEATURE_COUNT);
+    CHECK(pairtree_score(&model, row, 0, &score) == PAIRTREE_FEATURE_COUNT);
 
     struct reader reader = {row, {0}};
     float cache[MODEL_FEATURES];
@@ -73,6 +75,8 @@ static int check_vector(const struct model_vector *vector) {
     for (size_t feature = 0; feature < MODEL_FEATURES; feature++) {
         CHECK(reader.reads[feature] <= 1);
     }
+    CHECK(pairtree_decide_lazily(&model, read_feature, &reader, cache, MODEL_FEATURES, &action) == decided);
+    CHECK(decided != PAIRTREE_OK || action == vector->action);
     return 0;
 }
 

@@ -25,8 +25,9 @@ test("every vector gets its score and its action", async () => {
       const row = cells.splice(0, model.features);
       const expected = cells.splice(-2);
       const [falsePositive, falseNegative] = cells;
-      const action = model.decide(row, model.perRow ? { falsePositive, falseNegative } : undefined);
-      assert.deepEqual([model.score(row), action], expected, `${name}: ${line}`);
+      const check = (action) => assert.deepEqual([model.score(row), action], expected, `${name}: ${line}`);
+      if (cells.length > 0) check(model.decide(row, { falsePositive, falseNegative }));
+      if (!model.perRow || model.hasCosts) check(model.decide(row));
     }
   }
 });
@@ -39,6 +40,12 @@ test("reasons and probabilities reach JavaScript", async () => {
   ]);
   const perRow = await PairTree.load(wasm, bytes("per-row"));
   assert.ok(Math.abs(perRow.probability([0, 0, 1]) - 1 / (1 + Math.exp(-10 / 128))) < 1e-6);
+});
+
+test("a level's text becomes its value", async () => {
+  const model = await PairTree.load(wasm, bytes("names"));
+  const texts = ["", " NEW  york ", "ZÜRICH", "x".repeat(70000)];
+  assert.deepEqual(texts.map((text) => model.level(0, text)), [NaN, 0, 1, -1]);
 });
 
 test("a damaged or foreign model is refused in words", async () => {

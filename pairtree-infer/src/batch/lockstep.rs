@@ -4,7 +4,7 @@
 //! is quicker to sweep by columns, since its trees share the cost of the copy.
 
 use crate::ModelRef;
-use crate::trees::{Node, Split};
+use crate::trees::Node;
 
 /// The rows that walk together. They all take as many steps as the deepest needs.
 const ABREAST: usize = 32;
@@ -30,16 +30,18 @@ pub struct Step {
 }
 
 impl<'s> Lockstep<'s> {
-    /// `None` unless the model is one tree, with at least one split and no levels, and `steps` has
-    /// room for its splits and its leaves.
+    /// `None` unless the model is one tree, with at least one split and no levels, blank codes or
+    /// derived features, and `steps` has room for its splits and its leaves.
     pub fn new(model: &ModelRef<'_>, steps: &'s mut [Step]) -> Option<Self> {
         let (trees, layout) = (&model.trees, model.trees.layout());
-        let count = trees.spans(layout).next().filter(|span| span.end == trees.split_count())?.end;
+        let count = trees.split_count();
+        let is_lone = trees.roots(layout).take(2).count() == 1;
+        (is_lone && !model.policy.has_votes() && !model.policy.changes_values()).then_some(())?;
         let (splits, leaves) = steps.split_at_mut_checked(count)?;
         let mut leaves = leaves.iter_mut().zip(count as u32..);
         for (at, step) in splits.iter_mut().enumerate() {
-            let Split { test, left, right } =
-                trees.split(layout, at).filter(|it| !it.test.on_levels)?;
+            let test = trees.test(layout, at).filter(|test| !test.on_levels)?;
+            let (left, right) = (trees.child(layout, at, true)?, trees.child(layout, at, false)?);
             let feature = test.feature.into();
             let mut place = |child| match child {
                 Node::Split(at) => Some(at as u32),

@@ -8,12 +8,13 @@
 //! function that calls it.
 
 mod lockstep;
+mod spans;
 
 use core::hint::select_unpredictable as select;
-use core::ops::Range;
 
-use crate::format::{Layout, LevelSet};
-use crate::trees::{Node, Split, Trees};
+use self::spans::Span;
+use crate::format::{Layout, LevelSet, PackedRecord, Test, Vote};
+use crate::trees::{Node, Trees};
 use crate::{Error, Features, ModelRef};
 pub use lockstep::{Lockstep, Step};
 
@@ -40,57 +41,85 @@ impl ModelRef<'_> {
     /// The scores of a block of rows, each as [`Self::score`] gives it.
     ///
     /// `column` is given a feature's index and returns its values. It is asked only for features that
-    /// some split reads, and `None` gives [`Error::Malformed`].
+    /// some split reads, and `None` gives [`Error::Malformed`]. The values are those that the trees
+    /// see, as from [`Self::value`]: blank codes are not looked for, and nothing is derived.
     #[inline(always)]
     pub fn score_block<'c>(
         &self,
         column: impl Fn(usize) -> Option<&'c [f32; BLOCK]>,
     ) -> Result<[i32; BLOCK], Error> {
         let trees = &self.trees;
-        match trees.layout() {
-            Layout::Narrow => sum(trees, Layout::Narrow, &column),
-            Layout::Dense => sum(trees, Layout::Dense, &column),
-            Layout::Wide => sum(trees, Layout::Wide, &column),
+        let packed = unpacked_tests(trees);
+        let mut spans = trees.spans(trees.layout());
+        let (mut best, mut actions) = ([i32::MIN; BLOCK], [0; BLOCK]);
+        let whole =
+            (!self.policy.has_votes()).then_some(Vote { trees: u32::MAX, bias: trees.bias });
+        for (action, vote) in (0..).zip(self.policy.votes().flatten().chain(whole)) {
+            let mut scores = [vote.bias; BLOCK];
+            for span in spans.by_ref().take(vote.trees as usize) {
+                add_tree(&mut scores, trees, &packed, span, &column).ok_or(Error::Malformed)?;
+            }
+            if whole.is_some() {
+                return Ok(scores);
+            }
+            for ((best, held), score) in best.iter_mut().zip(&mut actions).zip(scores) {
+                (*held, *best) = (select(score > *best, action, *held), score.max(*best));
+            }
         }
-        .ok_or(Error::Malformed)
+        Ok(actions)
     }
 }
 
+/// The tests of the packed layout, in which finding one by its index is a search.
 #[inline(always)]
-fn sum<'c>(
-    trees: &Trees<'_>,
-    layout: Layout,
-    column: &impl Fn(usize) -> Option<&'c [f32; BLOCK]>,
-) -> Option<[i32; BLOCK]> {
-    let mut scores = [trees.bias; BLOCK];
-    for Range { start, end } in trees.spans(layout) {
-        let mut places = [start as i32; BLOCK];
-        if end - start <= MAX_SWEPT_SPLITS {
-            for at in start..end {
-                let split = trees.split(layout, at)?;
-                sweep(
-                    &mut places,
-                    at as i32,
-                    split,
-                    column(split.test.feature.into())?,
-                    trees.pool(),
-                );
-            }
-        } else {
-            walk(&mut places, trees, start, column)?;
-        }
-        for (score, place) in scores.iter_mut().zip(&places) {
-            *score = score.wrapping_add(place.wrapping_sub(AT_LEAF));
+fn unpacked_tests(trees: &Trees<'_>) -> heapless::Vec<Test, { PackedRecord::MAX_TESTS }> {
+    let (packed, mut tests) = (trees.packed_tests(), heapless::Vec::new());
+    for run in packed.runs() {
+        for index in tests.len()..tests.len() + usize::from(run.tests) {
+            let _ = packed.in_run(run, index).map(|test| tests.push(test));
         }
     }
-    Some(scores)
+    tests
+}
+
+#[inline(always)]
+fn add_tree<'c>(
+    scores: &mut [i32; BLOCK],
+    trees: &Trees<'_>,
+    packed: &[Test],
+    span: Span,
+    column: &impl Fn(usize) -> Option<&'c [f32; BLOCK]>,
+) -> Option<()> {
+    let (layout, mut places) = (trees.layout(), [span.root as i32; BLOCK]);
+    if span.rest.len() < MAX_SWEPT_SPLITS {
+        for at in span.splits() {
+            let test = match layout {
+                Layout::Packed => *packed.get(trees.packed_record(at)?.test())?,
+                _ => trees.test(layout, at)?,
+            };
+            let sides = [trees.child(layout, at, true)?, trees.child(layout, at, false)?];
+            let values = column(test.feature.into())?;
+            sweep(&mut places, at as i32, test, sides.map(place), values, trees.pool());
+        }
+    } else {
+        walk(&mut places, trees, span.root, column)?;
+    }
+    for (score, place) in scores.iter_mut().zip(&places) {
+        *score = score.wrapping_add(place.wrapping_sub(AT_LEAF));
+    }
+    Some(())
 }
 
 /// Moves the rows that stand at a split to its children.
 #[inline(always)]
-fn sweep(places: &mut Places, at: i32, split: Split, values: &[f32; BLOCK], pool: &[u16]) {
-    let Split { test, left, right } = split;
-    let sides = [place(left), place(right)];
+fn sweep(
+    places: &mut Places,
+    at: i32,
+    test: Test,
+    sides: [i32; 2],
+    values: &[f32; BLOCK],
+    pool: &[u16],
+) {
     if !test.on_levels {
         let threshold = f32::from_bits(test.operand);
         return if test.blank_left {
@@ -150,7 +179,8 @@ fn walk<'c>(
 ) -> Option<()> {
     for (row, at) in places.iter_mut().enumerate() {
         let cell = |feature| column(feature)?.get(row).copied();
-        let score = trees.tree_score(root, Cells { count: trees.features.into(), cell })?;
+        let score =
+            trees.tree_score(root, &mut Cells { count: trees.features.into(), cell }).ok()?;
         *at = place(Node::Leaf(score));
     }
     Some(())

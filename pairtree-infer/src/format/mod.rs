@@ -1,14 +1,26 @@
 //! The wire format. It is public only for the encoder in `pairtree-train`, and may change in any
 //! release.
 //!
-//! A blob is one postcard message: a [`Frame`], then a [`Message`] whose body holds the records.
+//! A blob is a [`Frame`], then a postcard [`Message`] whose body holds the records, and then in
+//! version 2 perhaps a postcard list of [`Extra`]s.
 
-mod decode;
+mod crc;
+mod extras;
 mod levels;
+mod packed;
 mod records;
 
-pub use levels::LevelSet;
+pub use self::crc::crc32;
+pub use crate::formula::{MAX_DEPTH, Operand, Operator, Step, evaluate, results};
+pub use crate::math::{LN_TABLE, Scale as CutScale, finite_or_blank, rank};
+pub use crate::names::fold_ascii;
+pub use extras::{BlankCode, Extra, Extras, Formula, LevelNames, Runs, Spelling, Vote};
+pub use levels::{LevelSet, LevelTable};
+pub use packed::{PackedRecord, Run};
 pub use records::{Branch, NarrowRecord, SharedRecord, Test};
+
+pub(crate) use extras::{has_bit, items};
+pub(crate) use records::at_most;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +29,11 @@ use crate::error::{Error, ensure};
 /// The first bytes of every blob. No UTF-8 text starts with them.
 pub const MAGIC: [u8; 3] = [0xB7, b'P', b'T'];
 
-/// The format version that this crate reads.
-pub const VERSION: u8 = 1;
+/// The latest format version that this crate reads. It reads all from 1.
+pub const VERSION: u8 = 2;
+
+/// The integer arithmetic of the cut and of formulas, which generated Rust source includes.
+pub const MATH_SOURCE: &str = include_str!("../math.rs");
 
 /// A blob and its body both start at a multiple of this many bytes.
 pub const ALIGNMENT: usize = 4;
@@ -26,18 +41,14 @@ pub const ALIGNMENT: usize = 4;
 /// The most features that a blob can have.
 pub const MAX_FEATURES: usize = 1 << 14;
 
-/// The CRC-32 of zlib and Ethernet.
-#[inline(never)]
-pub fn crc32(bytes: &[u8]) -> u32 {
-    // A table would cost a device 1 KiB of flash to speed up something that it does once.
-    const CRC: crc::Crc<u32, crc::NoTable> =
-        crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
-    CRC.checksum(bytes)
-}
+/// The most actions of a sum of trees or a per-row model.
+pub const MAX_ACTIONS: usize = 32;
 
 /// The fixed-width start of a blob, which can be checked before anything else is decoded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Frame {
+    /// The format's version.
+    pub version: u8,
     /// The CRC-32 of the blob from [`Self::CHECKED_FROM`] to its end.
     pub checksum: u32,
     /// The length of the whole blob in bytes.
@@ -56,7 +67,7 @@ impl Frame {
     /// The frame as it is stored, magic number and version included.
     pub fn to_bytes(self) -> [u8; Self::LEN] {
         let [a, b, c] = MAGIC;
-        let start = u32::from_le_bytes([a, b, c, VERSION]);
+        let start = u32::from_le_bytes([a, b, c, self.version]);
         bytemuck::cast([start, self.checksum, self.length, self.fingerprint].map(u32::to_le))
     }
 
@@ -66,13 +77,13 @@ impl Frame {
         let truncated = |needed| Error::Truncated { needed, found: bytes.len() };
         let Some(&[a, b, c, version]) = bytes.first_chunk() else { return Err(Error::NotAModel) };
         ensure([a, b, c] == MAGIC, Error::NotAModel)?;
-        ensure(version == VERSION, Error::version(version))?;
+        ensure((1..=VERSION).contains(&version), Error::version(version))?;
         let frame = bytes.first_chunk::<{ Self::LEN }>().ok_or(truncated(Self::LEN))?;
         let [_, checksum, length, fingerprint] = words(frame);
         let needed = usize::try_from(length).unwrap_or(usize::MAX);
         ensure(needed <= bytes.len(), truncated(needed))?;
         ensure(needed >= Self::LEN, Error::Checksum)?;
-        Ok(Self { checksum, length, fingerprint })
+        Ok(Self { version, checksum, length, fingerprint })
     }
 }
 
@@ -84,7 +95,7 @@ pub(crate) fn words(bytes: &[u8; 16]) -> [u32; 4] {
     [word(*a), word(*b), word(*c), word(*d)]
 }
 
-/// All of a blob that follows its [`Frame`].
+/// What follows a blob's [`Frame`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Message<'a> {
     /// What the body holds.
@@ -98,7 +109,7 @@ pub struct Message<'a> {
 /// What a blob's body holds, and what its score means.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Header {
-    /// The number of values in a row.
+    /// The number of features.
     pub features: u32,
     /// The number of actions.
     pub actions: u32,
@@ -140,13 +151,15 @@ pub enum Layout {
     Dense,
     /// Any number of trees of 8-byte [`SharedRecord`]s.
     Wide,
+    /// Any number of trees of [`PackedRecord`]s, with their tests in [`Runs`].
+    Packed,
 }
 
 impl Layout {
     /// The length in bytes of a split's record.
     #[inline(always)]
     pub fn record_len(self) -> usize {
-        if self == Self::Dense { 4 } else { 8 }
+        if matches!(self, Self::Dense | Self::Packed) { 4 } else { 8 }
     }
 }
 
@@ -182,7 +195,10 @@ impl Header {
             leaf_scores: if has_leaf_scores { (splits + 1) * 2 } else { 0 },
             split_scores: if self.reasons { splits * 2 } else { 0 },
             pool: pool * 2,
-            selectors: tests * Test::selector_len(self.features),
+            selectors: match self.layout {
+                Layout::Packed => 0,
+                _ => tests * Test::selector_len(self.features),
+            },
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Layout, LevelSet};
 use crate::Part;
+use crate::math::is_blank;
 
 const SIGN: u32 = 1 << 31;
 const INFINITY: u32 = f32::INFINITY.to_bits();
@@ -45,31 +46,26 @@ impl Test {
     /// Whether the operand is a threshold that orders correctly as an integer: not NaN, not -0.0.
     #[inline]
     pub(crate) fn has_valid_threshold(self) -> bool {
-        !is_blank(self.operand) && self.operand != SIGN
+        !is_blank(f32::from_bits(self.operand)) && self.operand != SIGN
     }
 
     /// Uses integers only, so that a core without an FPU needs no soft-float code.
     #[inline(always)]
     pub(crate) fn passes(self, value: f32, pool: &[u16]) -> bool {
         let bits = value.to_bits();
-        if is_blank(bits) {
+        if is_blank(value) {
             self.blank_left
         } else if Part::LevelSets.is_built() && self.on_levels {
-            LevelSet::from_operand(self.operand).is_some_and(|set| set.holds(value, pool))
+            LevelSet::holds(self.operand, value, pool)
         } else {
             at_most(bits, self.operand)
         }
     }
 }
 
-#[inline(always)]
-fn is_blank(bits: u32) -> bool {
-    bits << 1 > INFINITY << 1
-}
-
 /// Compares a number with a threshold, given the bits of each.
 #[inline(always)]
-fn at_most(number: u32, threshold: u32) -> bool {
+pub(crate) fn at_most(number: u32, threshold: u32) -> bool {
     // Negative floats order backwards as integers, and lie above all others when unsigned.
     if number & SIGN == 0 { number as i32 <= threshold as i32 } else { number >= threshold }
 }
@@ -93,6 +89,7 @@ impl NarrowRecord {
 
     const ON_LEVELS: u32 = 1 << 7;
     const BLANK_LEFT: u32 = 1 << 8;
+    const UNUSED: u32 = 1 << 9;
     const CHILD_BITS: u32 = 11;
     const RIGHT_SHIFT: u32 = u32::BITS - Self::CHILD_BITS;
 
@@ -137,10 +134,29 @@ impl NarrowRecord {
         usize::from(self.links as u8)
     }
 
-    /// The outcome of a threshold test in the common case: a number from 0.0 to infinity.
+    /// The child that a threshold test sends a value to.
     #[inline(always)]
-    pub(crate) fn passes_if_plain(self, value: f32) -> Option<bool> {
-        (value.to_bits() <= INFINITY).then(|| at_most(value.to_bits(), self.operand))
+    pub(crate) fn child_for(self, value: f32) -> usize {
+        let bits = value.to_bits();
+        if bits <= INFINITY {
+            return self.child(bits as i32 <= self.operand as i32);
+        }
+        core::hint::cold_path();
+        // In this order the compiler keeps the cases apart. Merged, they cost every row a flag.
+        let if_negative = self.child(bits >= self.operand);
+        if bits ^ SIGN <= INFINITY { if_negative } else { self.child_for_blank() }
+    }
+
+    #[inline(always)]
+    fn child_for_blank(self) -> usize {
+        core::hint::cold_path();
+        core::hint::black_box(self.child(self.test().blank_left))
+    }
+
+    /// Whether the bit that no field uses is 0.
+    #[inline(always)]
+    pub(crate) fn is_clean(self) -> bool {
+        self.links & Self::UNUSED == 0
     }
 
     #[inline(always)]
@@ -207,7 +223,7 @@ impl SharedRecord {
     /// The widths of the test's index and of each branch.
     #[inline(always)]
     const fn widths(layout: Layout) -> (u32, u32) {
-        if matches!(layout, Layout::Dense) { (10, 11) } else { (22, 21) }
+        if matches!(layout, Layout::Wide) { (22, 21) } else { (10, 11) }
     }
 
     /// The most shared tests that a layout can name.

@@ -6,7 +6,7 @@ const EVEN: Stakes = Stakes { false_positive: 1.0, false_negative: 1.0 };
 
 #[test]
 fn golden_rows_get_their_decisions_in_place_and_from_a_copy() {
-    let mut owned = Box::new(Model::<512>::new());
+    let mut owned = Box::new(Model::<1024>::new());
     for name in names() {
         let bytes = blob(&name);
         owned.load(&bytes, bytes.fingerprint()).unwrap();
@@ -17,6 +17,7 @@ fn golden_rows_get_their_decisions_in_place_and_from_a_copy() {
                     None => model.decide(&features),
                 };
                 assert_eq!((model.score(&features), decided), (Ok(score), Ok(action)), "{name}");
+                assert!(!model.has_costs() || model.decide(&features) == Ok(action), "{name}");
             }
         }
     }

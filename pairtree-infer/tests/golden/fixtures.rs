@@ -54,7 +54,7 @@ pub struct Vector {
     pub action: u16,
 }
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/golden")
 }
 
@@ -66,8 +66,12 @@ pub fn names() -> Vec<String> {
     names
 }
 
+pub fn file(name: &str) -> Vec<u8> {
+    std::fs::read(folder().join(name)).unwrap()
+}
+
 pub fn blob(name: &str) -> Bytes {
-    Bytes::new(&std::fs::read(folder().join(format!("{name}.blob"))).unwrap())
+    Bytes::new(&file(&format!("{name}.blob")))
 }
 
 pub fn vectors(name: &str) -> Vec<Vector> {

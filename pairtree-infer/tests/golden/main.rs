@@ -3,4 +3,8 @@
 mod damage;
 mod decisions;
 mod fixtures;
+mod flash;
+mod policy;
+mod power_cuts;
+mod refused;
 mod updates;

@@ -43,6 +43,10 @@ enum Format {
     Rust,
     /// The same as a C header
     C,
+    /// The model as a C function of plain branches, which needs no library
+    CCode,
+    /// The same as a Rust function
+    RustCode,
     /// Rows and their decisions, for a self-test on the device
     Vectors,
     /// The features, trees and rules, for other programs
@@ -64,11 +68,17 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
         Format::Hex => device::hex(&model, &args.device)?.into(),
         Format::Rust => device::rust(&model, &args.device)?.into(),
         Format::C => device::c(&model, &args.device)?.into(),
+        Format::CCode => device::c_code(&model, &args.device)?.into(),
+        Format::RustCode => device::rust_code(&model, &args.device)?.into(),
         Format::Vectors => device::vectors(&model, &args.device)?.into(),
         Format::Json => super::json(&export::json(&model)).into(),
         Format::Dot => export::dot(&model).into(),
         Format::Sql => args.sql(&model, terminal)?.into(),
-    })
+    })?;
+    if matches!(args.format, Format::Blob | Format::Hex | Format::Rust | Format::C) {
+        terminal.say("note", &[device::needs(&model).to_string()]);
+    }
+    Ok(())
 }
 
 impl Args {

@@ -38,11 +38,23 @@ pub enum Scale {
     },
     /// A lone tree's leaf score is the index of its action.
     Action,
+    /// Tree `i` adds to the sum of action `i % actions`, and the first action with the greatest sum
+    /// is taken. The blob's score is that action. A tree of one leaf may have any score.
+    Votes {
+        /// Money saved per step of a sum.
+        unit: f64,
+    },
 }
 
 impl Ensemble {
     /// The largest size of a node's score in a sum of several trees.
     pub const SUMMAND_LIMIT: i32 = 511;
+
+    /// The trees of each sum: one for each action with [`Scale::Votes`], and otherwise one in all.
+    pub fn sums(&self, actions: usize) -> impl Iterator<Item = Vec<&Tree>> {
+        let sums = if matches!(self.scale, Scale::Votes { .. }) { actions } else { 1 };
+        (0..sums).map(move |sum| self.trees.iter().skip(sum).step_by(sums).collect())
+    }
 
     /// The number of splits in all the trees.
     pub fn split_count(&self) -> usize {

@@ -15,6 +15,8 @@ pub struct Rows {
     /// One column for each of the schema's features, coded as the schema says. When scoring,
     /// a feature that was not asked for is empty.
     pub features: Vec<Vec<f32>>,
+    /// When scoring, one column for each of the policy's inputs; empty for one that is not read.
+    pub inputs: Vec<Vec<f32>>,
     /// For each row, its class: with costs, 1 if it is positive and else 0.
     pub labels: Option<Vec<u16>>,
     /// For each action, what it costs on each row, given the row's outcome. All are finite.
@@ -81,6 +83,22 @@ pub enum Price {
     PerRow(Vec<f64>),
 }
 
+/// One of some [`Rows`], as a device's row: its features, and then its inputs.
+#[derive(Debug, Clone, Copy)]
+pub struct DeviceRow<'a>(pub &'a Rows, pub usize);
+
+impl pairtree_infer::Features for DeviceRow<'_> {
+    fn count(&self) -> usize {
+        self.0.features.len() + self.0.inputs.len()
+    }
+
+    #[inline]
+    fn value(&mut self, place: usize) -> Option<f32> {
+        let Rows { features, inputs, .. } = self.0;
+        features.get(place).or_else(|| inputs.get(place - features.len()))?.get(self.1).copied()
+    }
+}
+
 impl Rows {
     /// The weight of a row.
     pub fn weight(&self, row: usize) -> f64 {
@@ -119,6 +137,7 @@ impl Rows {
         Self {
             len: rows.len(),
             features: self.features.iter().map(feature).collect(),
+            inputs: self.inputs.iter().map(feature).collect(),
             labels: self.labels.as_ref().map(|labels| pick(labels, rows)),
             costs: self
                 .costs

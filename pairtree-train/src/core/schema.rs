@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Policy;
+
 /// The value of a nominal feature whose level is not in the schema.
 pub const UNSEEN_LEVEL: f32 = pairtree_infer::UNSEEN;
 
@@ -17,6 +19,15 @@ pub struct Schema {
     pub actions: Vec<String>,
     /// Where the costs enter.
     pub decide: Decide,
+    /// What else a device needs to decide from a raw row.
+    pub policy: Policy,
+}
+
+impl Schema {
+    /// The values of a device's row: the features, and then the inputs of formulas.
+    pub fn row(&self) -> impl Iterator<Item = &Feature> {
+        self.features.iter().chain(&self.policy.inputs)
+    }
 }
 
 /// One input of a model.

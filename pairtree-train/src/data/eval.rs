@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::field::{Literal, UNREADABLE, is_unreadable};
-use super::levels::value_key;
 use super::{Columns, Field, Usage};
 use crate::core::date;
+use crate::core::levels::{is_date_key, value_key};
 use crate::core::number::Numeral;
 use crate::core::text::{fold, is_number_blank, listed, quoted, shell_word};
 use crate::formula::{Comparison, Expr, Operator, as_formula, spell_column};
@@ -98,6 +98,11 @@ impl Formula {
     /// As [`Self::truths`], but false wherever a cell cannot be read.
     pub fn truths_or_false(&self, block: &Block<'_>, rows: &[u32]) -> Vec<bool> {
         self.work(block, rows, true).into_iter().map(is_true).collect()
+    }
+
+    /// The formula's value on each of `rows` as a device takes it, blank where it has none.
+    pub fn singles(&self, block: &Block<'_>, rows: &[u32]) -> Vec<f32> {
+        self.work(block, rows, false).into_iter().map(|value| value as f32).collect()
     }
 
     /// The formula's value on each of `rows`; every one is a finite number.
@@ -341,7 +346,7 @@ fn compare_text(comparison: Comparison, field: &Field, cell: &str, text: &str) -
         true if is_number_blank(&cell) => return 0.0,
         true => text.into_owned(),
         false => match value_key(&text) {
-            Some(key) if key.get(1..).is_some_and(|rest| rest.contains('-')) => key,
+            Some(key) if is_date_key(&key) => key,
             // In quotes `2.10` is a name, such as a version's, and not the number 2.1.
             key => {
                 return is_equal(key.is_some() && !text.contains('.') && key == value_key(&cell));

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use crate::Error;
 use crate::core::ColumnRule;
+use crate::core::levels::Levels;
 use crate::core::number::{Notation, Numeral, is_padded};
 use crate::core::text::{BLANKS, fold, is_number_blank, quoted, shell_word, trim, truth_number};
 use crate::table::{Block, Cell, Coded};
@@ -46,6 +47,12 @@ pub(super) struct Reading {
     pub is_stored: bool,
     /// The values of the `--missing` codes that are numbers.
     pub codes: Vec<(f64, Arc<Literal>)>,
+}
+
+/// The number that a folded `--missing` code stands for in a column of this notation.
+pub(super) fn code_value(folded: &str, notation: Notation) -> Option<f64> {
+    let numeral = Numeral::of(folded)?;
+    Notation::LikelyPoint.read(numeral).or(notation.read(numeral))
 }
 
 impl Literal {
@@ -87,11 +94,8 @@ impl Field {
 
     /// Fixes how the column is read, before any row is.
     pub(super) fn settle(&self, mut reading: Reading) {
-        let value = |code: &Arc<Literal>| {
-            let numeral = Numeral::of(&code.folded)?;
-            let value = Notation::LikelyPoint.read(numeral).or(reading.notation.read(numeral))?;
-            Some((value, code.clone()))
-        };
+        let value =
+            |code: &Arc<Literal>| Some((code_value(&code.folded, reading.notation)?, code.clone()));
         reading.codes = self.codes.iter().filter_map(value).collect();
         self.reading.get_or_init(|| reading);
     }
@@ -225,6 +229,17 @@ impl Field {
             true => Ok(values),
             false => Err(rows[values.iter().take_while(|&&value| fits(value)).count()]),
         }
+    }
+
+    /// Each row's value as a nominal feature.
+    pub fn levels(&self, block: &Block<'_>, rows: &[u32], levels: &Levels) -> Vec<f32> {
+        self.texts(block, rows).map(|text| self.level(text, levels))
+    }
+
+    /// A cell's value as a nominal feature.
+    pub fn level(&self, text: &str, levels: &Levels) -> f32 {
+        let folded = fold(text);
+        levels.value(&folded, self.is_blank(&folded))
     }
 
     /// Each row's text.

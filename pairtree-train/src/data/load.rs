@@ -13,10 +13,10 @@ use super::gather::{Gathered, gather};
 use super::roles::{self, Candidate};
 use super::{
     Columns, DataOptions, Dataset, Field, Label, LeftOut, Price, Purpose, Recipe, Rows, Usage,
-    notices, typing,
+    notices, policy, typing,
 };
 use crate::core::text::{listed, quoted};
-use crate::core::{Decide, Header, Kind, Progress, Schema};
+use crate::core::{Decide, Header, Kind, Policy, Progress, Schema};
 use crate::formula::{as_formula, names_in};
 use crate::table::{Reader, Replay, Source};
 use crate::{Error, Result};
@@ -98,7 +98,10 @@ impl Loader<'_> {
         let earlier = pinned.map(|model| model.recipe().clone()).unwrap_or_default();
         let mut costs =
             Costs::new(&options.costs, earlier.costs.as_ref(), header, &self.given_actions()?)?;
-        if let Some(Costs::Preset(filled)) = &mut costs {
+        // Firmware that works out the costs itself has the old estimates built in.
+        let keeps_costs =
+            pinned.map(|old| old.schema()).is_some_and(policy::leaves_costs_to_firmware);
+        if let Some(Costs::Preset(filled)) = costs.as_mut().filter(|_| !keeps_costs) {
             filled.estimates = None;
         }
         let mut given = missing_codes(header, &options.read)?;
@@ -276,8 +279,9 @@ impl Loader<'_> {
 
     fn finish(self, pass: Pass, mut notices: Vec<String>) -> Result<Dataset> {
         let Pass { columns, binder, fields, table, labels, held_out, firsts } = pass;
+        let (actions, decide) = (self.actions()?, self.purpose.decide);
         let mut schema =
-            Schema { features: Vec::new(), actions: self.actions()?, decide: self.purpose.decide };
+            Schema { features: Vec::new(), actions, decide, policy: Policy::default() };
         let mut rows = Rows { len: table.places.numbers.len(), labels, ..Rows::default() };
         let mut recipe = self.recipe;
         notices.extend(notices::empty_rows(table.counts));
@@ -333,6 +337,7 @@ impl Loader<'_> {
             binder.refuse_leakage(&table.values, &rows, &schema, &recipe.known)?;
         }
         binder.complete(&mut rows, table.values, &schema, place, true)?;
+        schema.policy = policy::settle(&schema, &recipe, &columns.header, self.purpose.pinned)?;
         if let Some(list) = &mut recipe.prices {
             *list = Prices::of_features(list, &schema.features);
         } else if self.has_classes {

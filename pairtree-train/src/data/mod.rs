@@ -15,6 +15,7 @@ mod list;
 mod load;
 mod notices;
 mod options;
+mod policy;
 mod recipe;
 mod roles;
 mod sample;

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::binder::Binder;
 use super::costs::{CostOptions, Costs, PriceList, Prices, Unpriced};
-use super::levels::Levels;
 use super::{
     Batch, Columns, Field, Formula, Holdout, Label, ModelInputs, Needs, Outcomes, Recipe, Usage,
+    policy,
 };
+use crate::core::levels::Levels;
 use crate::core::text::{fold, quoted};
-use crate::core::{Decide, Kind};
+use crate::core::{Decide, Feature, Kind, Policy};
 use crate::table::Block;
 use crate::{Error, Result};
 
@@ -19,20 +20,25 @@ pub(super) struct BoundModel<'a> {
     /// The model's recipe, as the options change it and without what is not wanted.
     recipe: Recipe,
     pub binder: Binder,
-    /// One for each of the schema's features; `None` for one that is not read.
-    features: Vec<Option<Input>>,
+    /// One for each value of a device's row; `None` for one that is not read.
+    values: Vec<Option<Input>>,
+    /// Whether the blob's own formulas give the stakes, as they do on a device.
+    has_own_stakes: bool,
     has_outcomes: bool,
     pub has_stakes: bool,
     training_filter: Option<Formula>,
     pub notices: Vec<String>,
 }
 
-struct Input {
-    field: Arc<Field>,
-    /// `None` for a numeric feature.
-    levels: Option<Levels>,
-    /// Whether the model decides by it, so that every cell must be readable.
-    used: bool,
+enum Input {
+    Levels(Arc<Field>, Levels),
+    /// `used` says that the trees decide by it, so that every cell must be readable.
+    Numbers {
+        field: Arc<Field>,
+        used: bool,
+    },
+    /// A number that only formulas read. They have said whether a row can do without it.
+    Formula(Formula),
 }
 
 impl<'a> BoundModel<'a> {
@@ -44,7 +50,6 @@ impl<'a> BoundModel<'a> {
         needs: Needs<'_>,
     ) -> Result<Self> {
         let (stored, header) = (model.recipe(), &*columns.header);
-        let features = inputs(model, columns, needs.all_features)?;
         let costs = Costs::new(options, stored.costs.as_ref(), header, &model.schema().actions)?;
         let label = label(stored, options);
         let is_matrix = costs.as_ref().is_none_or(Costs::is_matrix);
@@ -94,11 +99,15 @@ impl<'a> BoundModel<'a> {
         };
         let (binder, training_filter) =
             (Binder::new(&recipe, columns)?, stored.filter.as_deref().and_then(binds));
+        let has_own_stakes =
+            has_stakes && !model.schema().policy.costs.is_empty() && recipe.costs == stored.costs;
+        let values = inputs(model, columns, needs.all_features, has_own_stakes)?;
         Ok(Self {
             model,
             recipe,
             binder,
-            features,
+            values,
+            has_own_stakes,
             has_outcomes,
             has_stakes,
             training_filter,
@@ -124,7 +133,8 @@ impl<'a> BoundModel<'a> {
         let read = |input: &Option<Input>| {
             input.as_ref().map_or(Ok(Vec::new()), |it| it.read(block, picked))
         };
-        rows.features = self.features.iter().map(read).collect::<Result<_>>()?;
+        rows.features = self.values.iter().map(read).collect::<Result<_>>()?;
+        rows.inputs = rows.features.split_off(schema.features.len());
         // Training checked only its own costs.
         let has_new_stakes = self.has_stakes && self.recipe.costs != self.model.recipe().costs;
         if has_new_stakes && batch.first_row == 0 && !batch.labelled.contains(&false) {
@@ -146,9 +156,13 @@ impl<'a> BoundModel<'a> {
             rows,
             values,
             schema,
-            place.filter(|_| self.has_stakes),
+            place.filter(|_| self.has_stakes && !self.has_own_stakes),
             self.has_outcomes,
         )?;
+        if self.has_own_stakes {
+            rows.stakes =
+                Some(policy::stakes(&schema.policy, rows, |row| block.place(picked[row]))?);
+        }
         for costs in rows.costs.iter_mut().flatten() {
             costs.iter_mut().zip(&batch.labelled).filter(|it| !it.1).for_each(|it| *it.0 = 0.0);
         }
@@ -156,21 +170,28 @@ impl<'a> BoundModel<'a> {
     }
 }
 
-fn inputs(model: &dyn ModelInputs, columns: &Columns, all: bool) -> Result<Vec<Option<Input>>> {
-    let (used_features, mut inputs) = (model.used_features(), Vec::new());
-    for (index, feature) in model.schema().features.iter().enumerate() {
-        let used = used_features.binary_search(&index).is_ok();
-        let bind = || -> Result<Input> {
-            let (levels, usage) = match &feature.kind {
-                Kind::Nominal(levels) => (Some(Levels::new(levels)), Usage::Text),
-                Kind::Numeric => (None, Usage::Numbers),
-            };
-            Ok(Input { field: columns.field(&feature.name, "the model", usage)?, levels, used })
-        };
-        let wanted = used || all && columns.header.matches(&feature.name).len() == 1;
-        inputs.push(wanted.then(bind).transpose()?);
-    }
-    Ok(inputs)
+fn inputs(
+    model: &dyn ModelInputs,
+    columns: &Columns,
+    all: bool,
+    costs: bool,
+) -> Result<Vec<Option<Input>>> {
+    let (schema, tested) = (model.schema(), model.used_features());
+    let costs = if costs { schema.policy.costs.clone() } else { Vec::new() };
+    let by_formulas = Policy { costs, ..schema.policy.clone() }.places_read(&[]);
+    let input = |(place, Feature { name, kind }): (usize, &Feature)| {
+        let [used, in_formula] = [&tested, &by_formulas].map(|it| it.binary_search(&place).is_ok());
+        if !(used || in_formula || all && columns.header.matches(name).len() == 1) {
+            return Ok(None);
+        }
+        let field = |usage| columns.field(name, "the model", usage);
+        Ok(Some(match kind {
+            Kind::Nominal(levels) => Input::Levels(field(Usage::Text)?, Levels::new(levels)),
+            Kind::Numeric if in_formula && !used => Input::Formula(policy::bind(name, columns)?),
+            Kind::Numeric => Input::Numbers { field: field(Usage::Numbers)?, used },
+        }))
+    };
+    schema.row().enumerate().map(input).collect()
 }
 
 /// The model's label, with whatever the options change.
@@ -213,13 +234,15 @@ fn check_costs(
 
 impl Input {
     fn read(&self, block: &Block<'_>, rows: &[u32]) -> Result<Vec<f32>> {
-        let field = &self.field;
-        match &self.levels {
-            Some(levels) => Ok(field.texts(block, rows).map(|text| levels.code(field, text))),
-            None if self.used => {
+        match self {
+            Self::Levels(field, levels) => Ok(field.levels(block, rows, levels)),
+            Self::Numbers { field, used: true } => {
                 field.features(block, rows, false).map_err(|row| field.not_a_number(block, row, ""))
             }
-            None => Ok(field.features(block, rows, false).unwrap_or_default()),
+            Self::Numbers { field, .. } => {
+                Ok(field.features(block, rows, false).unwrap_or_default())
+            }
+            Self::Formula(formula) => Ok(formula.singles(block, rows)),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Judges each column by its values: numeric, nominal, or no feature at all.
 
 use super::gather::Cells;
-use super::levels::{Dictionary, Levels, Value};
+use super::levels::{Dictionary, Value};
 use super::roles::Candidate;
 use super::{Field, LeftOut, Usage};
 use crate::core::date::is_date;
+use crate::core::levels::Levels;
 use crate::core::number::{Numeral, is_padded};
 use crate::core::text::{is_number_blank, na_is_blank, quoted, shell_word, trim};
 use crate::core::words::{count, counted};
@@ -264,7 +265,7 @@ fn nominal(
     let coder = Levels::new(&levels);
     let mut spellings = Vec::new();
     let values = texts.coded.map(|text| {
-        let code = coder.code(field, text);
+        let code = field.level(text, &coder);
         let level = (code >= 0.0).then_some(code as u16);
         if code != UNSEEN_LEVEL && level.is_none_or(|level| levels[usize::from(level)] != text) {
             spellings.push((level, text.to_owned()));

@@ -67,6 +67,7 @@ fn score(ensemble: &Ensemble) -> Value {
         Scale::Odds { unit, .. } => ("odds", Some(unit)),
         Scale::Probability { unit } => ("probability", Some(unit.into())),
         Scale::Action => ("action", None),
+        Scale::Votes { unit } => ("votes", Some(unit)),
     };
     json!({ "meaning": meaning, "unit": unit, "bias": ensemble.bias })
 }

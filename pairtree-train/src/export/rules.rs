@@ -23,6 +23,7 @@ impl LeafValue {
     pub(crate) fn of(leaf: &Node, ensemble: &Ensemble) -> Self {
         match ensemble.scale {
             _ if ensemble.trees.len() > 1 => Self::Points(leaf.score),
+            Scale::Votes { .. } => Self::Points(leaf.score),
             Scale::Action => Self::Action(leaf.score as usize),
             Scale::Gain { .. } | Scale::Odds { .. } => Self::Action(usize::from(leaf.score > 0)),
             Scale::Probability { unit } => {
@@ -73,7 +74,7 @@ impl LeafText {
 /// What one point of a score is worth, and in what.
 pub(crate) fn per_point(scale: Scale) -> (f64, &'static str) {
     match scale {
-        Scale::Gain { unit } => (unit, "a row"),
+        Scale::Gain { unit } | Scale::Votes { unit } => (unit, "a row"),
         Scale::Odds { unit, .. } => (unit, "log-odds"),
         Scale::Probability { unit } => (unit.into(), "log-odds"),
         Scale::Action => (1.0, "points"),

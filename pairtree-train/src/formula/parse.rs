@@ -9,7 +9,7 @@ use crate::{Error, Result};
 const MOST_BRACKETS: usize = 64;
 const MOST_TERMS: usize = 1_000;
 
-const COMPARISONS: [(&str, Comparison); 6] = [
+pub(crate) const COMPARISONS: [(&str, Comparison); 6] = [
     ("<", Comparison::Less),
     ("<=", Comparison::AtMost),
     ("==", Comparison::Equal),

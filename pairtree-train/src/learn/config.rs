@@ -73,7 +73,7 @@ impl LearnOptions {
 
     /// The optional parts that the blob is to hold.
     pub(crate) fn parts(&self) -> Parts {
-        Parts { reasons: self.reasons, ..Parts::default() }
+        Parts { reasons: self.reasons, level_names: self.level_names, ..Parts::default() }
     }
 
     fn criteria(&self) -> Vec<Criterion> {

@@ -68,6 +68,9 @@ pub struct LearnOptions {
     /// Put in the blob what a device needs to give reasons, and count it in --max-bytes
     #[cfg_attr(feature = "cli", arg(long))]
     pub reasons: bool,
+    /// Put in the blob the table from a level's text to its value, and count it in --max-bytes
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub level_names: bool,
     /// Folds of cross-validation [default: 10; forest and boost: 5]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub folds: Option<usize>,

@@ -114,8 +114,8 @@ impl Page<'_> {
         let bytes = |len: usize| words::counted(len as u64, "byte");
         let size = |parts| Some(bytes(Blob::encode(schema, ensemble, parts).ok()?.bytes().len()));
         let (reasons, actions_only) = (
-            Parts { reasons: true, actions_only: false },
-            Parts { reasons: false, actions_only: true },
+            Parts { reasons: true, ..Parts::default() },
+            Parts { actions_only: true, ..Parts::default() },
         );
         let read = format!("{} of {}", ensemble.used_features().len(), schema.features.len());
         facts([

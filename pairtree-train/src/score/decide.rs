@@ -56,7 +56,7 @@ pub(super) fn gain(model: &Model, rows: &Rows, row: usize, score: i32) -> f64 {
             let acts = device.cut(stakes).expect(ROWS_FIT).action(score) == 1;
             if acts { gain.max(f32::MIN_POSITIVE.into()) } else { gain.min(0.0) }
         }
-        Scale::Action => 0.0,
+        Scale::Action | Scale::Votes { .. } => 0.0,
     }
 }
 

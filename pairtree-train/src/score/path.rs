@@ -141,7 +141,7 @@ mod tests {
             let rng = &mut Rng::with_seed(seed);
             let (schema, ensemble) = random_model(rng);
             prop_assume!(ensemble.scale != Scale::Action);
-            let blob = Blob::encode(&schema, &ensemble, Parts { reasons: true, actions_only: false }).unwrap();
+            let blob = Blob::encode(&schema, &ensemble, Parts { reasons: true, ..Parts::default() }).unwrap();
             let table = SplitTable::new(&ensemble);
             let mut path = DecisionPath::new(&table, schema.features.len());
             for _ in 0..3 {

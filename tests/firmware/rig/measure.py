@@ -16,7 +16,7 @@ BLOB_ADDRESS = 0x1_0000
 ROWS_ADDRESS = 0x20_0000
 ROWS_BYTES = 0x1F_0000
 
-ALL_PARTS = ("ensembles", "level-sets", "wide")
+ALL_PARTS = ("ensembles", "formulas", "level-sets", "policy", "wide")
 STAKE_COLUMNS = ["false_positive", "false_negative"]
 
 
@@ -43,6 +43,8 @@ class Result:
     rows: int
     mismatches: int
     instructions_per_decision: float
+    max_instructions: int
+    load_instructions: int
     code_bytes: int
     stack_bytes: int
     static_ram_bytes: int
@@ -72,16 +74,34 @@ def _firmware(board: Board, *features: str) -> tuple[bytes, int, int]:
     return _build(board, [*features], "-Tlink.x").read_bytes(), flash, ram
 
 
-def _run(board: Board, features: list[str], blob: bytes, vectors: list[Vector]) -> dict[str, str]:
-    fingerprint = blob[12:16]
+def pack_rows(fingerprint: bytes, vectors: list[Vector]) -> bytes:
+    """Return what the firmware expects at `ROWS_ADDRESS`."""
     start = fingerprint + struct.pack("<2I", len(vectors[0].features), len(vectors))
+    return start + b"".join(vector.pack() for vector in vectors)
+
+
+def batches(vectors: list[Vector]) -> list[list[Vector]]:
+    """Split rows into as many as a board holds at a time."""
+    step = ROWS_BYTES // len(vectors[0].pack())
+    return [vectors[start : start + step] for start in range(0, len(vectors), step)]
+
+
+def _run(board: Board, features: list[str], blob: bytes, vectors: list[Vector]) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         elf, model, rows = (Path(folder, name) for name in ("elf", "model", "rows"))
         elf.write_bytes(_firmware(board, *features)[0])
         model.write_bytes(blob)
-        rows.write_bytes(start + b"".join(vector.pack() for vector in vectors))
+        rows.write_bytes(pack_rows(blob[12:16], vectors))
         loads = (*flashed(model, BLOB_ADDRESS), *flashed(rows, ROWS_ADDRESS))
         return counts(emulate(board, elf, *board.enlarged, *loads))
+
+
+def _needed_features(board: Board, blob: bytes, first: Vector, given: list[str]) -> list[str]:
+    """Add the features that the loader asks for."""
+    features = given
+    while needed := _run(board, features, blob, [first]).get("needs"):
+        features = sorted([*features, needed])
+    return features
 
 
 def measure(board: Board, blob: bytes, vectors: list[Vector], *extra_features: str) -> Result:
@@ -89,12 +109,8 @@ def measure(board: Board, blob: bytes, vectors: list[Vector], *extra_features: s
     if len(blob) > ROWS_ADDRESS - BLOB_ADDRESS:
         message = f"the blob has {len(blob):,} bytes, too many for the boards; set --max-bytes"
         raise RigError(message)
-    features = [*extra_features, *(["per-row"] if vectors[0].stakes else [])]
-    while needed := _run(board, features, blob, vectors[:1]).get("needs"):
-        features = sorted([*features, needed])
-    step = ROWS_BYTES // len(vectors[0].pack())
-    starts = range(0, len(vectors), step)
-    runs = [_run(board, features, blob, vectors[start : start + step]) for start in starts]
+    features = _needed_features(board, blob, vectors[0], [*extra_features])
+    runs = [_run(board, features, blob, batch) for batch in batches(vectors)]
     mismatches, ticks, reads = (
         sum(int(run[name]) for run in runs) for name in ("mismatches", "ticks", "reads")
     )
@@ -104,9 +120,11 @@ def measure(board: Board, blob: bytes, vectors: list[Vector], *extra_features: s
         rows=len(vectors),
         mismatches=mismatches,
         instructions_per_decision=round(ticks / board.ticks_per_instruction / len(vectors), 1),
+        max_instructions=board.instructions(max(int(run["most_ticks"]) for run in runs)),
+        load_instructions=board.instructions(int(runs[0]["load"])),
         code_bytes=flash,
         stack_bytes=max(int(run["stack"]) for run in runs),
         static_ram_bytes=ram,
         reads_per_decision=round(reads / len(vectors), 2),
-        cargo_features=[name for name in features if name != "per-row"],
+        cargo_features=[name for name in features if name != "stakes"],
     )

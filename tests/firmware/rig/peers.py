@@ -52,7 +52,7 @@ def emlearn_peer(root: Node, method: str, feature_type: str) -> Peer:
         feature_type,
         f"""{code}
         bool peer_load(void) {{ return true; }}
-        int32_t peer_decide(const {feature_type} *row) {{ return tree_predict(row, {features}); }}
+        int peer_decide(const {feature_type} *row) {{ return tree_predict(row, {features}); }}
         """,
     )
 
@@ -72,7 +72,7 @@ def irithyll_peer(root: Node) -> Peer:
         int32_t irithyll_decide(const float *row, size_t count);
         static _Alignas(4) const uint8_t model[] = {_array(model)};
         bool peer_load(void) {{ return irithyll_load(model, sizeof model); }}
-        int32_t peer_decide(const float *row) {{ return irithyll_decide(row, {features}); }}
+        int peer_decide(const float *row) {{ return irithyll_decide(row, {features}); }}
     """
     return Peer("float", source, FIRMWARE / "irithyll")
 

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,10 @@ class Board:
     ticks_per_instruction: float
     # Gives the board at least 4 MiB of flash and 256 KiB of RAM.
     enlarged: tuple[str, ...] = ()
+
+    def instructions(self, ticks: int) -> int:
+        """Return the instructions that take this many ticks."""
+        return round(ticks / self.ticks_per_instruction)
 
 
 M0 = Board(
@@ -108,6 +113,13 @@ def pairtree_program() -> Path:
 def pairtree(*arguments: str | Path, cwd: Path | None = None) -> str:
     """Run `pairtree`."""
     return call(pairtree_program(), *arguments, cwd=cwd or Path.cwd())
+
+
+def export_blob(model: str | Path, *options: str) -> bytes:
+    """Return a model's blob."""
+    with tempfile.TemporaryDirectory() as folder:
+        pairtree("export", model, *options, "--format", "blob", "-o", Path(folder, "blob"))
+        return Path(folder, "blob").read_bytes()
 
 
 def emulate(board: Board, elf: Path, *arguments: str) -> str:

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use pairtree_infer::Cut;
 
 use super::Parts;
-use crate::core::{Ensemble, Node, Scale, Split, Tree};
+use crate::core::{Ensemble, Node, Scale, Schema, Split, Tree};
 use crate::{Error, Result};
 
 /// Refuses parts that these trees cannot have.
@@ -16,7 +16,7 @@ pub(super) fn check_parts(ensemble: &Ensemble, parts: Parts) -> Result<()> {
         (true, _, Scale::Probability { .. }) => {
             refuse("a per-row model decides from its scores; leave out --actions-only")
         }
-        (true, ..) if ensemble.trees.len() > 1 => {
+        (true, _, scale) if ensemble.trees.len() > 1 || matches!(scale, Scale::Votes { .. }) => {
             refuse("a sum of trees decides from its scores; leave out --actions-only")
         }
         (_, true, Scale::Action) => refuse(
@@ -27,15 +27,24 @@ pub(super) fn check_parts(ensemble: &Ensemble, parts: Parts) -> Result<()> {
 }
 
 /// The trees that a blob with these parts holds.
-pub(super) fn reduced(ensemble: &Ensemble, parts: Parts) -> Cow<'_, Ensemble> {
-    let ([tree], true) = (ensemble.trees.as_slice(), parts.actions_only) else {
+pub(super) fn reduced<'a>(
+    schema: &Schema,
+    ensemble: &'a Ensemble,
+    parts: Parts,
+) -> Cow<'a, Ensemble> {
+    if !parts.actions_only || ensemble.trees.len() != 1 {
         return Cow::Borrowed(ensemble);
-    };
-    let action = |score: i32| match ensemble.scale {
+    }
+    let trees = vec![tree_of_actions(schema, ensemble)];
+    Cow::Owned(Ensemble { trees, bias: 0, scale: Scale::Action })
+}
+
+/// A lone tree that holds its actions, with those for its scores.
+pub(crate) fn tree_of_actions(schema: &Schema, ensemble: &Ensemble) -> Tree {
+    merged(&ensemble.trees[0], |score| match ensemble.scale {
         Scale::Action => score + ensemble.bias,
-        _ => Cut(0).action(score + ensemble.bias).into(),
-    };
-    Cow::Owned(Ensemble { trees: vec![merged(tree, action)], bias: 0, scale: Scale::Action })
+        _ => Cut(schema.policy.offset).action(score + ensemble.bias).into(),
+    })
 }
 
 /// The tree with actions for scores, in which a subtree that always takes one action is a leaf.

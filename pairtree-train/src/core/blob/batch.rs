@@ -43,7 +43,7 @@ impl Blob {
     /// # Panics
     /// If `values` does not hold exactly that many rows.
     pub fn score_rows<T: Copy + Sync + Into<f64>>(&self, values: &[T], scores: &mut [i32]) {
-        let width = self.device().feature_count();
+        let width = self.device().header().features as usize;
         assert_eq!(values.len(), width * scores.len(), "{MISSING_COLUMN}");
         self.score_copies(scores, |feature, first, copy| {
             for (value, row) in copy.iter_mut().zip(values[first * width..].chunks_exact(width)) {

@@ -3,6 +3,12 @@
 mod actions;
 mod batch;
 mod encode;
+mod extras;
+mod groups;
+mod names;
+mod packed;
+#[cfg(test)]
+mod policy_tests;
 #[cfg(test)]
 pub(crate) mod samples;
 mod table;
@@ -14,7 +20,10 @@ use std::sync::Arc;
 use pairtree_infer::ModelRef;
 use pairtree_infer::format::{ALIGNMENT, Frame, Output};
 
+pub(crate) use self::actions::tree_of_actions;
 use self::encode::Plan;
+pub(crate) use self::extras::bitmap;
+pub(crate) use self::groups::Groups;
 use super::{Ensemble, Tree};
 use crate::core::{Decide, Kind, Schema};
 use crate::{Error, Result};
@@ -26,6 +35,8 @@ pub struct Parts {
     pub reasons: bool,
     /// Drops the leaf scores and merges leaves that then agree.
     pub actions_only: bool,
+    /// Adds the table that turns a level's text into its value.
+    pub level_names: bool,
 }
 
 self_cell::self_cell!(
@@ -46,13 +57,20 @@ impl Blob {
     /// Encodes the trees.
     pub fn encode(schema: &Schema, ensemble: &Ensemble, parts: Parts) -> Result<Self> {
         actions::check_parts(ensemble, parts)?;
-        let ensemble = actions::reduced(ensemble, parts);
-        Self::from_prefix(&Plan::new(schema, &ensemble, parts).write(Self::fingerprint_of(schema))?)
+        let ensemble = actions::reduced(schema, ensemble, parts);
+        let plan = Plan::new(schema, &ensemble, parts);
+        if schema.policy.version_1 && plan.version() > 1 {
+            return Err(Error::usage(
+                "the model's firmware reads only version 1 blobs, which hold no names of levels, \
+                 formulas or moved cut-off; train without --schema and rebuild the firmware",
+            ));
+        }
+        Self::from_prefix(&plan.write(Self::fingerprint_of(schema))?)
     }
 
     /// The exact length that [`Self::encode`] gives, without the work of encoding.
     pub fn size(schema: &Schema, ensemble: &Ensemble, parts: Parts) -> usize {
-        Plan::new(schema, &actions::reduced(ensemble, parts), parts).len()
+        Plan::new(schema, &actions::reduced(schema, ensemble, parts), parts).len()
     }
 
     /// Checks and copies the blob at the start of `bytes`.
@@ -65,11 +83,11 @@ impl Blob {
         Ok(Self(Arc::new(loaded)))
     }
 
-    /// The number by which firmware recognises a schema: its features in order, their kinds and level
+    /// The number by which firmware recognises a schema: the values of a row in order, their kinds and level
     /// codes, its actions and its decision mode.
     pub fn fingerprint_of(schema: &Schema) -> u32 {
         // Spelled out, so that no change to the schema's own type can lock out deployed firmware.
-        let features: Vec<(&str, Option<&[String]>)> = (schema.features.iter())
+        let features: Vec<(&str, Option<&[String]>)> = (schema.row())
             .map(|feature| match &feature.kind {
                 Kind::Numeric => (feature.name.as_str(), None),
                 Kind::Nominal(levels) => (feature.name.as_str(), Some(levels.as_slice())),
@@ -92,7 +110,8 @@ impl Blob {
     /// The optional parts that the blob holds.
     pub fn parts(&self) -> Parts {
         let header = self.device().header();
-        Parts { reasons: header.reasons, actions_only: header.output == Output::ActionOnly }
+        let (reasons, actions_only) = (header.reasons, header.output == Output::ActionOnly);
+        Parts { reasons, actions_only, level_names: self.device().has_level_names() }
     }
 }
 

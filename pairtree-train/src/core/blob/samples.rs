@@ -1,9 +1,10 @@
 //! Trees, schemas and rows for tests: written out by hand, or random.
 
 use fastrand::Rng;
+use pairtree_infer::format::{Operand, Operator, Step};
 
 use crate::core::{
-    Decide, Ensemble, Feature, Kind, Node, Rule, Scale, Schema, Split, Test, Totals, Tree,
+    Decide, Ensemble, Feature, Kind, Node, Program, Rule, Scale, Schema, Split, Test, Totals, Tree,
 };
 
 pub const GAIN: Scale = Scale::Gain { unit: 1.0 };
@@ -37,6 +38,7 @@ pub fn schema(levels: &[usize]) -> Schema {
         features: levels.iter().enumerate().map(feature).collect(),
         actions: vec!["wait".into(), "act".into()],
         decide: Decide::Fixed,
+        policy: Default::default(),
     }
 }
 
@@ -119,6 +121,65 @@ pub fn random_model(rng: &mut Rng) -> (Schema, Ensemble) {
     (schema, ensemble)
 }
 
+/// A small model with any of the optional parts, and any way of deciding.
+pub fn random_policy_model(rng: &mut Rng) -> (Schema, Ensemble) {
+    let mut schema = schema(&[0, 0, 0, 5, 40, 300, 0, 0]);
+    schema.policy.inputs = schema.features.split_off(6);
+    let scale = pick(rng, &[GAIN, Scale::Votes { unit: 1.0 }, Scale::Probability { unit: 0.004 }]);
+    let actions = if scale == GAIN { 2 } else { pick(rng, &[2, 2, 3, 5, 32]) };
+    schema.actions = (0..actions).map(|action| format!("action {action}")).collect();
+    let count = pick(rng, &[1, 2, 9]);
+    let trees = (0..count).map(|_| {
+        let splits = pick(rng, &[0, 1, 3, 12]);
+        random_tree(rng, &schema, splits, 200)
+    });
+    let mut ensemble = sum_of(trees.collect(), scale);
+    ensemble.bias = if count == 1 { 0 } else { rng.i32(-99..99) };
+
+    let policy = &mut schema.policy;
+    policy.blank_codes =
+        (0..rng.usize(..9)).map(|_| (rng.u16(..8), rng.i8(-1..3).into())).collect();
+    policy.derived = (0..rng.u16(..3)).map(|feature| (feature, random_program(rng, 1))).collect();
+    let rules = 0..pick(rng, &[0, 0, 0, 1, 2]);
+    policy.rules = rules.map(|_| (rng.u16(..actions), random_program(rng, 1))).collect();
+    if !matches!(scale, Scale::Votes { .. }) {
+        policy.offset = rng.i32(-1..=1) * rng.i32(0..80);
+    }
+    if matches!(scale, Scale::Probability { .. }) {
+        // Many actions get plain prices, or one of them would nearly always be blank.
+        let price = |rng: &mut Rng| Step {
+            operator: Operator::Push,
+            operand: Operand::Number(rng.f32() * 9.0 - 3.0),
+        };
+        let costs = |action| match action {
+            1 | 2 => random_program(rng, 2),
+            _ => Program { steps: vec![price(rng), price(rng)] },
+        };
+        policy.costs = (1..actions).map(costs).collect();
+        schema.decide = Decide::PerRow;
+    }
+    (schema, ensemble)
+}
+
+/// Steps over eight places that leave this many values.
+fn random_program(rng: &mut Rng, results: usize) -> Program {
+    use Operator::*;
+    let (mut program, least) = (Program { steps: Vec::new() }, pick(rng, &[0, 4, 12]));
+    while program.steps.len() < least || program.results(8) != Some(results) {
+        let rare =
+            [Not, Abs, Blank, If, Power, Less, AtMost, Equal, Unequal, AtLeast, Greater, And, Or];
+        let usual = [Push, Push, Add, Subtract, Multiply, Divide, Min, Max];
+        let operator = if rng.u8(..3) == 0 { pick(rng, &rare) } else { pick(rng, &usual) };
+        let operands =
+            [Operand::Pop, Operand::Value(rng.u16(..8)), Operand::Number(random_number(rng))];
+        program.steps.push(Step { operator, operand: pick(rng, &operands) });
+        if program.results(8).is_none_or(|depth| depth > 4) {
+            program.steps.pop();
+        }
+    }
+    program
+}
+
 fn random_test(rng: &mut Rng, schema: &Schema) -> Test {
     let feature = rng.usize(..schema.features.len());
     match &schema.features[feature].kind {
@@ -150,7 +211,7 @@ pub fn random_row(rng: &mut Rng, schema: &Schema) -> Vec<f32> {
             _ => value,
         }
     };
-    schema.features.iter().map(value).collect()
+    schema.row().map(value).collect()
 }
 
 /// A row's score as the learner sees it, before any encoding.

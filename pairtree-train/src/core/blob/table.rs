@@ -1,9 +1,10 @@
 //! Stores each distinct test and level set once.
 
 use foldhash::HashMap;
-use pairtree_infer::format::{self, LevelSet};
+use pairtree_infer::format::{self, LevelSet, LevelTable};
 
-use crate::core::{Rule, Test};
+use super::groups::Groups;
+use crate::core::{Rule, Test, Tree};
 
 /// The distinct tests of some trees, in order of first use.
 #[derive(Default)]
@@ -13,14 +14,40 @@ pub(super) struct TestTable<'a> {
     pub pool: Vec<u16>,
     indices: HashMap<format::Test, u32>,
     pooled: HashMap<&'a [u16], LevelSet>,
+    /// The sets of each feature that has a table of groups.
+    grouped: HashMap<(u16, &'a [u16]), LevelSet>,
 }
 
 impl<'a> TestTable<'a> {
+    /// Gives a table of groups to each feature whose sets then take no more room.
+    pub fn with_groups(trees: &[&'a Tree]) -> Self {
+        let mut table = Self::default();
+        for (feature, sets) in Groups::sets_by_feature(trees.iter().copied()) {
+            let apart: usize = sets.iter().map(|codes| pooled_words(codes)).sum();
+            let start = table.pool.len();
+            if apart > 0
+                && start <= LevelTable::MAX_START
+                && let Some(groups) = Groups::of(&sets)
+                && let Some(entry) = groups.entry().filter(|entry| entry.len() <= apart)
+            {
+                table.pool.extend(entry);
+                let set =
+                    |codes| LevelSet::Groups { table: start as u16, mask: groups.mask(codes) };
+                table.grouped.extend(sets.into_iter().map(|codes| ((feature, codes), set(codes))));
+            }
+        }
+        table
+    }
+
+    pub fn has_groups(&self) -> bool {
+        !self.grouped.is_empty()
+    }
+
     /// The index of a test, which is added if it is new.
     pub fn intern(&mut self, test: &'a Test) -> u32 {
         let (on_levels, operand) = match &test.rule {
             Rule::AtMost(threshold) => (false, format::Test::threshold_operand(*threshold)),
-            Rule::OneOf(codes) => (true, self.level_set(codes).to_operand()),
+            Rule::OneOf(codes) => (true, self.level_set(test.feature, codes).to_operand()),
         };
         let Test { feature, blank_left, .. } = *test;
         let packed = format::Test { feature, on_levels, blank_left, operand };
@@ -31,14 +58,25 @@ impl<'a> TestTable<'a> {
     }
 
     /// The smallest form of a set of rising codes.
-    fn level_set(&mut self, codes: &'a [u16]) -> LevelSet {
+    fn level_set(&mut self, feature: u16, codes: &'a [u16]) -> LevelSet {
         match *codes {
+            _ if let Some(&set) = self.grouped.get(&(feature, codes)) => set,
             [only] if only >= LevelSet::MASK_CODES => LevelSet::Single(only),
             [.., last] if last >= LevelSet::MASK_CODES => {
                 *self.pooled.entry(codes).or_insert_with(|| append(&mut self.pool, codes, last))
             }
             _ => LevelSet::Mask(codes.iter().fold(0, |mask, code| mask | 1 << code)),
         }
+    }
+}
+
+/// The words of the pool that a set takes on its own.
+fn pooled_words(codes: &[u16]) -> usize {
+    match *codes {
+        [_, .., last] if last >= LevelSet::MASK_CODES => {
+            1 + codes.len().min(usize::from(last / 16 + 1))
+        }
+        _ => 0,
     }
 }
 

@@ -9,8 +9,8 @@ use super::samples::*;
 use super::*;
 use crate::core::{Node, Scale};
 
-const REASONS: Parts = Parts { reasons: true, actions_only: false };
-const ACTIONS_ONLY: Parts = Parts { reasons: false, actions_only: true };
+const REASONS: Parts = Parts { reasons: true, actions_only: false, level_names: false };
+const ACTIONS_ONLY: Parts = Parts { reasons: false, actions_only: true, level_names: false };
 
 struct Case {
     schema: Schema,
@@ -80,7 +80,7 @@ fn path<'a>(tree: &'a Tree, row: &[f32]) -> Vec<(usize, &'a Node, &'a Node)> {
 fn random_trees_score_as_the_learner_does() {
     let layouts: Vec<Layout> =
         random_cases(150, 300).map(|case| case.assert_agrees().device().header().layout).collect();
-    for layout in [Layout::Narrow, Layout::Dense, Layout::Wide] {
+    for layout in [Layout::Narrow, Layout::Dense, Layout::Wide, Layout::Packed] {
         assert!(layouts.contains(&layout), "no case was {layout:?}");
     }
 }
@@ -178,7 +178,7 @@ fn parts_that_a_model_cannot_have_are_refused() {
         (2, GAIN, ACTIONS_ONLY, "leave out --actions-only"),
         (1, Scale::Probability { unit: 0.5 }, ACTIONS_ONLY, "leave out --actions-only"),
         (1, Scale::Action, REASONS, "leave out --reasons"),
-        (1, GAIN, Parts { reasons: true, actions_only: true }, "choose one"),
+        (1, GAIN, Parts { actions_only: true, ..REASONS }, "choose one"),
     ] {
         let error = Blob::encode(&schema(&[0]), &sum_of(vec![stump(); trees], scale), parts);
         assert!(error.unwrap_err().to_string().contains(remedy));
@@ -198,7 +198,9 @@ fn trees_on_each_side_of_every_width_round_trip() {
     let others = [
         (vec![683], Layout::Wide),
         (vec![5000], Layout::Wide),
-        (vec![255, 256, 257], Layout::Dense),
+        (vec![512, 512, 3], Layout::Packed),
+        (vec![512, 512, 4], Layout::Dense),
+        (vec![513, 1], Layout::Dense),
         (vec![1024, 1], Layout::Dense),
         (vec![1025, 1], Layout::Wide),
     ];
@@ -212,7 +214,7 @@ fn trees_on_each_side_of_every_width_round_trip() {
 
 #[test]
 fn a_score_past_ten_bits_widens_a_sum() {
-    for (score, layout) in [(511, Layout::Dense), (-511, Layout::Dense), (512, Layout::Wide)] {
+    for (score, layout) in [(511, Layout::Packed), (-511, Layout::Packed), (512, Layout::Wide)] {
         let trees = vec![split(at_most(0, 1.0, true), leaf(score), leaf(-score)); 2];
         let rows = vec![vec![0.0], vec![2.0]];
         let case = Case { schema: schema(&[0]), ensemble: sum_of(trees, GAIN), rows };
@@ -263,15 +265,18 @@ fn a_numeric_tree_takes_ten_bytes_a_split_or_eight_as_actions() {
 }
 
 #[test]
-fn a_sum_takes_four_bytes_a_split_and_five_a_distinct_test() {
-    let trees = vec![chain(50, 100); 20];
-    let size = Blob::size(&schema(&[60]), &sum_of(trees, GAIN), Parts::default());
-    assert_eq!(size, 32 + 4 * 1000 + 5 * 50);
+fn a_sum_takes_four_bytes_a_split_and_two_or_four_a_distinct_test() {
+    for (step, bytes_a_test) in [(1.0, 2), (1.001, 4)] {
+        let tree = grow(48, |_| 0, |at| at_most(0, (at + 1) as f32 * step, false), || 1);
+        let size = Blob::size(&schema(&[0]), &sum_of(vec![tree; 20], GAIN), Parts::default());
+        assert_eq!(size, 40 + 4 * 960 + bytes_a_test * 48 + 48 / 8);
+    }
 }
 
 #[test]
 fn the_fingerprint_follows_all_that_firmware_relies_on() {
-    let changes: [fn(&mut Schema); 6] = [
+    let changes: [fn(&mut Schema); 7] = [
+        |schema| schema.policy.inputs.push(schema.features[0].clone()),
         |schema| schema.features.swap(0, 2),
         |schema| schema.features[0].name.push('!'),
         |schema| schema.features[0].kind = Kind::Nominal(Vec::new()),

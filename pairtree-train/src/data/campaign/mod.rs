@@ -6,7 +6,8 @@ mod reader;
 pub(super) use reader::{TrialReader, TrialValues};
 
 use super::costs::{CampaignOptions, named_formulas};
-use super::levels::{Dictionary, value_key};
+use super::levels::Dictionary;
+use crate::core::levels::value_key;
 use crate::core::text::{fold, listed, quoted, shell_word};
 use crate::core::words::{counted, percent};
 use crate::core::{ArmSums, Header, Rows, Schema, limits};

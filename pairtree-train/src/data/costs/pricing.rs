@@ -96,20 +96,34 @@ impl Amounts {
         let excess = |wrong: &[f64], right: &[f64]| -> Vec<f32> {
             wrong.iter().zip(right).map(|(wrong, right)| (wrong - right) as f32).collect()
         };
-        let (false_positive, false_negative) = (excess(fp, tn), excess(fn_, tp));
         let further = rest.as_chunks().0.iter();
         let further = Vec::from_iter(
             further.map(|[negative, positive]| [excess(negative, tn), excess(fn_, positive)]),
         );
-        let reversed =
-            false_positive.iter().zip(&false_negative).position(|(a, b)| *a < 0.0 && *b < 0.0);
-        match reversed.filter(|_| further.is_empty()) {
-            None => Ok(Stakes { false_positive, false_negative, further }),
-            Some(row) => Err(Error::data(
+        Stakes { false_positive: excess(fp, tn), false_negative: excess(fn_, tp), further }
+            .checked(place)
+    }
+}
+
+impl Stakes {
+    /// Refuses a row that no probability can decide. `place` says where a row lies.
+    pub(crate) fn checked(self, place: impl Fn(usize) -> Place) -> Result<Self> {
+        for (row, (a, b)) in self.false_positive.iter().zip(&self.false_negative).enumerate() {
+            let problem = if !(1..self.actions())
+                .flat_map(|it| self.of(it, row))
+                .all(f32::is_finite)
+            {
+                "working out the costs passes 3.4e38, the largest number that a model holds; rescale \
+                 the columns, or leave the row out with --where"
+            } else if *a < 0.0 && *b < 0.0 && self.further.is_empty() {
                 "both mistakes cost less than the right decisions, so no probability can decide \
-                 the row; check the costs' signs (a profit is negative), or leave it out with --where",
-            ).at(place(row))),
+                 the row; check the costs' signs (a profit is negative), or leave it out with --where"
+            } else {
+                continue;
+            };
+            return Err(Error::data(problem).at(place(row)));
         }
+        Ok(self)
     }
 }
 

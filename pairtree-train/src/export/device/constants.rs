@@ -2,13 +2,17 @@
 
 use std::fmt::Write;
 
-use super::source::{Identifiers, array_lines, c_file, c_string, rust_file};
-use crate::core::{Blob, Kind, Schema};
+use pairtree_infer::slot;
+
+use super::Needs;
+use super::identifiers::identifiers;
+use super::source::{array_lines, c_file, c_string, rust_file};
+use crate::core::text::fold;
+use crate::core::{Blob, Ensemble, Kind, Schema};
 
 /// What the Rust and the C exports both declare.
 pub(super) struct Constants<'a> {
     schema: &'a Schema,
-    blob: &'a Blob,
     groups: Vec<Group<'a>>,
 }
 
@@ -27,22 +31,25 @@ struct Constant<'a> {
     unused: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Type {
     Flag,
     Hash,
-    Index,
+    Count,
+    Place,
     Level,
     Action,
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(schema: &'a Schema, blob: &'a Blob, capacity: usize) -> Self {
+    pub fn new(schema: &'a Schema, ensemble: &Ensemble, blob: &Blob, capacity: usize) -> Self {
         let one = |about, kind, name: &str, value| {
             let constant = Constant { name: name.into(), value, text: None, unused: false };
             Group { about, kind, constants: vec![constant] }
         };
         let fingerprint = blob.device().fingerprint() as usize;
+        let needs = Needs::of(schema, ensemble, blob);
+        let count = |about, name, value| one(about, Type::Count, name, value);
         let mut groups = vec![
             one(
                 "Pass this when loading, to refuse a model for other columns.",
@@ -50,34 +57,55 @@ impl<'a> Constants<'a> {
                 "FINGERPRINT",
                 fingerprint,
             ),
-            one(
-                "The bytes to set aside for this model, and for any retrained with --schema.",
-                Type::Index,
+            count(
+                "The most bytes in this blob, or in one retrained with --schema.",
                 "CAPACITY",
                 capacity,
             ),
+            count(
+                "The most bytes in a slot's image of such a blob. Set this aside for each slot.",
+                "SLOT_BYTES",
+                slot::image_len(capacity),
+            ),
+            count("The most tests and steps of formulas in a decision.", "MAX_STEPS", needs.steps),
+            count(
+                "The most stack that pairtree-infer takes to load this model and decide.",
+                "STACK_BYTES",
+                needs.stack_bytes,
+            ),
             one(
-                "Whether each row's stakes pick the action.",
+                "Whether each row's costs pick the action.",
                 Type::Flag,
                 "PER_ROW",
                 blob.device().is_per_row().into(),
             ),
-            one("The number of values in a row.", Type::Index, "FEATURES", schema.features.len()),
-            one("The number of actions.", Type::Index, "ACTIONS", schema.actions.len()),
+            count(
+                "The number of values in a row: the features, then any others that formulas read.",
+                "FEATURES",
+                schema.row().count(),
+            ),
+            count("The number of actions.", "ACTIONS", schema.actions.len()),
         ];
-        groups.extend(named(schema, &blob.used_features()));
+        groups.extend(named(schema, &schema.policy.places_read(&blob.used_features())));
         groups.retain(|group| !group.constants.is_empty());
-        Self { schema, blob, groups }
+        Self { schema, groups }
     }
 
-    pub fn rust(&self) -> String {
+    /// The name of each place in a row.
+    pub fn places(&self) -> Vec<String> {
+        let places = self.groups.iter().filter(|group| group.kind == Type::Place);
+        places.flat_map(|group| &group.constants).map(|place| place.name.clone()).collect()
+    }
+
+    /// A module of the constants, and then of `model`.
+    pub fn rust(&self, model: &str) -> String {
         let mut text = self.declare(
             |comment| format!("// {comment}"),
             |text| format!("{text:?}"),
             |kind, name, value| match kind {
                 Type::Flag => format!("pub const {name}: bool = {};", value == 1),
                 Type::Hash => format!("pub const {name}: u32 = {value:#010x};"),
-                Type::Index => format!("pub const {name}: usize = {value};"),
+                Type::Count | Type::Place => format!("pub const {name}: usize = {value};"),
                 Type::Level => format!("pub const {name}: f32 = {value}.0;"),
                 Type::Action => format!("pub const {name}: u16 = {value};"),
             },
@@ -86,26 +114,18 @@ impl<'a> Constants<'a> {
             let names = array_lines(names.iter().map(|name| format!("{name:?}")), 1);
             let _ = writeln!(text, "pub static NAMES_OF_{count}: [&str; {count}] = [\n{names}];\n");
         }
-        let _ = writeln!(
-            text,
-            "// The model, aligned as loading needs.\n\
-             pub static BLOB: &[u8] = &ALIGNED.0;\n\n\
-             #[repr(C, align(4))]\nstruct Aligned([u8; {}]);\n\n\
-             static ALIGNED: Aligned = Aligned([\n{}]);",
-            self.blob.bytes().len(),
-            self.blob_lines(),
-        );
-        rust_file(&text)
+        rust_file(&(text + model))
     }
 
-    pub fn c(&self, prefix: &str) -> String {
+    /// A header of the constants, and then of `model`.
+    pub fn c(&self, prefix: &str, model: &str) -> String {
         let (lower, upper) = (prefix.to_ascii_lowercase(), prefix.to_ascii_uppercase());
         let mut text = self.declare(
             |comment| format!("/* {comment} */"),
             c_string,
             |kind, name, value| match kind {
                 Type::Hash => format!("#define {upper}_{name} UINT32_C({value:#010x})"),
-                Type::Flag | Type::Index | Type::Action => {
+                Type::Flag | Type::Count | Type::Place | Type::Action => {
                     format!("#define {upper}_{name} {value}")
                 }
                 Type::Level => format!("#define {upper}_{name} {value}.0f"),
@@ -120,16 +140,7 @@ impl<'a> Constants<'a> {
                 array_lines(names.into_iter().map(c_string), 1),
             );
         }
-        let len = self.blob.bytes().len();
-        let _ = writeln!(
-            text,
-            "/* The model. The union aligns it as loading needs. */\n\
-             #define {upper}_BLOB ({lower}_blob.bytes)\n#define {upper}_BLOB_SIZE {len}\n\n\
-             static const union {{\n    uint8_t bytes[{len}];\n    uint32_t aligned;\n}} \
-             {lower}_blob = {{{{\n{}}}}};",
-            self.blob_lines(),
-        );
-        c_file(&format!("{upper}_PAIRTREE_H"), &["stdint.h"], &text)
+        c_file(&format!("{upper}_PAIRTREE_H"), &["stdint.h"], &format!("{text}{model}\n"))
     }
 
     fn declare(
@@ -155,41 +166,42 @@ impl<'a> Constants<'a> {
     }
 
     fn name_tables(&self) -> [(&'static str, Vec<&str>); 2] {
-        let Schema { features, actions, .. } = self.schema;
         [
-            ("FEATURES", features.iter().map(|feature| feature.name.as_str()).collect()),
-            ("ACTIONS", actions.iter().map(String::as_str).collect()),
+            ("FEATURES", self.schema.row().map(|feature| feature.name.as_str()).collect()),
+            ("ACTIONS", self.schema.actions.iter().map(String::as_str).collect()),
         ]
-    }
-
-    fn blob_lines(&self) -> String {
-        array_lines(self.blob.bytes().iter().map(|byte| format!("{byte:#04x}")), 12)
     }
 }
 
 /// A constant for each feature, level and action.
 fn named<'a>(schema: &'a Schema, used: &[usize]) -> [Group<'a>; 3] {
-    let mut identifiers = Identifiers::default();
-    let mut constant = |prefix: &str, value, text: &'a String| Constant {
-        name: identifiers.make(prefix, text, value),
+    let constant = |(name, (value, text)): (String, (usize, &'a String))| Constant {
+        name,
         value,
         text: Some(text),
         unused: false,
     };
-    let (mut features, mut levels) = (Vec::new(), Vec::new());
-    for (index, feature) in schema.features.iter().enumerate() {
-        let named = constant("FEATURE", index, &feature.name);
+    let numbered = |prefix, texts: Vec<&'a String>| -> Vec<Constant<'a>> {
+        let names = identifiers(&Vec::from_iter(texts.iter().map(|text| (prefix, text.as_str()))));
+        names.into_iter().zip(texts.into_iter().enumerate()).map(constant).collect()
+    };
+    let mut features = numbered("FEATURE", schema.row().map(|feature| &feature.name).collect());
+    let mut levels = Vec::new();
+    for (feature, place) in schema.row().zip(&mut features) {
+        place.unused = used.binary_search(&place.value).is_err();
         if let Kind::Nominal(names) = &feature.kind {
-            let prefix = named.name.replacen("FEATURE", "LEVEL", 1);
-            levels.extend((0..).zip(names).map(|(code, name)| constant(&prefix, code, name)));
+            let prefix = place.name.replacen("FEATURE", "LEVEL", 1);
+            // Folded, since a level keeps whichever of its spellings came first.
+            levels.extend(names.iter().enumerate().map(|it| (prefix.clone(), fold(it.1), it)));
         }
-        features.push(Constant { unused: used.binary_search(&index).is_err(), ..named });
     }
-    let actions = (0..).zip(&schema.actions).map(|(index, name)| constant("ACTION", index, name));
+    let names = identifiers(&Vec::from_iter(levels.iter().map(|it| (&*it.0, &*it.1))));
+    let levels = names.into_iter().zip(levels.iter().map(|it| it.2)).map(constant).collect();
+    let actions = numbered("ACTION", schema.actions.iter().collect());
     [
         Group {
             about: "Each feature's place in a row, which is also its reason code. A blank is NaN.",
-            kind: Type::Index,
+            kind: Type::Place,
             constants: features,
         },
         Group {
@@ -197,10 +209,6 @@ fn named<'a>(schema: &'a Schema, used: &[usize]) -> [Group<'a>; 3] {
             kind: Type::Level,
             constants: levels,
         },
-        Group {
-            about: "What a decision can be.",
-            kind: Type::Action,
-            constants: actions.collect(),
-        },
+        Group { about: "What a decision can be.", kind: Type::Action, constants: actions },
     ]
 }

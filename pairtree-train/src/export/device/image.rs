@@ -9,8 +9,10 @@ use crate::{Error, Result};
 const RECORD_LEN: u32 = 16;
 
 pub(super) fn binary(blob: &Blob, generation: Option<u32>) -> Vec<u8> {
-    let header = generation.map(|number| slot::header(number, blob.device().checksum()));
-    header.iter().flatten().chain(blob.bytes()).copied().collect()
+    let Some(generation) = generation else { return blob.bytes().into() };
+    let mut image = [&slot::header(generation, blob.device().checksum()), blob.bytes()].concat();
+    image.resize(slot::image_len(blob.bytes().len()), slot::ERASED);
+    image
 }
 
 /// Records are in order of address, as some flashing tools require. A slot stays safe in any order

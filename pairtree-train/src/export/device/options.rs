@@ -17,6 +17,9 @@ pub struct DeviceOptions {
     /// Add what a device needs to give reasons: 2 bytes a split
     #[cfg_attr(feature = "cli", arg(long))]
     pub reasons: bool,
+    /// Add the table by which a device turns a level's text into its value
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub level_names: bool,
     /// With hex: where in flash the bytes go, such as 0x38000
     #[cfg_attr(feature = "cli", arg(long, value_name = "A", value_parser = parse_address))]
     pub address: Option<u32>,
@@ -53,6 +56,8 @@ pub enum Language {
 /// An option that only some formats take.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Flag {
+    /// Those that say what a blob holds.
+    Parts,
     Address,
     Generation,
     Name,
@@ -64,10 +69,14 @@ pub(super) enum Flag {
 impl DeviceOptions {
     /// Refuses an option that a format would ignore.
     pub(super) fn allow(&self, format: &str, allowed: &[Flag]) -> Result<()> {
+        const BLOBS: &str = "--format blob, hex, rust, c or vectors";
         let flags = [
+            (Flag::Parts, self.actions_only, "--actions-only", BLOBS),
+            (Flag::Parts, self.reasons, "--reasons", BLOBS),
+            (Flag::Parts, self.level_names, "--level-names", BLOBS),
             (Flag::Address, self.address.is_some(), "--address", "--format hex"),
             (Flag::Generation, self.generation.is_some(), "--generation", "--format blob or hex"),
-            (Flag::Name, self.name.is_some(), "--name", "--format c or --language c"),
+            (Flag::Name, self.name.is_some(), "--name", "--format c or c-code, or --language c"),
             (Flag::Language, self.language.is_some(), "--language", "--format vectors"),
             (Flag::Data, self.data.is_some(), "--data", "--format vectors"),
             (Flag::MaxRows, self.max_rows.is_some(), "--max-rows", "--format vectors"),

@@ -7,7 +7,7 @@ use pairtree_infer::Stakes;
 
 use super::probes;
 use super::source::{array_lines, c_file, rust_file};
-use crate::core::{Blob, Ensemble, Schema, Silent};
+use crate::core::{Blob, Ensemble, Scale, Schema, Silent};
 use crate::data::costs::CostOptions;
 use crate::data::{Needs, Stream};
 use crate::score::inert;
@@ -16,7 +16,8 @@ use crate::{Error, Model, Result};
 
 const DEFAULT_PROBES: usize = 10_000;
 
-/// The stakes that probing rows take in turn, as the price of a false positive and a false negative.
+/// The stakes that probing rows take in turn, as the price of a false positive and a false negative,
+/// between those that put the cut on each side of their score.
 const PROBING_STAKES: [[f32; 2]; 7] =
     [[1.0, 1.0], [1.0, 8.0], [2.5, 60.0], [3.0, 1.0], [1.0, 3.0], [0.0, 1.0], [1.0, -1.0]];
 
@@ -27,22 +28,29 @@ pub(super) struct Vectors<'a> {
 
 struct Vector {
     features: Vec<f32>,
-    /// Empty unless the model decides per row.
+    /// Empty unless the model decides per row between two actions.
     stakes: Vec<f32>,
     score: i32,
     action: u16,
 }
 
 impl Vector {
+    /// `stakes` serve a per-row model whose blob holds no costs.
     fn new(blob: &Blob, features: Vec<f32>, stakes: Option<[f32; 2]>) -> Result<Self> {
         let model = blob.device();
-        let action = match stakes {
+        let (action, stakes) = match stakes.filter(|_| !model.has_costs()) {
             Some([false_positive, false_negative]) => {
-                model.decide_with(&features, Stakes { false_positive, false_negative })?
+                let stakes = Stakes { false_positive, false_negative };
+                (model.decide_with(&features, stakes)?, Some(stakes))
             }
-            None => model.decide(&features)?,
+            None => (model.decide(&features)?, model.stakes(&features, 1).ok()),
         };
-        let stakes = stakes.map_or_else(Vec::new, Vec::from);
+        let stakes = stakes.filter(|_| takes_stakes(blob));
+        if let Some(stakes) = stakes {
+            // A forced row's costs may be blank, and then `decide_with` could not be tested on it.
+            model.decide_with(&features, stakes)?;
+        }
+        let stakes = stakes.iter().flat_map(|it| [it.false_positive, it.false_negative]).collect();
         Ok(Self { score: model.score(&features)?, features, stakes, action })
     }
 
@@ -64,11 +72,27 @@ impl<'a> Vectors<'a> {
         blob: &'a Blob,
         limit: Option<NonZeroUsize>,
     ) -> Result<Self> {
-        let rows = probes::rows(schema, ensemble, limit.map_or(DEFAULT_PROBES, NonZeroUsize::get));
-        let rows = rows.into_iter().zip(PROBING_STAKES.into_iter().cycle());
-        let per_row = blob.device().is_per_row();
-        let rows = rows.map(|(row, stakes)| Vector::new(blob, row, per_row.then_some(stakes)));
-        Ok(Self { blob, rows: rows.collect::<Result<_>>()? })
+        let (model, limit) = (blob.device(), limit.map_or(DEFAULT_PROBES, NonZeroUsize::get));
+        let mut rows = Vec::new();
+        for (turn, row) in probes::rows(schema, ensemble, model, limit).into_iter().enumerate() {
+            let stakes = match (ensemble.scale, turn % 3) {
+                (Scale::Probability { .. }, 0) => Some(PROBING_STAKES[turn % PROBING_STAKES.len()]),
+                (Scale::Probability { unit }, side) => {
+                    let score = f64::from(model.score(&row)?) - f64::from(schema.policy.offset);
+                    let log_odds = (score + side as f64 - 1.5) * f64::from(unit);
+                    Some([libm::exp(log_odds.clamp(-80.0, 80.0)) as f32, 1.0])
+                }
+                _ => None,
+            };
+            // A made-up row may have no costs to decide by.
+            rows.extend(Vector::new(blob, row, stakes).ok());
+        }
+        if rows.is_empty() {
+            return Err(Error::usage(
+                "no made-up row suits the model's costs; give rows with --data",
+            ));
+        }
+        Ok(Self { blob, rows })
     }
 
     /// The first rows of a file. Features that the model does not read may be missing from it.
@@ -92,7 +116,7 @@ impl<'a> Vectors<'a> {
                         .map(|stakes| [stakes.false_positive[row], stakes.false_negative[row]]);
                     rows.push(Vector::new(
                         blob,
-                        batch.features.iter().map(cell).collect(),
+                        batch.features.iter().chain(&batch.inputs).map(cell).collect(),
                         stakes,
                     )?);
                 }
@@ -106,11 +130,11 @@ impl<'a> Vectors<'a> {
     }
 
     fn stake_names(&self) -> &'static [&'static str] {
-        if self.blob.device().is_per_row() { &["false_positive", "false_negative"] } else { &[] }
+        if takes_stakes(self.blob) { &["false_positive", "false_negative"] } else { &[] }
     }
 
     pub fn csv(&self, schema: &Schema) -> String {
-        let names = schema.features.iter().map(|feature| feature.name.as_str());
+        let names = schema.row().map(|feature| feature.name.as_str());
         let names = names.chain(self.stake_names().iter().copied()).chain(["score", "action"]);
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(names.map(|name| inert(name).into_owned())).expect(IN_MEMORY);
@@ -168,6 +192,10 @@ impl<'a> Vectors<'a> {
         );
         c_file(&format!("{upper}_PAIRTREE_VECTORS_H"), &["math.h", "stdint.h"], &declarations)
     }
+}
+
+fn takes_stakes(blob: &Blob) -> bool {
+    blob.device().is_per_row() && blob.device().action_count() == 2
 }
 
 const CHECKSUM: &str = "The checksum of the one model that these vectors test.";

@@ -26,6 +26,9 @@ pub fn action(model: &Model, dialect: Dialect) -> Result<String> {
                  WHEN 1 THEN {yes} WHEN 0 THEN {no} WHEN -1 THEN {no}\nEND"
             )
         }
+        (Scale::Votes { .. }, _) => {
+            return Err(Error::model("SQL cannot hold a sum for each action"));
+        }
         (Scale::Action, [tree]) => cases::choice(&cells, tree, |score| name(score as usize)),
         (_, [tree]) => cases::choice(&cells, tree, |score| name(usize::from(score > 0))),
         _ => format!("CASE WHEN {} > 0 THEN {} ELSE {} END", score(), name(1), name(0)),
@@ -44,7 +47,9 @@ pub fn score(model: &Model, dialect: Dialect) -> Result<String> {
             Ok(format!("({gain} - {span} / (1 + {ratio} * EXP({})))", times(unit)))
         }
         Scale::Probability { unit } => Ok(format!("(1 / (1 + EXP({})))", times(-f64::from(unit)))),
-        Scale::Action => Err(Error::model("this model gives classes and no score; drop --score")),
+        Scale::Action | Scale::Votes { .. } => {
+            Err(Error::model("this model gives classes and no score; drop --score"))
+        }
     }
 }
 

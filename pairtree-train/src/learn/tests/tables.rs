@@ -22,8 +22,12 @@ impl Table {
             },
         };
         let features = columns.iter().enumerate().map(feature).collect();
-        let schema =
-            Schema { features, actions: vec!["0".into(), "1".into()], decide: Decide::Fixed };
+        let schema = Schema {
+            features,
+            actions: vec!["0".into(), "1".into()],
+            decide: Decide::Fixed,
+            policy: Default::default(),
+        };
         let (len, features) =
             (costs[0].len(), columns.into_iter().map(|(_, values)| values).collect());
         Self { schema, rows: Rows { len, features, costs: Some(costs.into()), ..Rows::default() } }

@@ -12,7 +12,12 @@ pub(crate) fn schema<T: ToString>(levels: impl IntoIterator<Item = T>) -> Schema
         Feature { name: "x".into(), kind: Kind::Numeric },
         Feature { name: "job".into(), kind: Kind::Nominal(levels) },
     ];
-    Schema { features, actions: vec!["skip".into(), "call".into()], decide: Decide::Fixed }
+    Schema {
+        features,
+        actions: vec!["skip".into(), "call".into()],
+        decide: Decide::Fixed,
+        policy: Default::default(),
+    }
 }
 
 pub(crate) fn at_most(threshold: f32, blank_left: bool) -> Test {

@@ -3,7 +3,7 @@
 use pairtree_infer::format::Output;
 
 use crate::core::{
-    Blob, Decide, Ensemble, Grid, Kind, Node, Rule, Scale, Schema, Test, Training, Tree,
+    Blob, Decide, Ensemble, Grid, Kind, Node, Program, Rule, Scale, Schema, Test, Training, Tree,
 };
 use crate::model::Host;
 
@@ -34,11 +34,25 @@ fn schema_is_sound(schema: &Schema) -> bool {
         Kind::Nominal(levels) => u16::try_from(levels.len()).is_ok(),
     };
     (1..=MAX_ACTIONS).contains(&schema.actions.len())
-        && schema.features.iter().all(|feature| fits_codes(&feature.kind))
+        && schema.row().all(|feature| fits_codes(&feature.kind))
+        && policy_is_sound(schema)
+}
+
+fn policy_is_sound(schema: &Schema) -> bool {
+    let (policy, values) = (&schema.policy, schema.row().count());
+    let targeted = |list: &[(u16, Program)], targets: usize| {
+        list.iter().all(|(at, it)| usize::from(*at) < targets && it.results(values) == Some(1))
+    };
+    targeted(&policy.derived, schema.features.len())
+        && targeted(&policy.rules, schema.actions.len())
+        && [0, schema.actions.len() - 1].contains(&policy.costs.len())
+        && policy.costs.iter().all(|program| program.results(values) == Some(2))
+        && policy.blank_codes.iter().all(|&(at, code)| usize::from(at) < values && code.is_finite())
 }
 
 fn ensemble_is_sound(ensemble: &Ensemble, schema: &Schema) -> bool {
-    let is_lone = ensemble.trees.len() == 1;
+    let has_votes = matches!(ensemble.scale, Scale::Votes { .. });
+    let is_lone = ensemble.trees.len() == 1 && !has_votes;
     let scores = match ensemble.scale {
         Scale::Action => 0..=schema.actions.len() as i32 - 1,
         _ if is_lone => i16::MIN.into()..=i16::MAX.into(),
@@ -48,13 +62,23 @@ fn ensemble_is_sound(ensemble: &Ensemble, schema: &Schema) -> bool {
         scores.contains(&node.score)
             && node.split.as_ref().is_none_or(|split| test_is_sound(&split.test, schema))
     };
-    let largest_sum = ensemble.trees.len() as i64 * i64::from(Ensemble::SUMMAND_LIMIT);
+    let is_bias = |tree: &Tree| has_votes && tree.nodes.len() == 1 && tree.nodes[0].split.is_none();
+    let largest = |tree: &Tree| tree.nodes.iter().map(|node| i64::from(node.score).abs()).max();
+    let largest_sum: i64 = ensemble.trees.iter().filter_map(largest).sum();
+    let suits_actions = match ensemble.scale {
+        Scale::Action => is_lone,
+        Scale::Votes { .. } => true,
+        _ => schema.actions.len() == 2 || !schema.policy.costs.is_empty(),
+    };
     !ensemble.trees.is_empty()
-        && if ensemble.scale == Scale::Action { is_lone } else { schema.actions.len() == 2 }
+        && suits_actions
         && matches!(ensemble.scale, Scale::Probability { .. }) == (schema.decide == Decide::PerRow)
         && (!is_lone || ensemble.bias == 0)
         && i32::try_from(i64::from(ensemble.bias).abs() + largest_sum).is_ok()
-        && ensemble.trees.iter().all(|tree| is_a_tree(tree) && tree.nodes.iter().all(node_is_sound))
+        && ensemble
+            .trees
+            .iter()
+            .all(|tree| is_bias(tree) || (is_a_tree(tree) && tree.nodes.iter().all(node_is_sound)))
 }
 
 /// Whether each node but the root has one parent, which comes before it.
@@ -102,13 +126,15 @@ fn describes(Host { schema, ensemble, .. }: &Host, blob: &Blob) -> bool {
     let same_output = match (header.output, ensemble.scale) {
         (Output::LogOdds(a), Scale::Probability { unit: b }) => a == b,
         (Output::Sign, Scale::Gain { .. } | Scale::Odds { .. }) => true,
-        (Output::Action, Scale::Action) => true,
+        (Output::Action, Scale::Action | Scale::Votes { .. }) => true,
         (Output::ActionOnly, _) => schema.decide == Decide::Fixed,
         _ => false,
     };
     // Fuzz builds skip the fingerprint, so that mutated schemas get further.
     (cfg!(fuzzing) || device.fingerprint() == Blob::fingerprint_of(schema))
-        && device.feature_count() == schema.features.len()
+        && device.feature_count() == schema.row().count()
+        && device.input_count() == schema.policy.inputs.len()
+        && device.has_costs() != schema.policy.costs.is_empty()
         && device.action_count() == schema.actions.len()
         && same_output
         && (blob.parts().actions_only || header.splits as usize == ensemble.split_count())

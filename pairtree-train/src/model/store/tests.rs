@@ -13,8 +13,12 @@ fn model() -> Model {
         Feature { name: "age".into(), kind: Kind::Numeric },
         Feature { name: "job".into(), kind: Kind::Nominal(vec!["cook".into(), "nurse".into()]) },
     ];
-    let schema =
-        Schema { features, actions: vec!["no".into(), "yes".into()], decide: Decide::Fixed };
+    let schema = Schema {
+        features,
+        actions: vec!["no".into(), "yes".into()],
+        decide: Decide::Fixed,
+        policy: Default::default(),
+    };
     let leaf = |score| Node { split: None, score, totals: Default::default() };
     let split = |feature, rule, left| {
         let test = Test { feature, rule, blank_left: false };

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::v2::{
-    Grid, Holdout, Label, LeftOut, Money, Preset, Profile, Scale, Schema, Split, Tuned,
+    Decide, Feature, Grid, Holdout, Label, LeftOut, Money, Preset, Profile, Scale, Split, Tuned,
 };
 use crate::model::{self, Options};
 
@@ -14,6 +14,7 @@ use crate::model::{self, Options};
 pub(super) fn migrate(body: &[u8]) -> Option<model::Host> {
     let (old, []) = postcard::take_from_bytes::<Host>(body).ok()? else { return None };
     let mut host = super::decode_cbor(&super::cbor(&old)).ok()?;
+    host.schema.policy.version_1 = true;
     let Training { options, learner, .. } = &old.training;
     let options = match learner.as_str() {
         "diagnose" => serde_json::from_str(options).map(Options::Diagnose),
@@ -34,6 +35,13 @@ struct Host {
     recipe: Recipe,
     training: Training,
     profile: Profile,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Schema {
+    features: Vec<Feature>,
+    actions: Vec<String>,
+    decide: Decide,
 }
 
 #[derive(Serialize, Deserialize)]

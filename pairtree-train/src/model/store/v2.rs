@@ -5,6 +5,8 @@
 //! unknown fields; those that only describe the model skip them. [`v1`](super::v1) shares some of
 //! these structs: copy one there before changing it.
 
+use pairtree_infer::format;
+
 use super::convert::{Stored, stored};
 use crate::{core, data, model};
 
@@ -21,11 +23,39 @@ stored! {
     }
 
     #[serde(deny_unknown_fields)]
-    struct Schema for core::Schema { features: Vec<Feature>, actions: Vec<String>, decide: Decide }
+    struct Schema for core::Schema {
+        features: Vec<Feature>,
+        actions: Vec<String>,
+        decide: Decide,
+        #[serde(default)]
+        policy: Policy,
+    }
     #[serde(deny_unknown_fields)]
     struct Feature for core::Feature { name: String, kind: Kind }
     enum Kind for core::Kind { Numeric, Nominal(levels: Vec<String>) }
     enum Decide for core::Decide { Fixed, PerRow }
+
+    #[derive(Default)]
+    #[serde(default, deny_unknown_fields)]
+    struct Policy for core::Policy {
+        inputs: Vec<Feature>,
+        blank_codes: Vec<(u16, f32)>,
+        blank_words: Vec<(u16, String)>,
+        derived: Vec<(u16, Program)>,
+        rules: Vec<(u16, Program)>,
+        costs: Vec<Program>,
+        offset: i32,
+        version_1: bool,
+    }
+    #[serde(deny_unknown_fields)]
+    struct Program for core::Program { steps: Vec<Step> }
+    #[serde(deny_unknown_fields)]
+    struct Step for format::Step { operator: Operator, operand: Operand }
+    enum Operand for format::Operand { Pop, Value(place: u16), Number(number: f32) }
+    enum Operator for format::Operator {
+        Push, Not, Abs, Blank, If, Add, Subtract, Multiply, Divide, Power, Min, Max,
+        Less, AtMost, Equal, Unequal, AtLeast, Greater, And, Or,
+    }
 
     #[serde(deny_unknown_fields)]
     struct Ensemble for core::Ensemble { trees: Vec<Tree>, bias: i32, scale: Scale }
@@ -34,6 +64,7 @@ stored! {
         Odds { unit: f64, mean_gaps: [f64; 2] },
         Probability { unit: f32 },
         Action,
+        Votes { unit: f64 },
     }
     #[serde(deny_unknown_fields)]
     struct Tree for core::Tree { nodes: Vec<Node> }

@@ -5,6 +5,7 @@
 
 use core::hint::black_box;
 use core::slice;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use cortex_m::peripheral::{SYST, syst::SystClkSource};
 use cortex_m_semihosting::{debug, hprintln};
@@ -20,7 +21,7 @@ const COPY_CAPACITY: usize = 64 * 1024;
 
 const SYSTICK_MASK: u32 = 0x00FF_FFFF;
 const PAINT: u32 = 0xC5C5_C5C5;
-const PAINTED_WORDS: usize = 512;
+const PAINTED_WORDS: usize = 1024;
 
 /// What follows each row's features.
 #[repr(C)]
@@ -34,6 +35,7 @@ struct Expected {
 struct Counts {
     mismatches: u32,
     ticks: u64,
+    most_ticks: u32,
     reads: u32,
 }
 
@@ -51,7 +53,7 @@ fn measured_decide(model: &ModelRef, features: &[f32], stakes: &[f32; 2]) -> Opt
 
 #[inline(always)]
 fn decide(model: &ModelRef, features: impl Features, stakes: &[f32; 2]) -> Option<u16> {
-    if cfg!(feature = "per-row") {
+    if cfg!(feature = "stakes") {
         let [false_positive, false_negative] = *stakes;
         model.decide_with(features, Stakes { false_positive, false_negative }).ok()
     } else {
@@ -72,6 +74,23 @@ fn timed(decide: Decide, model: &ModelRef, row: &[f32], stakes: &[f32; 2]) -> (u
     let start = SYST::get_current();
     let action = black_box(decide)(model, row, stakes);
     (start.wrapping_sub(SYST::get_current()) & SYSTICK_MASK, action)
+}
+
+static WRAPS: AtomicU32 = AtomicU32::new(0);
+
+#[cortex_m_rt::exception]
+fn SysTick() {
+    WRAPS.store(WRAPS.load(Relaxed) + 1, Relaxed);
+}
+
+/// The ticks that `work` takes, even if the counter wraps meanwhile.
+fn long_timed<T>(systick: &mut SYST, work: impl FnOnce() -> T) -> u64 {
+    systick.enable_interrupt();
+    let start = SYST::get_current();
+    black_box(work());
+    let end = SYST::get_current();
+    systick.disable_interrupt();
+    (u64::from(WRAPS.load(Relaxed)) << 24) + u64::from(start) - u64::from(end)
 }
 
 /// Runs `work`, and returns the bytes of stack that it used below the caller's frame.
@@ -118,13 +137,17 @@ fn input() -> (u32, impl Iterator<Item = (&'static [f32], &'static Expected)>) {
 }
 
 #[inline(never)]
-fn run(copy: &mut Model<COPY_CAPACITY>, cache: &mut [f32]) -> Result<(), Error> {
+fn run(systick: &mut SYST, copy: &mut Model<COPY_CAPACITY>, cache: &mut [f32]) -> Result<(), Error> {
     let (fingerprint, rows) = input();
     // SAFETY: the region is flash that nothing writes to.
     let region = unsafe { slice::from_raw_parts(BLOB as *const u8, ROWS - BLOB) };
     let (mut stack, model) =
         with_stack_used(|| black_box(measured_load as fn(_, _) -> _)(region, fingerprint));
     let model: ModelRef = model?;
+    if model.is_per_row() && !model.has_costs() && !cfg!(feature = "stakes") {
+        return Err(Error::NeedsStakes);
+    }
+    let load = long_timed(systick, || black_box(measured_load as fn(_, _) -> _)(region, fingerprint));
     let copy = if model.bytes().len() <= COPY_CAPACITY {
         copy.set(&model)?;
         copy.get()?
@@ -145,10 +168,12 @@ fn run(copy: &mut Model<COPY_CAPACITY>, cache: &mut [f32]) -> Result<(), Error> 
             && reads.is_some();
         counts.mismatches += u32::from(!agrees);
         counts.ticks += u64::from(ticks - idle);
+        counts.most_ticks = counts.most_ticks.max(ticks - idle);
         counts.reads += reads.unwrap_or(0);
     }
-    let (Counts { mismatches, ticks, reads }, stack) = (counts, stack + size_of::<ModelRef>());
-    hprintln!("mismatches={} ticks={} reads={} stack={}", mismatches, ticks, reads, stack);
+    let Counts { mismatches, ticks, most_ticks, reads } = counts;
+    hprintln!("mismatches={} ticks={} most_ticks={} load={}", mismatches, ticks, most_ticks, load);
+    hprintln!("reads={} stack={}", reads, stack + size_of::<ModelRef>());
     Ok(())
 }
 
@@ -162,9 +187,10 @@ fn main() -> ! {
     systick.set_reload(SYSTICK_MASK);
     systick.clear_current();
     systick.enable_counter();
-    match run(COPY, CACHE) {
+    match run(&mut systick, COPY, CACHE) {
         Ok(()) => {}
         Err(Error::Unsupported(part)) => hprintln!("needs={}", part.feature()),
+        Err(Error::NeedsStakes) => hprintln!("needs=stakes"),
         Err(error) => panic!("{error}"),
     }
     exit(debug::EXIT_SUCCESS)

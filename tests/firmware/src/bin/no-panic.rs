@@ -5,7 +5,9 @@
 
 use core::hint::black_box;
 
+use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
 use pairtree_infer::slot::{self, Slot};
+use pairtree_infer::update::{Refusal, Slots};
 use pairtree_infer::{Cut, Features, Lazy, Model, ModelRef, Stakes};
 
 fn opaque<T: Default>() -> T {
@@ -25,7 +27,53 @@ fn ask<F: Features>(model: &ModelRef, mut row: impl FnMut() -> F) {
     keep(model.decide_with(row(), stakes()));
     keep(model.score(row()));
     keep(model.leaf(row()));
+    keep(model.decide_scored(row(), opaque()));
+    keep(model.forced(row()));
+    keep(model.stakes(row(), opaque()));
+    keep(model.value(row(), opaque()));
+    keep(model.action_scores(row(), opaque()));
     keep(model.reasons(row(), opaque(), opaque()));
+}
+
+struct Flash;
+
+impl ErrorType for Flash {
+    type Error = NorFlashErrorKind;
+}
+
+impl ReadNorFlash for Flash {
+    const READ_SIZE: usize = 4;
+
+    fn read(&mut self, _: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        keep(bytes);
+        black_box(Ok(()))
+    }
+
+    fn capacity(&self) -> usize {
+        opaque()
+    }
+}
+
+impl NorFlash for Flash {
+    const WRITE_SIZE: usize = 8;
+    const ERASE_SIZE: usize = 1024;
+
+    fn erase(&mut self, _: u32, _: u32) -> Result<(), Self::Error> {
+        black_box(Ok(()))
+    }
+
+    fn write(&mut self, _: u32, _: &[u8]) -> Result<(), Self::Error> {
+        black_box(Ok(()))
+    }
+}
+
+fn update() -> Result<(), Refusal> {
+    let slots: &mut Slots = &mut Slots::open(&mut Flash, opaque(), opaque(), opaque(), opaque())?;
+    keep(black_box(&*slots).load(&mut Flash, opaque()));
+    black_box(&mut *slots).begin(&mut Flash)?;
+    black_box(&mut *slots).write(&mut Flash, opaque())?;
+    keep(black_box(&mut *slots).verify(&mut Flash, opaque(), |_| opaque()));
+    black_box(slots).confirm(&mut Flash)
 }
 
 #[cortex_m_rt::entry]
@@ -43,8 +91,10 @@ fn main() -> ! {
         ask(&model, || lazy.next().unwrap_or_else(|| halt()));
         keep((model.action(opaque()), model.cut(stakes()), Cut(opaque()).action(opaque())));
         keep((model.probability(opaque()), model.checksum(), model.fingerprint()));
+        keep((model.level(opaque(), opaque()), model.cheapest(opaque(), opaque())));
         model.tested_features().for_each(keep);
     }
+    keep(update());
     if cfg!(feature = "control") {
         keep(opaque::<&[f32]>()[opaque::<usize>()]);
     }
