@@ -83,6 +83,7 @@ impl TrainingSet {
             );
             let holdout = data.holdout.as_ref().map(|rows| score::money(&model, rows));
             model.record_earnings(importance, holdout);
+            model.record_rates(score::training_rates(&model, &data.rows));
 
             let mut notices = [data.notices.clone(), notices].concat();
             notices.extend(self.pinned.as_ref().and_then(|old| not_repeated(old, &model)));

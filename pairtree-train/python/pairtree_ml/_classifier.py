@@ -241,7 +241,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         fn_cost: Cost = None,
         tp_cost: Cost = None,
         tn_cost: Cost = None,
-        top: int | None = None,
+        top: int | str | None = None,
         budget: float | None = None,
         spend: Cost = None,
         act: str | float | None = None,
@@ -307,7 +307,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     ) -> list[list[str]]:
         """For each row, up to four conditions that pushed it to its action, the strongest first.
 
-        `wording` is a CSV with columns `feature`, `wording` and maybe `action`.
+        `wording` is a CSV with columns `feature`, `wording`, `when` and maybe `action`.
         """
         costs, options = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost), {"wording": wording}
         return self._model().predict(X, costs, options, self.n_jobs, reasons=True)["reasons"]

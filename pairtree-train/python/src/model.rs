@@ -14,7 +14,7 @@ use pairtree_train::table::{ReadOptions, Source, fold};
 use pairtree_train::{export, report};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyType};
+use pyo3::types::{PyList, PyString, PyType};
 use serde_json::json;
 
 use crate::columns::Columns;
@@ -30,7 +30,7 @@ pub struct Model(pub pairtree_train::Model);
 struct Predictions<'py> {
     actions: Bound<'py, PyArray1<u16>>,
     scores: Bound<'py, PyArray1<f64>>,
-    reasons: Vec<Vec<Bound<'py, PyString>>>,
+    reasons: Vec<Bound<'py, PyList>>,
     notices: Vec<String>,
 }
 
@@ -98,13 +98,12 @@ impl Model {
         let found = work::run(py, jobs, |progress| {
             score::predict(&self.0, Source::Memory(&table), &options, progress)
         })?;
-        let reasons = found.reasons.iter();
+        let texts = Vec::from_iter(found.reasons.texts().iter().map(|it| PyString::intern(py, it)));
+        let of_row = |codes: &[u32]| PyList::new(py, codes.iter().map(|&it| &texts[it as usize]));
         Ok(Predictions {
             actions: found.actions.into_pyarray(py),
             scores: found.scores.into_pyarray(py),
-            reasons: reasons
-                .map(|row| row.iter().map(|reason| PyString::intern(py, reason)).collect())
-                .collect(),
+            reasons: found.reasons.codes().map(of_row).collect::<PyResult<_>>()?,
             notices: found.notices,
         })
     }

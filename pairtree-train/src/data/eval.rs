@@ -118,9 +118,17 @@ impl Formula {
         Err(match blank {
             _ if is_unreadable(values[at]) => self.unreadable(block, row),
             Some(field) if values[at].is_nan() => {
-                let filter = format!("not blank({})", spell_column(&field.name));
-                let filter = shell_word(&filter);
-                let remedy = format!("fill it in, or leave such rows out with --where {filter}");
+                let column = spell_column(&field.name);
+                // An amount is often blank on a whole class, such as those who gave nothing.
+                let remedy = if option.contains("cost") && !option.contains("costs") {
+                    let filled = shell_word(&format!("if(blank({column}), 0, {column})"));
+                    format!(
+                        "fill it in, or say what a blank is worth by writing {filled} in place of {column}"
+                    )
+                } else {
+                    let filter = shell_word(&format!("not blank({column})"));
+                    format!("fill it in, or leave such rows out with --where {filter}")
+                };
                 field.error(
                     block,
                     row,

@@ -5,6 +5,7 @@ mod campaign;
 mod columns;
 mod copies;
 pub mod costs;
+mod current;
 mod eval;
 mod field;
 mod gather;

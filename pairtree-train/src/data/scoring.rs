@@ -21,7 +21,7 @@ pub(super) struct BoundModel<'a> {
     recipe: Recipe,
     pub binder: Binder,
     /// One for each value of a device's row; `None` for one that is not read.
-    values: Vec<Option<Input>>,
+    pub values: Vec<Option<Input>>,
     /// Whether the blob's own formulas give the stakes, as they do on a device.
     has_own_stakes: bool,
     has_outcomes: bool,
@@ -30,7 +30,7 @@ pub(super) struct BoundModel<'a> {
     pub notices: Vec<String>,
 }
 
-enum Input {
+pub(super) enum Input {
     Levels(Arc<Field>, Levels),
     /// `used` says that the trees decide by it, so that every cell must be readable.
     Numbers {
@@ -63,6 +63,11 @@ impl<'a> BoundModel<'a> {
             || options.campaign.outcome.is_some();
         let has_outcomes = wants_outcomes && (are_present || is_named);
         let has_stakes = model.schema().decide == Decide::PerRow && !needs.scores_only;
+        // Realised costs measure the decisions that the model's own costs make. `predict` has no use
+        // for them.
+        let holds_costs = has_stakes && !model.schema().policy.costs.is_empty();
+        let is_realised = holds_costs && !is_matrix && !needs.every_row;
+        let has_stakes = has_stakes && !is_realised;
         let label = label.filter(|label| has_outcomes && (is_matrix || header.has(&label.column)));
         let costs = costs.filter(|_| has_outcomes || has_stakes);
         check_costs(model, costs.as_ref(), has_stakes, has_outcomes && label.is_none())?;
@@ -99,8 +104,7 @@ impl<'a> BoundModel<'a> {
         };
         let (binder, training_filter) =
             (Binder::new(&recipe, columns)?, stored.filter.as_deref().and_then(binds));
-        let has_own_stakes =
-            has_stakes && !model.schema().policy.costs.is_empty() && recipe.costs == stored.costs;
+        let has_own_stakes = is_realised || holds_costs && recipe.costs == stored.costs;
         let values = inputs(model, columns, needs.all_features, has_own_stakes)?;
         Ok(Self {
             model,
@@ -151,6 +155,7 @@ impl<'a> BoundModel<'a> {
         for (held, key) in batch.held_out.iter_mut().zip(&values.holdout_keys) {
             *held ^= moved.binary_search(key).is_ok();
         }
+        batch.group_keys.clone_from(&values.groups);
         let place: Option<&dyn Fn(_) -> _> = Some(&|row: usize| block.place(picked[row]));
         self.binder.complete(
             rows,

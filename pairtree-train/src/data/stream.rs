@@ -2,16 +2,18 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::binder::{RowCounts, retain};
 use super::columns::missing_codes;
 use super::costs::{CostOptions, Prices, Unpriced};
-use super::scoring::BoundModel;
-use super::{Columns, Formula, ModelInputs, Rows, Usage, notices};
+use super::current::CurrentAction;
+use super::scoring::{BoundModel, Input};
+use super::{Columns, Field, Formula, ModelInputs, Rows, Usage, notices};
 use crate::Result;
 use crate::core::{Progress, Silent};
 use crate::formula::names_in;
-use crate::table::{Block, ReadOptions, Reader, Source};
+use crate::table::{Block, Cell, ReadOptions, Reader, Source};
 
 /// What a caller needs from a table beyond the features that the model uses.
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,6 +30,10 @@ pub struct Needs<'a> {
     pub every_row: bool,
     /// Columns whose text is wanted. Each item is a name, or several with commas between.
     pub text: &'a [String],
+    /// Also reads the first of those columns as numbers, where it holds any.
+    pub first_as_numbers: bool,
+    /// The column or the condition that gives today's action.
+    pub current: Option<&'a str>,
     /// The option's name and the formula of each further number wanted, finite on every row.
     pub formulas: &'a [(&'a str, &'a str)],
 }
@@ -53,7 +59,8 @@ pub struct Stream<'a, const N: usize> {
 /// What is read from each block.
 struct Bound<'a, const N: usize> {
     models: Vec<BoundModel<'a>>,
-    text_columns: Vec<usize>,
+    text_columns: Vec<Arc<Field>>,
+    current: Option<CurrentAction>,
     formulas: Vec<Formula>,
     every_row: bool,
 }
@@ -76,8 +83,13 @@ pub struct Batch<'a> {
     pub held_out: Vec<bool>,
     /// For each of [`Needs::formulas`], its value on each of `rows`.
     pub values: Vec<Vec<f64>>,
+    /// For each of `rows`, a hash of its `--group` value; empty without groups.
+    pub group_keys: Vec<u64>,
+    /// For each of `rows`, the action of [`Needs::current`], or `None` for a blank.
+    pub current: Vec<Option<u16>>,
     block: &'a Block<'a>,
-    text_columns: &'a [usize],
+    text_columns: &'a [Arc<Field>],
+    features: &'a [Option<Input>],
 }
 
 /// What a whole table turned out to hold.
@@ -127,15 +139,24 @@ impl<'a, const N: usize> Stream<'a, N> {
                 )
             };
             let formula = |&(option, text): &(_, _)| Formula::parse(text, option, &columns[0]);
+            let text = |(index, at)| {
+                let is_numbers = at == 0 && needs.first_as_numbers;
+                columns[0].field_at(index, if is_numbers { Usage::Guess } else { Usage::Text })
+            };
+            let current = |text| CurrentAction::bind(text, &columns[0]);
             let bound = Bound {
                 models: models.into_iter().zip(&columns).map(bind).collect::<Result<_>>()?,
-                text_columns: reader.header.find_all(needs.text, "the output")?,
+                text_columns: reader
+                    .header
+                    .find_all(needs.text, "the output")?
+                    .into_iter()
+                    .zip(0..)
+                    .map(text)
+                    .collect(),
+                current: needs.current.map(current).transpose()?,
                 formulas: needs.formulas.iter().map(formula).collect::<Result<_>>()?,
                 every_row: needs.every_row,
             };
-            for &index in &bound.text_columns {
-                columns[0].field_at(index, Usage::Text);
-            }
             for (columns, model) in columns.iter().zip(models) {
                 columns.settle(&mut reader, read.decimal, Some(model), &Silent)?;
             }
@@ -148,11 +169,7 @@ impl<'a, const N: usize> Stream<'a, N> {
 
     /// The names of the columns in [`Needs::text`], as the table spells them.
     pub fn text_names(&self) -> Vec<String> {
-        self.bound
-            .text_columns
-            .iter()
-            .map(|&index| self.reader.header.names[index].clone())
-            .collect()
+        self.bound.text_columns.iter().map(|field| field.name.clone()).collect()
     }
 
     /// Runs `map` on every batch, in parallel, and hands its results to `sink` in the table's
@@ -183,7 +200,8 @@ impl<'a, const N: usize> Stream<'a, N> {
             refusal.map_err(|error| source.blame(error))?;
         }
         // A value that the model names may well be absent from one file.
-        let unmatched = columns[0].unmatched(|option| ["--where", "--missing"].contains(&option));
+        let unmatched =
+            columns[0].unmatched(|option| ["--where", "--missing", "--current"].contains(&option));
         let general =
             [reader.notices(), unmatched, Vec::from_iter(notices::empty_rows(counts))].concat();
         Ok(std::array::from_fn(|at| Summary {
@@ -215,7 +233,10 @@ impl<const N: usize> Bound<'_, N> {
         }
         let values = self.formulas.iter().map(|formula| formula.amounts(block, &picked));
         let values: Vec<_> = values.collect::<Result<_>>()?;
-        let mut batches = [(); N].map(|()| Batch {
+        let actions = &self.models[0].model.schema().actions;
+        let current =
+            self.current.as_ref().map_or(Ok(Vec::new()), |it| it.read(block, &picked, actions))?;
+        let mut batches: [_; N] = std::array::from_fn(|at| Batch {
             first_row: block.first_row,
             covered: block.len,
             picked: picked.clone(),
@@ -224,8 +245,11 @@ impl<const N: usize> Bound<'_, N> {
             outside: Vec::new(),
             held_out: Vec::new(),
             values: values.clone(),
+            group_keys: Vec::new(),
+            current: current.clone(),
             block,
             text_columns: &self.text_columns,
+            features: &self.models[at].values,
         });
         let mut unpriced = [(); N].map(|()| Unpriced::default());
         for (at, model) in self.models.iter().enumerate() {
@@ -239,7 +263,22 @@ impl<const N: usize> Bound<'_, N> {
 impl Batch<'_> {
     /// The text in the `column`th of [`Stream::text_names`], on the covered row at `position`.
     pub fn text(&self, column: usize, position: usize) -> Cow<'_, str> {
-        self.block.text(self.text_columns[column], position as u32)
+        self.text_columns[column].text(self.block, position as u32)
+    }
+
+    /// The same cell as a number, or else NaN.
+    pub fn number(&self, column: usize, position: usize) -> f64 {
+        self.text_columns[column].number(self.block, position as u32)
+    }
+
+    /// A numeric feature on one of `rows`, if the table may hold more of its digits than an `f32`.
+    pub fn written(&self, feature: usize, row: usize) -> Option<f64> {
+        let Input::Numbers { field, .. } = self.features.get(feature)?.as_ref()? else {
+            return None;
+        };
+        let row = self.picked[row];
+        let is_single = matches!(self.block.cell(field.index, row), Cell::Single(_));
+        (!is_single).then(|| field.numbers(self.block, &[row])[0])
     }
 
     /// Where the covered row at `position` lies, such as `line 12`.

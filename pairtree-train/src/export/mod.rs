@@ -9,6 +9,7 @@ pub(crate) mod rules;
 pub mod sql;
 pub(crate) mod summary;
 mod text;
+mod validation;
 
 pub use crate::model::rules::Detail;
 pub use dot::dot;

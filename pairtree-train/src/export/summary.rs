@@ -54,6 +54,7 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
     facts([
         ("Model", Some(kind(model))),
         ("Actions", Some(listed(&schema.actions))),
+        ("On the training rows", action_rates(model)),
         ("Score", is_sum.then(|| format!("{} plus the points of one leaf a tree", ensemble.bias))),
         ("Decision", decision),
         ("On a device", Some(words::counted(model.blob().bytes().len() as u64, "byte"))),
@@ -62,6 +63,21 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
         ("Cross-validated savings", cross_validated),
         ("Held-out savings", training.holdout.map(savings)),
     ])
+}
+
+/// Each action's share of the training rows, and how many of those are positive. It shows at once
+/// if the actions were named the wrong way round.
+fn action_rates(model: &Model) -> Option<String> {
+    let (sums, label) = (&model.rates().actions, model.recipe().label.as_ref()?);
+    let whole: f64 = sums.iter().map(|[rows, _]| rows).sum();
+    let rate = |(name, &[rows, positives]): (&String, &[f64; 2])| {
+        let [share, positive] = [rows / whole, positives / rows].map(words::percent);
+        (rows > 0.0)
+            .then(|| format!("{} on {share}, of which {positive} positive", action_name(name)))
+    };
+    let rates = Vec::from_iter(model.schema().actions.iter().zip(sums).filter_map(rate));
+    let positive = format!("{} is {}", label.column, label.classes.get(1)?);
+    (!rates.is_empty()).then(|| format!("{} ({positive})", rates.join("; ")))
 }
 
 /// The label and the cost formulas.

@@ -3,6 +3,8 @@
 pub(crate) mod bins;
 mod options;
 pub(crate) mod profile;
+pub(crate) mod rates;
+pub(crate) mod row_keys;
 pub(crate) mod rules;
 mod store;
 
@@ -16,6 +18,8 @@ pub(crate) use profile::Profile;
 use crate::Result;
 use crate::core::Schema;
 use crate::data::{Dataset, ModelInputs, Recipe};
+use rates::TrainingRates;
+use row_keys::RowKeys;
 
 /// A trained model. Its decisions come from its [`Blob`]; the rest describes them.
 #[derive(Debug, Clone)]
@@ -33,6 +37,8 @@ struct Host {
     options: Options,
     training: Training,
     profile: Profile,
+    rates: TrainingRates,
+    row_keys: Option<RowKeys>,
 }
 
 impl Model {
@@ -49,7 +55,9 @@ impl Model {
         let blob = Blob::encode(&data.schema, &ensemble, parts)?;
         let profile = Profile::of(data, &blob);
         let (schema, recipe) = (data.schema.clone(), data.recipe.clone());
-        Ok(Self { blob, host: Host { schema, ensemble, recipe, options, training, profile } })
+        let (rates, row_keys) = (TrainingRates::default(), RowKeys::of_rows(&data.rows));
+        let host = Host { schema, ensemble, recipe, options, training, profile, rates, row_keys };
+        Ok(Self { blob, host })
     }
 
     /// The bytes that a device loads, and the code that decides with them.
@@ -85,6 +93,18 @@ impl Model {
     /// The training data's distributions, from which drift is measured.
     pub(crate) fn profile(&self) -> &Profile {
         &self.host.profile
+    }
+
+    pub(crate) fn rates(&self) -> &TrainingRates {
+        &self.host.rates
+    }
+
+    pub(crate) fn row_keys(&self) -> Option<&RowKeys> {
+        self.host.row_keys.as_ref()
+    }
+
+    pub(crate) fn record_rates(&mut self, rates: TrainingRates) {
+        self.host.rates = rates;
     }
 
     pub(crate) fn record_earnings(&mut self, importance: Vec<f64>, holdout: Option<Money>) {

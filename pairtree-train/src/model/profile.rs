@@ -42,10 +42,14 @@ impl Profile {
 
         let describe =
             |values: &[f32], kind| Distribution::of(values, kind, sampled.weights.as_deref());
-        let features = schema.features.iter().zip(&sampled.features);
+        let feature = |at: usize| {
+            let mut distribution = describe(&sampled.features[at], &schema.features[at].kind);
+            distribution.expect_unseen(&rows.features[at]);
+            distribution
+        };
         Self {
             sampled: sampled.len as u32,
-            features: features.map(|(feature, values)| describe(values, &feature.kind)).collect(),
+            features: (0..schema.features.len()).map(feature).collect(),
             score: describe(&as_column(&scores), &Kind::Numeric),
             had_blanks: had_blanks(rows, &blob.used_features()),
         }
@@ -67,6 +71,41 @@ impl Distribution {
         let mut histogram = vec![0.0; bins.count()];
         bins.add(&mut histogram, values, weights);
         Self { shares: shares(&histogram).iter().map(|&share| share as f32).collect(), bins }
+    }
+
+    /// Fresh rows have unseen levels about as often as a training row has a level to itself
+    /// (Good-Turing), so that share goes from the rare levels' bin to the unseen ones'.
+    fn expect_unseen(&mut self, column: &[f32]) {
+        if let (Bins::Levels(_), [.., rare, unseen, _]) = (&self.bins, &mut self.shares[..])
+            && *rare > 0.0
+        {
+            let mut counts = vec![0_u8; 1 << 16];
+            for code in column.iter().filter(|&&code| code >= 0.0).map(|&code| code as u16) {
+                counts[usize::from(code)] = counts[usize::from(code)].saturating_add(1);
+            }
+            let alone = counts.iter().filter(|&&count| count == 1).count();
+            let moved = rare.min(alone as f32 / column.len() as f32);
+            (*rare, *unseen) = (*rare - moved, (*unseen + moved).min(1.0));
+        }
+    }
+
+    /// The shares to compare with rows of which `unseen_now` have an unseen level. Fewer such rows
+    /// than expected, as in the training file itself, are no drift.
+    pub(crate) fn expected(&self, unseen_now: f64) -> Vec<f32> {
+        let mut shares = self.shares.clone();
+        if let [.., rare, unseen, _] = &mut shares[..] {
+            let spare = (*unseen - unseen_now as f32).max(0.0);
+            (*rare, *unseen) = (*rare + spare, *unseen - spare);
+        }
+        shares
+    }
+
+    /// The first edge with at least half of the numbers up to it; infinity if there is none.
+    pub(crate) fn median(&self) -> f32 {
+        let Bins::UpTo(edges) = &self.bins else { return f32::INFINITY };
+        let half = self.shares[..=edges.len()].iter().sum::<f32>() / 2.0;
+        let reaches = |&(at, _): &(usize, &f32)| self.shares[..=at].iter().sum::<f32>() >= half;
+        edges.iter().enumerate().find(reaches).map_or(f32::INFINITY, |(_, &edge)| edge)
     }
 
     fn fits(&self, kind: &Kind) -> bool {

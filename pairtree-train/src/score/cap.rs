@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::options::CapOptions;
+use super::options::{CapOptions, Top};
 use super::ranking::{Candidate, Ranking, Selection, Tie};
 use super::scored::Scored;
 use crate::core::text::{fold, listed, quoted};
@@ -43,6 +43,8 @@ pub struct CapEarnings {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Cap<'a> {
     limit: f64,
+    /// Whether the limit is a percentage of all the rows.
+    is_percent: bool,
     /// The formula of a row's share of a budget. Without it the limit is a number of rows.
     pub(super) spend: Option<&'a str>,
     seed: u64,
@@ -63,12 +65,12 @@ impl CapOptions {
 
     pub(super) fn checked(&self) -> Result<Option<Cap<'_>>> {
         let (spend, seed) = (self.spend.as_deref(), self.seed);
+        let cap = |limit, is_percent| Ok(Some(Cap { limit, is_percent, spend, seed }));
         let problem = match (self.top, self.budget, spend) {
             (None, None, None) => return Ok(None),
-            (Some(top), None, None) => return Ok(Some(Cap { limit: top as f64, spend, seed })),
-            (None, Some(limit @ 0.0..=f64::MAX), Some(_)) => {
-                return Ok(Some(Cap { limit, spend, seed }));
-            }
+            (Some(Top::Rows(rows)), None, None) => return cap(rows as f64, false),
+            (Some(Top::Percent(percent)), None, None) => return cap(percent, true),
+            (None, Some(limit @ 0.0..=f64::MAX), Some(_)) => return cap(limit, false),
             (Some(_), Some(_), _) => "give --top or --budget, not both",
             (_, None, _) => "--spend needs --budget, the most that may be spent",
             (_, _, None) => "--budget needs --spend, what acting on one row takes from it",
@@ -118,8 +120,10 @@ impl Cap<'_> {
         (0..batch.rows.len).filter(|&row| actions[row] == action).map(candidate).collect()
     }
 
-    pub(super) fn allocate(&self, ranking: Ranking, action: u16) -> Allocation {
-        let selection = ranking.select(self.limit, self.seed);
+    /// `weight` is that of all the rows.
+    pub(super) fn allocate(&self, ranking: Ranking, action: u16, weight: f64) -> Allocation {
+        let limit = if self.is_percent { self.limit * weight / 100.0 } else { self.limit };
+        let selection = ranking.select(limit, self.seed);
         Allocation { action, selection, is_budget: self.spend.is_some() }
     }
 }

@@ -1,20 +1,21 @@
-//! The swap set: the rows whose action differs between two models, and what that is worth.
-
-use std::collections::BTreeMap;
+//! Two models on one table: whose action changes, and what that is worth.
 
 use serde::Serialize;
 
+use super::bands::Grouping;
 use super::cap::Capped;
 use super::groups::{self, Group, GroupColumn, Groups};
 use super::input::ScanSummary;
-use super::interval::{Bootstrap, Interval};
+use super::interval::Interval;
 use super::listing::Listing;
 use super::options::MeasureOptions;
+use super::overlap::{Overlap, Recogniser};
 use super::scan::{Request, Scan};
 use super::scored::Scored;
+use super::swaps::{SwapMeter, SwapSet, SwapSums};
 use super::totals::{Decision, Figures, Totals};
-use crate::core::Progress;
 use crate::core::output::Output;
+use crate::core::{Progress, Rows};
 use crate::data::costs::CostOptions;
 use crate::data::{Needs, Outcomes};
 use crate::table::Source;
@@ -29,6 +30,10 @@ pub struct Comparison {
     pub overall: SwapSet<u64>,
     /// The bootstrap interval of the money saved.
     pub saved_interval: Option<Interval>,
+    /// Why that money has no interval.
+    pub no_interval: Option<&'static str>,
+    /// The rows that are left out of the money, since one of the models may have trained on them.
+    pub kept_out: u64,
     /// The model in use.
     pub old: Compared,
     /// The model that would replace it.
@@ -56,34 +61,6 @@ pub struct Compared {
     pub cap: Option<Capped>,
 }
 
-/// Among some rows, those whose action changes.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct SwapSet<Rows = f64> {
-    /// All the rows: their weight in a group, and their number in a whole table.
-    pub rows: Rows,
-    /// The rows whose action changes, by weight.
-    pub changed: f64,
-    /// Those rows, by old and new action.
-    pub changes: Vec<Change>,
-    /// The old model's cost less the new one's, where outcomes are known.
-    pub saved: Option<f64>,
-}
-
-/// The rows that go from one action to another.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Change {
-    /// The old model's action.
-    pub from: String,
-    /// The new model's action.
-    pub to: String,
-    /// The rows, by weight.
-    pub rows: f64,
-    /// What the new model saves on them, where outcomes are known.
-    pub saved: Option<f64>,
-    /// What the new model expects its action to save on them.
-    pub expected: f64,
-}
-
 /// Compares an old model with a new one on a table, with or without outcomes.
 pub fn compare(
     models: [&Model; 2],
@@ -99,10 +76,13 @@ pub fn compare(
 pub fn compare_listing(
     models @ [old, new]: [&Model; 2],
     source: Source<'_>,
-    MeasureOptions { by, holdout, scoring }: &MeasureOptions,
+    MeasureOptions { by, holdout, scoring, current, favourable }: &MeasureOptions,
     listing: Option<(&[String], &mut Output)>,
     progress: &dyn Progress,
 ) -> Result<Comparison> {
+    if current.is_some() || favourable.is_some() {
+        return Err(Error::usage("--current and --favourable belong to `evaluate` and `report`"));
+    }
     let (keep, mut output) = listing.unzip();
     let new_index = match_actions(&old.schema().actions, &new.schema().actions)?;
     let capped = scoring.cap.action(new.schema())?;
@@ -110,48 +90,74 @@ pub fn compare_listing(
     let request = Request::new(models, [capped_by_old, capped], scoring, progress);
     let scan = Scan::prepare(source, Request { holdout: *holdout, ..request })?;
 
+    let (by, grouping) = Grouping::parse(by.as_deref());
     let text = [by.as_slice(), keep.unwrap_or_default()].concat();
-    let needs = Needs { outcomes: Outcomes::IfPresent, text: &text, ..Needs::default() };
-    let stream = scan.open(needs)?;
+    let recognisers = models.map(|model| Recogniser::new(model, *holdout));
+    let recognises = recognisers.iter().any(Recogniser::is_active);
+    let stream = scan.open(Needs {
+        all_features: recognises,
+        outcomes: Outcomes::IfPresent,
+        text: &text,
+        first_as_numbers: by.is_some(),
+        ..Needs::default()
+    })?;
     let kept = stream.text_names();
     let by = groups::column_name(by.as_deref(), &kept)?;
     let mut put = |lines: &[u8]| output.as_mut().map_or(Ok(()), |output| output.put(lines));
     put(&Listing::header(&kept, &["row", "old_action", "new_action"]))?;
 
-    let (mut totals, mut swaps) = (<[Totals; 2]>::default(), SwapSums::default());
-    let (mut groups, mut bootstrap) = (Groups::<SwapSums>::default(), Bootstrap::default());
+    // Only the whole table shows whether its matches are training rows, so both sums are kept.
+    let ([mut all, mut fresh], mut overlaps) =
+        ([&grouping; 2].map(Meter::new), [Overlap::default(); 2]);
     let read = |[old, new]: [Scored; 2]| {
         let before = old.decisions(&new.batch, |action| new_index[usize::from(action)]);
         let after = new.decisions(&new.batch, |action| action);
         let lines = keep.map(|_| changed_lines(&new, &before, kept.len())).unwrap_or_default();
+        let suspects = [recognisers[0].suspects(&old), recognisers[1].suspects(&new)];
         let (column, priced) =
             (GroupColumn::of(&new, by.is_some()), old.batch.rows.prices.is_some());
-        Ok((before, after, column, lines, priced, new.batch.rows))
+        Ok(([before, after], suspects, column, lines, priced, new.batch.rows))
     };
-    let scanned = scan.run(stream, read, |(before, after, column, lines, priced, rows)| {
-        totals.iter_mut().for_each(|totals| totals.prices_tests |= priced);
-        for (row, (old, new)) in before.iter().zip(&after).enumerate() {
-            totals[0].add(&rows, row, old);
-            totals[1].add(&rows, row, new);
-            swaps.add(old, new);
-            saved(old, new).inspect(|&saved| bootstrap.add([saved, new.weight]));
-        }
-        groups.add(column, |swaps, row| swaps.add(&before[row], &after[row]))?;
-        put(&lines)
-    })?;
+    let scanned =
+        scan.run(stream, read, |(mut decisions, suspects, column, lines, priced, rows)| {
+            all.totals.iter_mut().chain(&mut fresh.totals).for_each(|it| it.prices_tests |= priced);
+            all.add(&rows, &decisions, &column)?;
+            if recognises {
+                for ((suspects, more), overlap) in suspects.into_iter().zip(&mut overlaps) {
+                    *overlap += more;
+                    for row in (0..rows.len).filter(|&row| suspects[row]) {
+                        decisions.iter_mut().for_each(|it| it[row] = it[row].unmeasured());
+                    }
+                }
+                fresh.add(&rows, &decisions, &column)?;
+            }
+            put(&lines)
+        })?;
     scan.need_rows(&scanned[1])?;
 
     let (actions, notices) = (&new.schema().actions, notices(models, &scanned, &scoring.costs));
+    let trained = [0, 1].map(|at| recognisers[at].count(overlaps[at], &scanned[at]));
+    let [of_all, of_fresh] = [&all, &fresh].map(|it| it.totals[1].figures(actions, 0));
+    let can_tell = (0..2).all(|at| trained[at] == 0 || recognisers[at].is_active());
+    let keeps_out = trained != [0; 2] && can_tell && of_fresh.cost.is_some();
+    let kept_out = if keeps_out { of_all.rows - of_fresh.rows } else { 0 };
+    let Meter { totals, swaps, groups } = if keeps_out { fresh } else { all };
     let [old, new] = [0, 1].map(|at| Compared {
-        figures: totals[at].figures(actions, totals[1].baseline(actions)),
-        training_rows: scanned[at].training_rows,
+        figures: Figures {
+            unlabelled_rows: of_all.unlabelled_rows,
+            ..totals[at].figures(actions, totals[1].baseline(actions))
+        },
+        training_rows: trained[at],
         cap: scanned[at].capped.clone(),
     });
-    let SwapSet { changed, changes, saved, .. } = swaps.finish(actions);
+    let (SwapSet { changed, changes, saved, .. }, interval) = swaps.finish(actions);
+    let group = |(name, sums): (String, SwapSums)| Group { name, figures: sums.finish(actions) };
     Ok(Comparison {
         overall: SwapSet { rows: new.figures.all.rows, changed, changes, saved },
-        saved_interval: bootstrap.interval(|sums| Some(sums[0] * new.figures.weight / sums[1])),
-        groups: groups.finish(|swaps| swaps.finish(actions)),
+        saved_interval: interval.ok(),
+        no_interval: saved.and(interval.err()),
+        kept_out,
+        groups: groups.finish()?.into_iter().map(group).collect(),
         has_costs: totals[1].has_costs(),
         old,
         new,
@@ -173,11 +179,6 @@ fn match_actions(old: &[String], new: &[String]) -> Result<Vec<u16>> {
             "the old model has actions that the new one lacks; compare two models of the same job",
         )),
     }
-}
-
-/// What the new decision saves on a row, if the row's outcome is known.
-fn saved(old: &Decision, new: &Decision) -> Option<f64> {
-    new.label.map(|_| (old.cost + old.tests) - (new.cost + new.tests))
 }
 
 fn changed_lines(new: &Scored, before: &[Decision], kept: usize) -> Vec<u8> {
@@ -219,28 +220,29 @@ fn notices(
     notices
 }
 
-/// By old and new action, be they the same or not: the weight, the money saved and that expected.
-#[derive(Default)]
-struct SwapSums(BTreeMap<[u16; 2], (f64, Option<f64>, f64)>);
+/// The sums of a comparison.
+struct Meter {
+    totals: [Totals; 2],
+    swaps: SwapMeter,
+    groups: Groups<SwapSums>,
+}
 
-impl SwapSums {
-    fn add(&mut self, old: &Decision, new: &Decision) {
-        let (weight, sum, expected) = self.0.entry([old.action, new.action]).or_default();
-        *weight += new.weight;
-        *expected += new.weight * new.gain;
-        saved(old, new).inspect(|saved| *sum.get_or_insert(0.0) += saved);
+impl Meter {
+    fn new(grouping: &Grouping) -> Self {
+        Self { totals: <_>::default(), swaps: <_>::default(), groups: Groups::new(grouping) }
     }
 
-    fn finish(self, actions: &[String]) -> SwapSet {
-        let change = |(pair, (rows, saved, expected)): ([u16; 2], _)| {
-            let [from, to] = pair.map(|action| actions[usize::from(action)].clone());
-            Change { from, to, rows, saved, expected }
-        };
-        let mut changes: Vec<Change> = self.0.into_iter().map(change).collect();
-        let weight = |changes: &[Change]| changes.iter().fold(0.0, |sum, change| sum + change.rows);
-        let rows = weight(&changes);
-        let saved = changes.iter().filter_map(|change| change.saved).reduce(|a, b| a + b);
-        changes.retain(|change| change.from != change.to);
-        SwapSet { rows, changed: weight(&changes), changes, saved }
+    fn add(
+        &mut self,
+        rows: &Rows,
+        [before, after]: &[Vec<Decision>; 2],
+        column: &GroupColumn,
+    ) -> Result<()> {
+        for (row, (old, new)) in before.iter().zip(after).enumerate() {
+            self.totals[0].add(rows, row, old);
+            self.totals[1].add(rows, row, new);
+            self.swaps.add(old, new);
+        }
+        self.groups.add(column, |swaps, row| swaps.add(&before[row], &after[row]))
     }
 }

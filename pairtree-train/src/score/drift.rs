@@ -107,8 +107,9 @@ impl<'m> DriftMeter<'m> {
         let (profile, used) = (self.model.profile(), self.model.ensemble().used_features());
         let sizes = [profile.sampled.into(), self.rows as f64].map(|size: f64| size.max(1.0));
         let feature = |at: usize| {
-            let (then, now) = (&profile.features[at].shares, shares(&self.features[at]));
+            let now = shares(&self.features[at]);
             let blank = now.len() - 1;
+            let then = &profile.features[at].expected(now[blank - 1]);
             now.iter().any(|&share| share > 0.0).then(|| FeatureDrift {
                 name: self.model.schema().features[at].name.clone(),
                 used: used.binary_search(&at).is_ok(),

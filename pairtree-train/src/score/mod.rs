@@ -3,36 +3,53 @@
 //! [`predict`], [`evaluate`] and [`compare`] each stream a table through one shared loop, which
 //! applies any cap and watches for rows unlike the training rows.
 
+mod bands;
 mod cap;
 mod compare;
+mod current;
 mod curve;
 mod decide;
 mod drift;
 mod evaluate;
 mod groups;
+mod impact;
 mod input;
 mod interval;
+mod leaves;
 mod listing;
 mod matrix;
 mod options;
+mod overlap;
 mod path;
 mod predict;
 mod ranking;
 mod reasons;
+mod risk;
 mod scan;
 mod scored;
+mod swaps;
 mod totals;
+mod wording;
 
 pub use cap::{CapEarnings, Capped};
-pub use compare::{Change, Compared, Comparison, SwapSet, compare, compare_listing};
-pub use curve::CurvePoint;
+pub use compare::{Compared, Comparison, compare, compare_listing};
+pub use current::Current;
+pub use curve::{CurvePoint, Cutoff};
 pub use drift::{Drift, FeatureDrift, Shift, Verdict};
 pub use evaluate::{Evaluation, evaluate};
 pub use groups::Group;
+pub use impact::GroupFigures;
 pub use interval::Interval;
+pub use leaves::{RuleFigures, RuleRows};
 pub use matrix::{MATRIX_TASK, estimate, score_matrix};
-pub use options::{CapOptions, MeasureOptions, PredictOptions, ScoreOptions};
+pub use options::{CapOptions, MeasureOptions, PredictOptions, ScoreOptions, Top};
 pub use predict::{Predictions, estimates, predict, predict_csv};
 pub use ranking::Tie;
+pub use reasons::Reasons;
+pub use risk::{CalibrationBand, Statistics};
+pub use swaps::{Change, SwapSet};
 pub use totals::{ConfusionCell, Figures};
-pub(crate) use {evaluate::money, listing::inert};
+pub(crate) use {
+    evaluate::{money, training_rates},
+    listing::inert,
+};

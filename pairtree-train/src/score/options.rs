@@ -1,8 +1,10 @@
 //! The options of scoring, declared once for the command line and the library.
 
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::core::loose;
 use crate::data::costs::CostOptions;
@@ -31,9 +33,9 @@ pub struct ScoreOptions {
 #[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Caps"))]
 #[serde(default)]
 pub struct CapOptions {
-    /// Act on at most this many rows, those of the greatest expected gain
+    /// Act on at most this many rows, or this share such as 20%: those of the greatest expected gain
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", allow_negative_numbers = true))]
-    pub top: Option<u64>,
+    pub top: Option<Top>,
     /// Spend at most this much, on the rows of the greatest expected gain for the money
     #[cfg_attr(feature = "cli", arg(long, value_name = "MONEY", allow_negative_numbers = true))]
     pub budget: Option<f64>,
@@ -50,6 +52,50 @@ pub struct CapOptions {
     pub seed: u64,
 }
 
+/// How many rows a cap allows. As text it is `2000` or `20%`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "Value")]
+pub enum Top {
+    /// So many rows.
+    Rows(u64),
+    /// This percentage of the rows that are decided on.
+    Percent(f64),
+}
+
+impl FromStr for Top {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let top = match text.trim().strip_suffix('%') {
+            Some(percent) => percent
+                .trim()
+                .parse()
+                .ok()
+                .filter(|it| (0.0..=100.0).contains(it))
+                .map(Self::Percent),
+            None => text.trim().parse().ok().map(Self::Rows),
+        };
+        top.ok_or("expected a whole number of rows, or a share from 0% to 100%")
+    }
+}
+
+impl TryFrom<Value> for Top {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+    }
+}
+
+impl From<Top> for Value {
+    fn from(top: Top) -> Self {
+        match top {
+            Top::Rows(rows) => rows.into(),
+            Top::Percent(percent) => format!("{percent}%").into(),
+        }
+    }
+}
+
 /// The options of [`predict`](super::predict).
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
@@ -64,7 +110,7 @@ pub struct PredictOptions {
     /// Add up to four features that pushed the row towards its action, the strongest first
     #[cfg_attr(feature = "cli", arg(long))]
     pub reasons: bool,
-    /// Give reasons in your own words, from a CSV with columns feature, wording and maybe action
+    /// Give reasons in your own words, from a CSV with columns feature, wording, when and action
     #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub wording: Option<PathBuf>,
     /// Fail on unseen levels, new blanks, constant features and rows outside training's --where
@@ -81,10 +127,20 @@ pub struct PredictOptions {
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default)]
 pub struct MeasureOptions {
-    /// Give the figures for each value of this column, too
+    /// Give the figures for each value of this column, too. Many numbers go in bands, and many dates
+    /// in periods; to choose, write COL=25,40,60 or COL=each, bands, month, quarter or year
     #[cfg_attr(feature = "cli", arg(long, value_name = "COL"))]
     #[serde(deserialize_with = "loose::text")]
     pub by: Option<String>,
+    /// The action whose rates the groups' adverse-impact ratios compare (default: approve, or the first)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "ACTION", allow_negative_numbers = true))]
+    #[serde(deserialize_with = "loose::text")]
+    pub favourable: Option<String>,
+    /// Today's action, to measure against: a column of action names, or a condition that is true for
+    /// the second action, such as 'bureau_score < 600'
+    #[cfg_attr(feature = "cli", arg(long, value_name = "F", allow_hyphen_values = true))]
+    #[serde(deserialize_with = "loose::text")]
+    pub current: Option<String>,
     /// Take only the rows that training held out of this file
     #[cfg_attr(feature = "cli", arg(long))]
     pub holdout: bool,

@@ -116,6 +116,15 @@ impl<'m> DecisionPath<'m> {
         self.bounds[usize::from(feature)]
     }
 
+    /// How much further a feature pushed on the right of its splits than on the left.
+    pub fn lean(&self, feature: u16) -> i32 {
+        let signed = |(edge, _): (u32, _)| {
+            let push = self.table.splits[edge as usize / 2].edges[edge as usize % 2].credit.abs();
+            if edge % 2 == 1 { push } else { -push }
+        };
+        self.pushes(feature).map(signed).sum()
+    }
+
     /// The edges on a feature that pushed, each as a number of its own and its test.
     pub fn pushes(&self, feature: u16) -> impl Iterator<Item = (u32, &'m Test)> {
         self.taken.iter().filter_map(move |&edge| {

@@ -1,7 +1,5 @@
 //! A decision for each row, with whatever else is asked about it.
 
-use std::sync::Arc;
-
 use pairtree_infer::MAX_REASONS;
 
 use super::decide;
@@ -9,7 +7,7 @@ use super::input::ScanSummary;
 use super::listing::Listing;
 use super::matrix::estimate;
 use super::options::{PredictOptions, ScoreOptions};
-use super::reasons::Explainer;
+use super::reasons::{Explainer, Reasons};
 use super::scan::{Request, Scan};
 use super::scored::Scored;
 use crate::core::output::Output;
@@ -34,7 +32,7 @@ pub struct Predictions {
     /// For each row, the leaf that it reaches in each tree, numbered from 1 and from the left.
     pub leaves: Vec<u32>,
     /// Each row's reasons, the strongest first.
-    pub reasons: Vec<Vec<Arc<str>>>,
+    pub reasons: Reasons,
     /// What the user should know, a sentence each.
     pub notices: Vec<String>,
 }
@@ -54,7 +52,7 @@ pub fn predict(
         all.scores.extend(batch.scores);
         all.probabilities.extend(batch.probabilities);
         all.leaves.extend(batch.leaves);
-        all.reasons.extend(batch.reasons);
+        all.reasons.append(batch.reasons);
         Ok(())
     })?;
     Ok(Predictions { notices: predictor.notices(&scanned), ..all })
@@ -215,9 +213,9 @@ impl<'a> Predictor<'a> {
                 listing.text(&leaves.collect::<Vec<_>>().join(" "));
             }
         }
-        if let Some(reasons) = all.reasons.get(row) {
-            reasons.iter().for_each(|reason| listing.text(reason));
-            listing.blanks(MAX_REASONS - reasons.len());
+        if self.explainer.is_some() {
+            let reasons = all.reasons.of(row).chain([""; MAX_REASONS]);
+            reasons.take(MAX_REASONS).for_each(|reason| listing.text(reason));
         }
         if self.marks_cap() {
             listing.text(if overruled { "yes" } else { "no" });

@@ -1,107 +1,162 @@
 //! Puts reason codes into words.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use foldhash::HashMap;
+use pairtree_infer::MAX_REASONS;
 
-use super::cap::action_named;
 use super::decide;
 use super::path::{DecisionPath, SplitTable};
 use super::scored::Scored;
-use crate::core::text::quoted;
-use crate::core::{Header, Kind, Schema, UNSEEN_LEVEL};
-use crate::data::read_list;
-use crate::model::rules::{Condition, Detail, printable};
-use crate::{Error, Model, Result};
+use super::wording::{When, Wording};
+use crate::core::{Feature, Kind, UNSEEN_LEVEL};
+use crate::model::rules::{Condition, Detail, bound, printable};
+use crate::{Model, Result};
+
+const NONE: u32 = u32::MAX;
+
+/// The reasons for some rows' actions. Rows share their texts.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reasons {
+    texts: Vec<String>,
+    /// For each row, indices into `texts`, and then [`NONE`].
+    codes: Vec<[u32; MAX_REASONS]>,
+}
+
+impl Reasons {
+    /// The texts, to which [`Self::codes`] point.
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
+    /// For each row, the index of each reason's text, the strongest first.
+    pub fn codes(&self) -> impl ExactSizeIterator<Item = &[u32]> {
+        self.codes.iter().map(|codes| &codes[..codes.iter().filter(|&&it| it != NONE).count()])
+    }
+
+    /// One row's reasons, the strongest first.
+    pub fn of(&self, row: usize) -> impl Iterator<Item = &str> {
+        let codes = self.codes.get(row).into_iter().flatten();
+        codes.filter_map(|&code| self.texts.get(code as usize)).map(String::as_str)
+    }
+
+    pub(super) fn append(&mut self, later: Self) {
+        let first = self.texts.len() as u32;
+        self.codes.extend(later.codes.iter().map(|it| it.map(|code| code.saturating_add(first))));
+        self.texts.extend(later.texts);
+    }
+}
 
 /// Explains one model's decisions.
 pub(super) struct Explainer<'m> {
     table: SplitTable<'m>,
     wording: Wording,
+    /// Each numeric feature's median among the training rows, roughly.
+    medians: Vec<f32>,
 }
-
-/// The user's words for a feature, under one action or under any.
-type Wording = HashMap<(u16, Option<u16>), Arc<str>>;
 
 impl<'m> Explainer<'m> {
     pub(super) fn new(model: &'m Model, wording: Option<&Path>) -> Result<Self> {
         decide::need_scores(model, "--reasons")?;
-        let wording = wording.map(|path| read_wording(path, model.schema())).transpose()?;
-        Ok(Self { table: SplitTable::new(model.ensemble()), wording: wording.unwrap_or_default() })
+        Ok(Self {
+            table: SplitTable::new(model.ensemble()),
+            wording: wording.map(|it| Wording::read(it, model)).transpose()?.unwrap_or_default(),
+            medians: model.profile().features.iter().map(|it| it.median()).collect(),
+        })
     }
 
-    /// The reasons for each of a batch's decisions, the strongest first.
-    pub(super) fn explain(&self, scored: &Scored) -> Vec<Vec<Arc<str>>> {
-        let (model, rows) = (scored.model, &scored.batch.rows);
+    /// The reasons for each of a batch's decisions.
+    pub(super) fn explain(&self, Scored { model, batch, actions, .. }: &Scored) -> Reasons {
+        let rows = &batch.rows;
         let mut path = DecisionPath::new(&self.table, rows.features.len());
-        let mut phrases = Phrases::default();
+        let mut phrases = Phrases { texts: self.wording.texts.clone(), ..Phrases::default() };
         let explain = |(row, &action): (usize, &u16)| {
-            let reasons = path.follow(rows, row, action);
-            let words = |feature: u16| {
-                let own = |action| self.wording.get(&(feature, action)).cloned();
-                own(Some(action)).or_else(|| own(None)).unwrap_or_else(|| {
-                    let value = rows.features[usize::from(feature)][row];
-                    phrases.of(model.schema(), feature, value, &path)
-                })
-            };
-            reasons.iter().map(|reason| reason.feature).map(words).collect()
+            let mut codes = [NONE; MAX_REASONS];
+            for (code, reason) in codes.iter_mut().zip(path.follow(rows, row, action)) {
+                let (feature, at) = (reason.feature, usize::from(reason.feature));
+                let value = rows.features[at][row];
+                let own =
+                    self.wording.find((feature, action), value, || self.direction(&path, feature));
+                *code = own.unwrap_or_else(|| {
+                    let written = || batch.written(at, row);
+                    phrases.of((feature, &model.schema().features[at]), value, written, &path)
+                });
+            }
+            codes
         };
-        scored.actions.iter().enumerate().map(explain).collect()
+        let codes = actions.iter().enumerate().map(explain).collect();
+        Reasons { texts: phrases.texts, codes }
+    }
+
+    /// Whether a number pushed by being low or by being high. Where it did both, the stronger
+    /// push counts, provided that the band lies on that side of the median.
+    fn direction(&self, path: &DecisionPath, feature: u16) -> Option<When> {
+        let ([above, at_most], median) = (path.bounds(feature), self.medians[usize::from(feature)]);
+        match (above.is_finite(), at_most.is_finite()) {
+            (false, true) => Some(When::Low),
+            (true, false) => Some(When::High),
+            (true, true) if at_most <= median && path.lean(feature) < 0 => Some(When::Low),
+            (true, true) if above >= median && path.lean(feature) > 0 => Some(When::High),
+            _ => None,
+        }
     }
 }
 
-/// Phrases already made. Rows that were pushed alike on a feature share one, unless only one of
-/// them is blank or unseen there.
+/// Phrases already made. Rows that were pushed alike on a feature share one.
 #[derive(Default)]
 struct Phrases {
-    by_key: HashMap<Vec<u32>, Arc<str>>,
+    texts: Vec<String>,
+    /// By feature, bounds and the bits of any number that the upper bound had to take in.
+    of_numbers: HashMap<(u16, [u32; 2], Option<u64>), u32>,
+    /// By feature and the edges that pushed.
+    of_levels: HashMap<Vec<u32>, u32>,
     key: Vec<u32>,
+    /// Thresholds as they are printed, by their bits.
+    printed: HashMap<u32, f64>,
 }
 
 impl Phrases {
-    fn of(&mut self, schema: &Schema, feature: u16, value: f32, path: &DecisionPath) -> Arc<str> {
-        let described = &schema.features[usize::from(feature)];
-        let unseen = value == UNSEEN_LEVEL && described.kind != Kind::Numeric;
-        self.key.clear();
-        self.key.extend([u32::from(feature), value.is_nan().into(), unseen.into()]);
-        if described.kind == Kind::Numeric {
-            self.key.extend(path.bounds(feature).map(f32::to_bits));
-        } else {
-            self.key.extend(path.pushes(feature).map(|(edge, _)| edge));
-        }
-        if let Some(phrase) = self.by_key.get(&self.key) {
-            return Arc::clone(phrase);
-        }
-        // The row's value is known, so the phrase needs no aside on what else would meet it.
-        let phrase = if unseen {
-            format!("{} is unseen", printable(&described.name))
-        } else {
-            let condition = Condition::met_by(value, path.pushes(feature).map(|(_, test)| test));
-            condition.phrase(described, Detail::Short).main
+    /// `written` gives the row's number before it was rounded to `value`.
+    fn of(
+        &mut self,
+        (index, feature): (u16, &Feature),
+        value: f32,
+        written: impl FnOnce() -> Option<f64>,
+        path: &DecisionPath,
+    ) -> u32 {
+        let condition = || Condition::met_by(value, path.pushes(index).map(|(_, test)| test));
+        let texts = &mut self.texts;
+        let mut add = |text: String| {
+            texts.push(text);
+            texts.len() as u32 - 1
         };
-        Arc::clone(self.by_key.entry(self.key.clone()).or_insert(phrase.into()))
-    }
-}
-
-fn read_wording(path: &Path, schema: &Schema) -> Result<Wording> {
-    let features = Header::of_features(&schema.features);
-    let mut wording = Wording::default();
-    for entry in read_list(path, "--wording", ["feature", "wording", "action"], 2)? {
-        let [name, words, action] = &entry.cells;
-        let refuse = |problem: String| Error::data(problem).within(&entry.place);
-        let feature = features.find(name, "--wording").map_err(|it| refuse(it.to_string()))?;
-        let action = (!action.is_empty()).then(|| action_named(schema, action));
-        let key = (feature as u16, action.transpose().map_err(refuse)?);
-        if words.is_empty() {
-            return Err(refuse(format!(
-                "{} has no wording; add it, or remove the line",
-                quoted(name)
-            )));
+        // The row's value is known, so a phrase needs no aside on what else would meet it.
+        if feature.kind == Kind::Numeric {
+            let bounds = if value.is_nan() { [value; 2] } else { path.bounds(index) };
+            // A number with more digits than an `f32` holds can lie just above the printed bound.
+            let mut is_beyond = |number: &f64| {
+                let printed = || bound(value).parse().unwrap_or(f64::INFINITY);
+                *number > *self.printed.entry(value.to_bits()).or_insert_with(printed)
+            };
+            let beyond = (value == bounds[1]).then(written).flatten().filter(&mut is_beyond);
+            let key = (index, bounds.map(f32::to_bits), beyond.map(f64::to_bits));
+            return *self.of_numbers.entry(key).or_insert_with(|| match beyond {
+                Some(number) => {
+                    add(condition().range(&printable(&feature.name), &number.to_string()))
+                }
+                None => add(condition().phrase(feature, Detail::Short).main),
+            });
         }
-        if wording.insert(key, words.as_str().into()).is_some() {
-            return Err(refuse(format!("{} is worded twice; remove one line", quoted(name))));
-        }
+        let is_unseen = value == UNSEEN_LEVEL;
+        self.key.clear();
+        self.key.extend([u32::from(index), value.is_nan().into(), is_unseen.into()]);
+        self.key.extend(path.pushes(index).map(|(edge, _)| edge));
+        self.of_levels.get(&self.key).copied().unwrap_or_else(|| {
+            let code = add(match is_unseen {
+                true => format!("{} is unseen", printable(&feature.name)),
+                false => condition().phrase(feature, Detail::Short).main,
+            });
+            *self.of_levels.entry(self.key.clone()).or_insert(code)
+        })
     }
-    Ok(wording)
 }

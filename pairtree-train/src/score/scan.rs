@@ -83,11 +83,14 @@ impl<'a, const N: usize> Scan<'a, N> {
         let stream =
             self.open(Needs { formulas: spend.as_slice(), outcomes, ..Needs::default() })?;
         let mut rankings: [Ranking; N] = array::from_fn(|_| Ranking::default());
+        let mut weight = 0.0;
         let candidates = |all: [Scored; N]| {
-            let Some(cap) = cap else { return Ok(Vec::new()) };
-            all.iter().zip(self.request.capped).map(|(one, at)| cap.candidates(one, at)).collect()
+            let (Some(cap), rows) = (cap, &all[0].batch.rows) else { return Ok((Vec::new(), 0.0)) };
+            let each = all.iter().zip(self.request.capped).map(|(one, at)| cap.candidates(one, at));
+            Ok((each.collect::<Result<_>>()?, (0..rows.len).map(|row| rows.weight(row)).sum()))
         };
-        let scanned = self.run(stream, candidates, |candidates: Vec<Vec<_>>| {
+        let scanned = self.run(stream, candidates, |(candidates, more): (Vec<Vec<_>>, f64)| {
+            weight += more;
             for (ranking, candidates) in rankings.iter_mut().zip(candidates) {
                 candidates.into_iter().for_each(|candidate| ranking.push(candidate));
             }
@@ -99,7 +102,7 @@ impl<'a, const N: usize> Scan<'a, N> {
             return Err(self.refuse(&format!("--strict refuses these rows:\n  {list}")));
         }
         let allocation = |(at, ranking): (usize, _)| {
-            cap.map(|cap| cap.allocate(ranking, self.request.capped[at]))
+            cap.map(|cap| cap.allocate(ranking, self.request.capped[at], weight))
         };
         Ok(indexed(rankings).map(allocation))
     }
@@ -179,6 +182,8 @@ fn keep_held_out(batches: &mut [Batch<'_>]) {
         for flags in [&mut batch.labelled, &mut batch.outside, &mut batch.held_out] {
             *flags = select(flags, &keep);
         }
+        batch.group_keys = select(&batch.group_keys, &keep);
+        batch.current = select(&batch.current, &keep);
         batch.values.iter_mut().for_each(|values| *values = select(values, &keep));
     }
 }

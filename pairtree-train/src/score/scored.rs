@@ -37,7 +37,7 @@ impl<'b> Scored<'b> {
     /// `index` gives an action's index among that batch's actions.
     pub(super) fn decisions(
         &self,
-        Batch { rows, labelled, .. }: &Batch,
+        Batch { rows, labelled, group_keys, .. }: &Batch,
         index: impl Fn(u16) -> u16,
     ) -> Vec<Decision> {
         let costs = rows.costs.as_deref();
@@ -46,12 +46,13 @@ impl<'b> Scored<'b> {
             let best = || costs.map(|costs| cheapest(costs.iter().map(|it| it[row])) as u16);
             let label = rows.labels.as_ref().map(|labels| labels[row]).or_else(best);
             let label = label.filter(|_| labelled[row]);
-            let cost = label.map_or(0.0, |label| match costs {
-                Some(costs) => weight * costs[usize::from(action)][row],
-                None => weight * f64::from(label != action),
-            });
+            let cost = Decision::cost_of(rows, row, label, action);
+            let class = rows.labels.as_ref().filter(|_| labelled[row] && costs.is_some());
+            let (positive, group) = (class.map(|it| it[row] == 1), group_keys.get(row).copied());
+            let [least, most] = [f64::min, f64::max].map(|it| rows.weighted_costs(row).reduce(it));
+            let stake = most.zip(least).map_or(weight, |(most, least)| most - least);
             let (gain, overruled) = (self.gain_of(self.actions[row], row), self.overruled[row]);
-            Decision { action, label, weight, cost, tests, gain, overruled }
+            Decision { action, label, positive, group, weight, cost, stake, tests, gain, overruled }
         };
         decide::test_costs(self.model, &self.batch.rows).enumerate().map(decision).collect()
     }

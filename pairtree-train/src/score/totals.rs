@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::groups::Merge;
+use super::interval::Rate;
 use crate::core::{CostSums, Rows};
 
 /// What a model did on some rows. Money counts the rows with an outcome, each by its weight, and
@@ -32,6 +34,10 @@ pub struct Figures {
     pub test_cost: Option<f64>,
     /// Each action taken, with its share of all the rows.
     pub action_rates: BTreeMap<String, f64>,
+    /// The share of the rows with a label that is positive: in lending, the bad rate.
+    pub positive_rate: Option<f64>,
+    /// The same among the rows of each action taken.
+    pub positive_rates: BTreeMap<String, f64>,
     /// The number and the weight of all the rows, with or without an outcome.
     #[serde(skip)]
     pub(crate) all: Count,
@@ -62,13 +68,34 @@ pub(super) struct Decision {
     pub action: u16,
     /// The action that the outcome calls for; `None` where the outcome is not known.
     pub label: Option<u16>,
+    /// Whether the label is the positive one, where there are two and it is known.
+    pub positive: Option<bool>,
+    /// A hash of the row's `--group` value.
+    pub group: Option<u64>,
     pub weight: f64,
     pub cost: f64,
+    /// The gap between the dearest action and the cheapest.
+    pub stake: f64,
     pub tests: f64,
     /// What the model expects the action to save on one case.
     pub gain: f64,
     /// Whether a cap changed the action.
     pub overruled: bool,
+}
+
+impl Decision {
+    /// What an action costs on a row whose outcome calls for `label`.
+    pub fn cost_of(rows: &Rows, row: usize, label: Option<u16>, action: u16) -> f64 {
+        label.map_or(0.0, |label| match &rows.costs {
+            Some(costs) => rows.weight(row) * costs[usize::from(action)][row],
+            None => rows.weight(row) * f64::from(label != action),
+        })
+    }
+
+    /// The same decision, with its outcome left out of every figure.
+    pub fn unmeasured(self) -> Self {
+        Self { label: None, positive: None, cost: 0.0, ..self }
+    }
 }
 
 /// Running sums of decisions.
@@ -77,6 +104,8 @@ pub(super) struct Totals {
     /// By label and action: the rows, and what the action cost on them.
     cells: BTreeMap<(Option<u16>, u16), (Count, f64)>,
     money: CostSums,
+    /// By action.
+    positives: Vec<Rate>,
     pub prices_tests: bool,
 }
 
@@ -87,14 +116,27 @@ impl Totals {
         count.weight += decision.weight;
         *cost += decision.cost;
         self.prices_tests |= rows.prices.is_some();
+        if let Some(positive) = decision.positive {
+            self.positives_of(decision.action.into()).add(decision.weight, positive);
+        }
         if decision.label.is_some() {
             self.money.add(rows.weighted_costs(row), decision.action.into());
             self.money.tests += decision.tests;
         }
     }
 
+    fn positives_of(&mut self, action: usize) -> &mut Rate {
+        self.positives.resize(self.positives.len().max(action + 1), Rate::default());
+        &mut self.positives[action]
+    }
+
     pub fn has_costs(&self) -> bool {
         !self.money.constant.is_empty()
+    }
+
+    /// What each action would cost if taken on every row.
+    pub fn constant_costs(&self) -> &[f64] {
+        &self.money.constant
     }
 
     /// The constant action that costs least.
@@ -112,6 +154,9 @@ impl Totals {
         }
         action_rates.values_mut().for_each(|rate| *rate /= all.weight);
         let Count { rows, weight } = if known.rows > 0 { known } else { all };
+        let mut positives = Rate::default();
+        self.positives.iter().for_each(|&rate| positives += rate);
+        let positive_rate = |(name, rate): (&String, &Rate)| Some((name.clone(), rate.value()?));
         Figures {
             rows,
             unlabelled_rows: all.rows - known.rows,
@@ -124,6 +169,8 @@ impl Totals {
             mistake_cost: sums.as_ref().map(|sums| sums.actions),
             test_cost: sums.filter(|_| self.prices_tests).map(|sums| sums.tests),
             action_rates,
+            positive_rate: positives.value(),
+            positive_rates: actions.iter().zip(&self.positives).filter_map(positive_rate).collect(),
             all,
         }
     }
@@ -167,5 +214,21 @@ impl Totals {
         let known: f64 = right.iter().sum();
         let constant = right.iter().map(|right| known - right).collect();
         CostSums { actions: self.mistakes(), tests: self.money.tests, constant }
+    }
+}
+
+impl Merge for Totals {
+    fn merge(&mut self, Self { cells, money, positives, prices_tests }: Self) {
+        for (key, (more, more_cost)) in cells {
+            let (count, cost) = self.cells.entry(key).or_default();
+            *count = Count { rows: count.rows + more.rows, weight: count.weight + more.weight };
+            *cost += more_cost;
+        }
+        // No action has this index, so only the constant actions' costs grow.
+        self.money.add(money.constant.into_iter(), usize::MAX);
+        self.money.actions += money.actions;
+        self.money.tests += money.tests;
+        positives.into_iter().enumerate().for_each(|(at, rate)| *self.positives_of(at) += rate);
+        self.prices_tests |= prices_tests;
     }
 }

@@ -61,3 +61,22 @@ fn a_sample_profiles_a_large_sorted_table_and_one_blank_in_it_is_remembered() {
     }
     office.ok("predict large new.csv --strict");
 }
+
+#[test]
+fn a_column_of_many_levels_is_stable_until_its_levels_change() {
+    let (sandbox, mut rng) = (pairtree_tests::sandbox!(), fastrand::Rng::with_seed(43));
+    let mut rows = |prefix: &str| {
+        let row = |_| format!("{},{prefix}{},{}\n", rng.f32(), rng.u32(..1500), rng.u8(..2));
+        format!("x,town,y\n{}", (0..2000).map(row).collect::<String>())
+    };
+    sandbox.write("rows.csv", rows("t"));
+    sandbox.write("elsewhere.csv", rows("u"));
+    sandbox.ok("train rows.csv -o model --label y --cost-fp 1 --cost-fn 1 --features x,town \
+                --holdout 0.3 --max-depth 1");
+    for (data, verdict) in
+        [("rows.csv --holdout", "stable"), ("rows.csv", "stable"), ("elsewhere.csv", "large")]
+    {
+        let found = sandbox.json(&format!("evaluate model {data} --json"));
+        assert_eq!(feature(&found, "town")["verdict"], verdict, "{data}");
+    }
+}

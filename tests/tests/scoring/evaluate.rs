@@ -58,7 +58,7 @@ fn groups_add_up_and_match_as_levels_do() {
     }
     assert_close(&found["saved"], groups.iter().map(|it| it["saved"].as_f64().unwrap()).sum());
     assert_mentions(
-        &office.ok("evaluate boost new.csv --by age"),
+        &office.ok("evaluate boost new.csv --by age=each"),
         &["By age", "which --json lists"],
     );
     assert_mentions(&office.fails("evaluate boost new.csv --by job,age", 2), &["one column"]);
@@ -199,4 +199,52 @@ fn a_model_of_many_classes_pays_for_tests_and_one_for_each_mistake() {
             &["diagnose"],
         );
     }
+}
+
+#[test]
+fn a_per_row_model_decides_on_expected_amounts_and_is_measured_on_realised_ones() {
+    let new = customers(500, 38);
+    let office = office(&new);
+    let spent = |at: usize| new[at].value * f64::from(new[at].bought) * (at % 5) as f64 / 2.0;
+    let with_spent = |at: usize, line: &str| match at.checked_sub(1) {
+        Some(row) => format!("{line},{}", spent(row)),
+        None => format!("{line},spent"),
+    };
+    office.write("later.csv", edited(&table(&new), with_spent));
+    for cap in ["", "--top 10%"] {
+        let rows = records(&office.ok(&format!("predict boost-per-row new.csv {cap}")));
+        let cost =
+            |(at, row): (usize, &Record)| if row["action"] == "call" { 2.0 } else { spent(at) };
+        let line = format!("evaluate boost-per-row later.csv --cost0 spent --cost1 2 {cap} --json");
+        assert_close(&office.json(&line)["cost"], rows.iter().enumerate().map(cost).sum());
+        assert!(cap.is_empty() || rows.iter().filter(|row| row["action"] == "call").count() == 50);
+    }
+    let refusal = office.fails("evaluate boost-per-row later.csv --cost-fn spent", 1);
+    assert_mentions(&refusal, &["gives the label away", "--cost0"]);
+}
+
+#[test]
+fn training_gives_each_actions_share_of_positives() {
+    let (all, office) = (customers(3000, 0), office(&[]));
+    let rows = records(&office.ok("predict boost train.csv"));
+    let called = Vec::from_iter(all.iter().zip(&rows).filter(|(_, row)| row["action"] == "call"));
+    let bought = called.iter().filter(|(it, _)| it.bought).count() as f64 / called.len() as f64;
+    let line = format!(
+        "call on {:.1}%, of which {:.1}% positive",
+        called.len() as f64 / 30.0,
+        100.0 * bought
+    );
+    assert_mentions(&office.ok("show boost"), &[&line]);
+}
+
+#[test]
+fn the_advice_for_a_blank_cost_keeps_its_class() {
+    let sandbox = sandbox!();
+    sandbox.write("gifts.csv", format!("x,gift,y\n{}", "1,20,1\n2,,0\n".repeat(20)));
+    let train =
+        |cost: &str| format!("train gifts.csv -o model --label y --cost-fp 1 --cost-fn {cost}");
+    let advice = "'if(blank(gift), 0, gift)'";
+    let refusal = sandbox.fails(&train("gift"), 1);
+    assert!(refusal.contains(advice) && !refusal.contains("--where"), "{refusal}");
+    assert_mentions(&sandbox.ok(&train(advice)), &["40 rows"]);
 }

@@ -2,11 +2,16 @@
 
 mod caps;
 mod compare;
+mod current;
 mod customers;
 mod drift;
 mod evaluate;
+mod groups;
 #[cfg(unix)]
 mod guides;
+mod overlap;
 mod predict;
 mod reasons;
+mod statistics;
 mod synthetic_loans;
+mod wording;

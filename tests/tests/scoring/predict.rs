@@ -190,7 +190,7 @@ fn the_library_decides_on_columns_as_the_command_does_on_a_file() {
         for (at, row) in rows.iter().enumerate() {
             assert_eq!(row["action"], model.schema().actions[usize::from(found.actions[at])]);
             assert_eq!(number(row, "score") as f32, found.scores[at] as f32);
-            assert_eq!(row["reason_1"], found.reasons[at].first().map_or("", |reason| reason));
+            assert_eq!(row["reason_1"], found.reasons.of(at).next().unwrap_or_default());
         }
         let source = Source::Memory(&features);
         let estimates = score::estimates(&model, source, &Default::default(), &Silent).unwrap();

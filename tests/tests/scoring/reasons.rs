@@ -1,4 +1,3 @@
-use pairtree_tests::assert_mentions;
 use pairtree_train::Model;
 use pairtree_train::schema::{Kind, UNSEEN_LEVEL};
 
@@ -84,32 +83,24 @@ fn rows_that_a_cap_overruled_are_marked() {
 }
 
 #[test]
-fn a_file_gives_the_wording() {
-    let office = office(&customers(300, 12));
-    office.write(
-        "words.csv",
-        "Feature;Action;Wording\nvisits;;=Visits\nVISITS;call;Often here, lately\n",
-    );
-    let plain = records(&office.ok("predict boost new.csv --reasons"));
-    let worded = records(&office.ok("predict boost new.csv --wording words.csv"));
-    for (plain, worded) in plain.iter().zip(&worded) {
-        let own = if plain["action"] == "call" { "Often here, lately" } else { "'=Visits" };
-        let reworded = |reason| if feature_of(reason) == 0 { own } else { reason };
-        assert_eq!(reasons(worded), reasons(plain).into_iter().map(reworded).collect::<Vec<_>>());
-    }
-}
-
-#[test]
-fn a_mistake_in_the_wording_is_named() {
-    let office = office(&customers(3, 13));
-    for (file, parts) in [
-        ("feature,wording\nvisit,Visits\n", ["line 2", "visits"]),
-        ("feature,wording\nage,Age\nage,Years\n", ["line 3", "age"]),
-        ("feature,wording,action\nage,Age,phone\n", ["line 2", "skip, call"]),
-        ("feature,wording\nage,\n", ["line 2", "no wording"]),
-        ("feature,text\nage,Age\n", ["words.csv", "wording"]),
-    ] {
-        office.write("words.csv", file);
-        assert_mentions(&office.fails("predict tree new.csv --wording words.csv", 1), &parts);
+fn a_reason_is_true_of_a_number_with_more_digits_than_an_f32() {
+    let sandbox = pairtree_tests::sandbox!();
+    for (first, step) in [(1.7e9, 10.0), (-1.7e9, 10.0), (1_234_567.0, 0.01), (0.3, 1e-9)] {
+        let line =
+            |at: i32| format!("{},{}\n", first + step * f64::from(at - 100), u8::from(at > 100));
+        let lines = (0..200).map(|at| line(at * 37 % 200));
+        sandbox.write("rows.csv", format!("ts,y\n{}", lines.collect::<String>()));
+        sandbox.ok("train rows.csv -o model --label y --cost-fp 1 --cost-fn 1 --features ts");
+        for row in records(&sandbox.ok("predict model rows.csv --keep ts --reasons")) {
+            let words = Vec::from_iter(row["reason_1"].split(' '));
+            let (value, bound) = (number(&row, "ts"), |text: &str| text.parse::<f64>().unwrap());
+            let holds = match words[..] {
+                [_, ">", low] => value > bound(low),
+                [_, "<=", high] => value <= bound(high),
+                [low, "<", _, "<=", high] => bound(low) < value && value <= bound(high),
+                _ => false,
+            };
+            assert!(holds, "{row:?}");
+        }
     }
 }

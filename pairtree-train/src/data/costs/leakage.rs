@@ -82,7 +82,8 @@ impl Pricing {
             };
             return Err(Error::data(format!(
                 "{} gives the label away, so --decide per-row would fake the savings ({remedy}); give \
-                 what the mistake would cost on every row, whatever its outcome, or use --decide fixed",
+                 what the mistake would cost on every row, whatever its outcome, or use --decide fixed. \
+                 `evaluate` takes realised amounts as --cost0 and --cost1",
                 formula.option
             )));
         }

@@ -7,5 +7,5 @@ pub(crate) mod tests;
 mod walk;
 
 pub use condition::{Condition, Path};
-pub use phrase::{Detail, Phrase, decimal, printable};
+pub use phrase::{Detail, Phrase, bound, decimal, printable};
 pub use walk::{Branch, branches, leaf_numbers, leaves};

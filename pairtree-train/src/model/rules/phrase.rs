@@ -49,7 +49,9 @@ impl Condition {
         }
         let or_blank = self.blank.then_some("or blank");
         match (&feature.kind, &self.levels) {
-            (Kind::Numeric, _) if bounded => Phrase { main: self.range(&name), aside: or_blank },
+            (Kind::Numeric, _) if bounded => {
+                Phrase { main: self.range(&name, &bound(self.at_most)), aside: or_blank }
+            }
             (Kind::Nominal(levels), Levels::Only(codes)) => {
                 let named = list(levels, codes.iter().copied(), codes.len(), detail);
                 Phrase { main: format!("{name} is {}", joined(named, "or")), aside: or_blank }
@@ -62,8 +64,9 @@ impl Condition {
         }
     }
 
-    fn range(&self, name: &str) -> String {
-        let (low, high) = (decimal(self.above), decimal(self.at_most));
+    /// The bounds of a number in words, with the upper one written as `high`.
+    pub(crate) fn range(&self, name: &str, high: &str) -> String {
+        let low = bound(self.above);
         match (self.above.is_finite(), self.at_most.is_finite()) {
             (true, true) => format!("{low} < {name} <= {high}"),
             (true, false) => format!("{name} > {low}"),
@@ -130,6 +133,16 @@ fn level(name: &str, detail: Detail) -> String {
         || name.split(' ').any(|word| word.is_empty() || GRAMMAR.contains(&word));
     let name = printable(name);
     if confusing { format!("\"{}\"", name.replace('"', "\"\"")) } else { name.into_owned() }
+}
+
+/// A threshold as a rule gives it. Where several whole numbers round to one `f32`, it is the greatest
+/// of them, so that the rule holds of a timestamp or an identifier as it is written.
+pub fn bound(threshold: f32) -> String {
+    if !(16_777_216.0..9e15).contains(&threshold.abs()) {
+        return decimal(threshold);
+    }
+    let middle = f64::midpoint(threshold.into(), threshold.next_up().into()).floor();
+    (middle - f64::from(middle as f32 > threshold)).to_string()
 }
 
 /// The shortest decimal that reads back as this `f32`.

@@ -67,6 +67,7 @@ macro_rules! plain {
     ($($type:ty),*) => { $(impl Plain for $type {})* };
 }
 plain!(bool, char, u8, u16, u32, u64, i32, f32, f64, [f64; 2], String, crate::model::Options);
+plain!(ciborium::Value);
 
 impl<T: Plain> Stored<T> for T {
     fn store(live: &T) -> T {

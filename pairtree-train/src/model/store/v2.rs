@@ -20,6 +20,10 @@ stored! {
         options: model::Options,
         training: Training,
         profile: Profile,
+        #[serde(default)]
+        rates: TrainingRates,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        row_keys: Option<RowKeys>,
     }
 
     #[serde(deny_unknown_fields)]
@@ -171,6 +175,9 @@ stored! {
         score: Distribution,
         had_blanks: Vec<bool>,
     }
+    #[derive(Default)]
+    struct TrainingRates for model::rates::TrainingRates { actions: Vec<[f64; 2]>, bands: Vec<(i32, f64)> }
+    struct RowKeys for model::row_keys::RowKeys { shift: u8, bound: u64, chance: f64, gaps: ciborium::Value }
     struct Distribution for model::profile::Distribution { bins: Bins, shares: Vec<f32> }
     enum Bins for model::bins::Bins { UpTo(edges: Vec<f32>), Levels(codes: Vec<u16>) }
 }
