@@ -123,13 +123,15 @@ fn the_report_says_which_rows_it_measured() {
 }
 
 #[test]
-fn sql_that_spark_would_misread_comes_with_a_notice() {
+fn sql_is_an_expression_a_select_or_a_view() {
     let sandbox = rare_and_dear();
-    assert_eq!(sandbox.notices("export model --format sql"), "");
-    sandbox.write("rows.csv", sandbox.text("rows.csv").replace("x,", "default,"));
-    sandbox.ok(&format!("train rows.csv -o model {COSTS}"));
-    assert_mentions(&sandbox.notices("export model --format sql"), &["--dialect spark"]);
-    assert_mentions(&sandbox.ok("export model --format sql --dialect spark"), &["`default`"]);
+    let sql = |options: &str| sandbox.ok(&format!("export model --format sql {options}"));
+    assert_mentions(&sql("--dialect mysql"), &["`x`"]);
+    assert_mentions(&sql("--table t --keep id --score --leaf"), &["FROM t", "AS score", "AS leaf"]);
+    assert!(sql("--table t --view decided").starts_with("CREATE VIEW decided AS"));
+    let refusal = |options: &str| sandbox.fails(&format!("export model --format sql {options}"), 2);
+    assert_mentions(&refusal("--score --leaf"), &["--table"]);
+    assert_mentions(&refusal("--view decided"), &["--table"]);
 }
 
 #[test]

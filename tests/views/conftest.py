@@ -1,12 +1,15 @@
 """Fixtures for the tests that need another program: a database, Graphviz or a browser."""
 
 import csv
+import functools
 import gzip
 import io
+import math
 import subprocess
 import zipfile
 from pathlib import Path
 
+import engines as drivers
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -20,7 +23,7 @@ MARKETING_COSTS = (
 
 def pytest_addoption(parser):
     parser.addoption("--spark", action="store_true", help="run the SQL in Spark too")
-    parser.addoption("--postgres", metavar="DSN", help="run the SQL in this PostgreSQL too")
+    parser.addoption("--mysqld", default=ROOT / "target/views/mysql/bin/mysqld")
 
 
 class Folder:
@@ -34,6 +37,9 @@ class Folder:
         done = subprocess.run(command, cwd=self.path, capture_output=True, check=False)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode()
+
+    def sql(self, dialect, *options):
+        return self.run("export", "model", "--format", "sql", "--dialect", dialect, *options)
 
     def write(self, name, header, rows):
         with (self.path / name).open("w", newline="", encoding="utf-8") as file:
@@ -52,6 +58,53 @@ class Folder:
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def engines(pytestconfig):
+    with drivers.postgres() as postgres, drivers.mysql(pytestconfig.getoption("mysqld")) as mysql:
+        urls = {"portable": "sqlite://", "postgres": postgres, "mysql": mysql}
+        all_ = [drivers.Database(*it, typed) for it in urls.items() for typed in (True, False)]
+        spark = [drivers.Spark()] if pytestconfig.getoption("spark") else []
+        yield [*all_, drivers.DuckDb(), *spark]
+        for engine in all_:
+            engine.connection.invalidate()
+
+
+@pytest.fixture
+def databases(engines):
+    """One of each engine in which a test can make a table."""
+    return [engine for engine in engines if engine.typed and engine.dialect != "spark"]
+
+
+@pytest.fixture
+def agree(folder, engines):
+    """Check the folder's model on some rows: a `SELECT` and an expression, in every engine."""
+
+    def check(header, rows, flags=("--score", "--leaf")):
+        folder.write("rows.csv", ["n", *header], [(n, *row) for n, row in enumerate(rows)])
+        _, *expected = csv.reader(io.StringIO(folder.run("predict", "model", "rows.csv", *flags)))
+        assert len({row[0] for row in expected}) > 1, "the rows should tell actions apart"
+        sql = functools.cache(folder.sql)
+        for engine in engines:
+            engine.load(folder.path / "rows.csv")
+            queries = [sql(engine.dialect, "--table", "t", "--keep", "n", *flags)]
+            if engine.typed:
+                queries.append(f"SELECT n, {sql(engine.dialect)} FROM t")
+            for query in queries:
+                found = sorted(engine.run(query), key=lambda row: int(row[0]))
+                assert query != queries[0] or len(found[0]) == 1 + len(expected[0])
+                pairs = zip(rows, expected, found, strict=True)
+                wrong = [it for it in pairs if not all(map(same, it[1], it[2][1:]))]
+                assert not wrong[:3], f"{len(wrong)} rows differ in {engine.name}"
+
+    return check
+
+
+def same(want, got):
+    if isinstance(got, float):
+        return math.isclose(float(want), got, rel_tol=1e-4, abs_tol=1e-3)
+    return want == ("" if got is None else str(got))
 
 
 def unpack(packed, delimiter=","):

@@ -1,112 +1,143 @@
-"""Each engine loads a CSV as its users would, and evaluates expressions on its rows."""
+"""Each engine loads a CSV into a table `t` as its users would, and runs queries on it."""
 
-import csv
+import os
+import shutil
+import socket
 import sqlite3
-from contextlib import closing
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
+import pandas as pd
+import sqlalchemy
+
+PATIENCE = 120
 
 
-def quoted(name):
-    return '"' + name.replace('"', '""') + '"'
+class QueryError(Exception):
+    """The engine stopped a query."""
 
 
-def read(path):
-    with path.open(newline="", encoding="utf-8") as file:
-        header, *rows = csv.reader(file)
-    return header, rows
+class Database:
+    """An engine that SQLAlchemy reaches. With `typed`, pandas picks the columns' types."""
 
-
-def query(expressions):
-    return f"SELECT {', '.join(expressions)} FROM t ORDER BY position_in_file"
-
-
-def is_numeric(cells):
-    try:
-        [float(cell) for cell in cells if cell]
-    except ValueError:
-        return False
-    return True
-
-
-def typed(header, rows):
-    """Give the columns' declarations, and the rows with numbers and nulls."""
-    numeric = [is_numeric(cells) for cells in zip(*rows, strict=True)]
-    kinds = ["DOUBLE PRECISION" if it else "TEXT" for it in numeric]
-    columns = [f"{quoted(name)} {kind}" for name, kind in zip(header, kinds, strict=True)]
-    parsers = [float if it else str for it in numeric]
-    cells = ([p(c) if c else None for p, c in zip(parsers, row, strict=True)] for row in rows)
-    return ", ".join(columns), cells
-
-
-class Sqlite:
-    """Typed columns, with nulls."""
-
-    dialect = "portable"
+    def __init__(self, dialect, url, typed):
+        self.dialect, self.typed = dialect, typed
+        self.connection = sqlalchemy.create_engine(url, isolation_level="AUTOCOMMIT").connect()
+        self.name = f"{self.connection.dialect.name}, {'to_sql' if typed else 'text'}"
 
     def load(self, path):
-        return typed(*read(path))
+        options = {"keep_default_na": False, "skip_blank_lines": False}
+        if self.typed:
+            frame = pd.read_csv(path, na_values=[""], **options)
+        else:
+            frame = pd.read_csv(path, dtype=str, **options)
+        frame.to_sql("t", self.connection, if_exists="replace", index=False)
 
-    def select(self, path, expressions):
-        columns, rows = self.load(path)
-        rows = list(rows)
-        with closing(sqlite3.connect(":memory:")) as database:
-            database.execute(f"CREATE TABLE t ({columns})")
-            database.executemany(f"INSERT INTO t VALUES ({','.join('?' * len(rows[0]))})", rows)
-            return database.execute(query(expressions)).fetchall()
-
-
-class SqliteImport(Sqlite):
-    """All text, as the shell's `.import` leaves it."""
-
-    def load(self, path):
-        header, rows = read(path)
-        return ", ".join([f"{header[0]} INTEGER", *(f"{quoted(h)} TEXT" for h in header[1:])]), rows
+    def run(self, sql):
+        cursor = self.connection.connection.cursor()
+        try:
+            cursor.execute(sql)
+            return list(cursor.fetchall()) if cursor.description else []
+        except (sqlite3.Error, self.connection.dialect.loaded_dbapi.Error) as error:
+            raise QueryError(str(error)) from None
 
 
 class DuckDb:
     """Types guessed from the file."""
 
-    dialect = "portable"
+    dialect, name, typed = "portable", "duckdb", True
 
-    def select(self, path, expressions):
-        with duckdb.connect() as database:
-            database.read_csv(str(path), header=True, quotechar='"', sample_size=-1).create("t")
-            return database.execute(query(expressions)).fetchall()
+    def __init__(self):
+        self.database = duckdb.connect(config={"threads": 1})
+
+    def load(self, path):
+        self.run("DROP TABLE IF EXISTS t")
+        options = {"header": True, "sep": ",", "quotechar": '"', "escapechar": '"'}
+        self.database.read_csv(str(path), sample_size=-1, **options).create("t")
+
+    def run(self, sql):
+        try:
+            return self.database.execute(sql).fetchall()
+        except duckdb.Error as error:
+            raise QueryError(str(error)) from None
 
 
 class Spark:
     """Types guessed from the file, on one local core."""
 
-    dialect = "spark"
+    dialect, name, typed = "spark", "spark", True
 
     def __init__(self):
         from pyspark.sql import SparkSession
 
         builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+        builder = builder.config("spark.driver.bindAddress", "127.0.0.1")
         self.session = builder.config("spark.driver.host", "127.0.0.1").getOrCreate()
 
-    def select(self, path, expressions):
+    def load(self, path):
         options = {"header": True, "inferSchema": True, "multiLine": True, "escape": '"'}
         self.session.read.csv(str(path), **options).createOrReplaceTempView("t")
-        return self.session.sql(query(expressions)).collect()
+
+    def run(self, sql):
+        from pyspark.errors import PySparkException
+
+        try:
+            return [tuple(row) for row in self.session.sql(sql).collect()]
+        except PySparkException as error:
+            raise QueryError(str(error)) from None
 
 
-class Postgres:
-    """Typed columns in a temporary table."""
+@contextmanager
+def server(setup, start, url, user=None):
+    """Runs a server on loopback, with its files in a new folder. Gives a URL once it answers."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        setup, start, url = (it.format(folder=folder, port=port) for it in (setup, start, url))
+        log = Path(folder, "log")
+        with log.open("w") as file:
+            options = {"user": user, "cwd": folder, "stdout": file, "stderr": file}
+            assert subprocess.call(setup.split(), **options) == 0, log.read_text()
+            process = subprocess.Popen(start.split(), **options)
+        try:
+            for _ in range(10 * PATIENCE):
+                try:
+                    sqlalchemy.create_engine(url).connect().close()
+                    break
+                except sqlalchemy.exc.OperationalError:
+                    assert process.poll() is None, log.read_text()
+                    time.sleep(0.1)
+            yield url
+        finally:
+            # PostgreSQL stops its own children on this signal, and MySQL takes it too.
+            process.send_signal(3)
+            process.wait()
 
-    dialect = "postgres"
 
-    def __init__(self, dsn):
-        self.dsn = dsn
+def postgres():
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    return server(
+        f"{programs}/initdb -D {{folder}}/data -U tests -E UTF8 --locale C.UTF-8 --no-sync",
+        f"{programs}/postgres -D {{folder}}/data -h 127.0.0.1 -p {{port}} -k {{folder}} -F"
+        " -c jit=off",
+        "postgresql+psycopg://tests@127.0.0.1:{port}/postgres",
+        # It refuses to run as root.
+        user="postgres" if os.getuid() == 0 else None,
+    )
 
-    def select(self, path, expressions):
-        import psycopg
 
-        columns, rows = typed(*read(path))
-        with psycopg.connect(self.dsn) as database:
-            database.execute(f"CREATE TEMPORARY TABLE t ({columns})")
-            with database.cursor().copy("COPY t FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-            return database.execute(query(expressions)).fetchall()
+def mysql(program):
+    common = f"{program} --no-defaults --user=root --datadir={{folder}}/data"
+    common += " --innodb-flush-method=nosync --innodb-doublewrite=OFF --performance-schema=OFF"
+    return server(
+        f"{common} --initialize-insecure",
+        f"{common} --bind-address=127.0.0.1 --port={{port}} --socket={{folder}}/socket"
+        " --mysqlx=OFF --skip-log-bin",
+        "mysql+pymysql://root@127.0.0.1:{port}/sys?charset=utf8mb4",
+    )

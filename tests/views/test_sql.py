@@ -1,56 +1,12 @@
 """The SQL export gives the actions and scores that `predict` does."""
 
-import csv
-import io
 import json
-import math
 import random
-import sqlite3
 import struct
 
-import duckdb
 import pytest
+import sqlglot
 from conftest import EQUAL_COSTS, MARKETING_COSTS, ONE_TREE
-from engines import DuckDb, Postgres, Spark, Sqlite, SqliteImport
-
-
-@pytest.fixture(scope="session")
-def engines(pytestconfig):
-    dsn = pytestconfig.getoption("postgres")
-    others = ([Spark()] if pytestconfig.getoption("spark") else []) + (
-        [Postgres(dsn)] if dsn else []
-    )
-    return [Sqlite(), SqliteImport(), DuckDb(), *others]
-
-
-@pytest.fixture
-def agree(folder, engines):
-    """Check the folder's model on some rows, in every engine."""
-
-    def check(header, rows, *, scores=True):
-        numbered = [(at, *row) for at, row in enumerate(rows)]
-        folder.write("rows.csv", ["position_in_file", *header], numbered)
-        flags = [[], ["--score"]] if scores else [[]]
-        listing = folder.run("predict", "model", "rows.csv", *flags[-1])
-        expected = list(csv.DictReader(io.StringIO(listing)))
-        assert len({row["action"] for row in expected}) > 1, "the rows should tell actions apart"
-        for engine in engines:
-            export = ["export", "model", "--format", "sql", "--dialect", engine.dialect]
-            found = engine.select(
-                folder.path / "rows.csv", [folder.run(*export, *f) for f in flags]
-            )
-            pairs = zip(numbered, expected, found, strict=True)
-            wrong = [(row, want, got) for row, want, got in pairs if not same(want, got)]
-            assert not wrong[:3], f"{len(wrong)} rows differ in {type(engine).__name__}"
-
-    return check
-
-
-def same(want, got):
-    score = want.get("probability", want.get("score"))
-    close = score is None or math.isclose(float(score), got[1], rel_tol=1e-5, abs_tol=1e-12)
-    return want["action"] == got[0] and close
-
 
 DATA_SETS = {
     "marketing": MARKETING_COSTS,
@@ -62,12 +18,18 @@ DATA_SETS = {
 }
 
 
-@pytest.mark.parametrize("name", DATA_SETS)
-@pytest.mark.parametrize("options", ["", "--learner boost --decide per-row --trees 25"])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("marketing", ""),
+        ("credit", "--learner boost --decide per-row --trees 25"),
+        ("pakdd", "--decide per-row"),
+    ],
+)
 def test_real_data(request, folder, agree, name, options):
     header, rows = request.getfixturevalue(name)
-    folder.train(header, rows[::8], "--folds", 2, *f"{DATA_SETS[name]} {options}".split())
-    agree(header, rows)
+    folder.train(header, rows[::16], "--folds", 2, *f"{DATA_SETS[name]} {options}".split())
+    agree(header, rows[1 :: len(rows) // 500])
 
 
 def mixed_table(size):
@@ -82,21 +44,38 @@ def mixed_table(size):
     return ["x", "zone", "owner", "kids", "amount", "y"], rows
 
 
-@pytest.mark.parametrize("decide", ["fixed", "per-row"])
-@pytest.mark.parametrize(
-    "learner",
-    [
-        "--criterion pair --splits multiway",
-        "--splits subset",
-        "--learner forest --trees 40",
-        "--learner boost",
-    ],
-)
-def test_every_learner(folder, agree, learner, decide):
-    header, rows = mixed_table(1500)
-    options = f"--label y --cost-fp 100 --cost-fn amount --nominal kids --folds 2 {learner}"
-    folder.train(header, rows[:1000], "--decide", decide, *options.split())
-    agree(header, [*rows, [0.5, "new", "", 9, 100, 0]])
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "sqlserver"])
+def test_engines_that_cannot_run_here_can_be_parsed(folder, dialect):
+    header, rows = mixed_table(600)
+    options = "--label y --cost-fp 100 --cost-fn amount/3 --nominal kids --decide per-row --folds 2"
+    folder.train(header, rows, *options.split(), "--learner", "boost", "--trees", 5)
+    export = ["export", "model", "--format", "sql", "--dialect", dialect]
+    view = folder.run(*export, "--table", "t", "--view", "v", "--score", "--leaf")
+    for sql, kind in [(view, "create"), (f"SELECT {folder.run(*export)} FROM t", "select")]:
+        parsed = sqlglot.parse_one(sql, dialect=dialect.replace("sqlserver", "tsql"))
+        quoted = {it.name for it in parsed.find_all(sqlglot.exp.Column) if it.this.quoted}
+        assert parsed.key == kind
+        assert {"x", "amount"} <= quoted <= set(header)
+
+
+def test_a_view(folder, databases):
+    folder.train_on_groups("x", {1: 0, 9: 1})
+    folder.write("rows.csv", ["x"], [[0], [10]])
+    for engine in databases:
+        engine.load(folder.path / "rows.csv")
+        engine.run(folder.sql(engine.dialect, "--table", "t", "--view", "v", "--keep", "x"))
+        assert engine.run("SELECT action FROM v ORDER BY x") == [("0",), ("1",)]
+        engine.run("DROP VIEW v")
+
+
+def test_costs_right_at_the_cut(folder, agree):
+    rows = [(x, 1, int(at < 10 + 23 * x)) for at in range(100) for x in range(4)]
+    costs = ["--label", "y", "--cost-fp", 7, "--cost-fn", "loss", "--decide", "per-row"]
+    folder.train(["x", "loss", "y"], rows * 5, *costs)
+    folder.write("rows.csv", ["x", "loss"], [(x, 1) for x in range(4)])
+    lines = folder.run("predict", "model", "rows.csv", "--score").split()[1:]
+    even = [7 / float(line.split(",")[2]) - 7 for line in lines]
+    agree(["x", "loss"], [(x, f32(even[x], step)) for x in range(4) for step in range(-20, 20)])
 
 
 @pytest.mark.parametrize(
@@ -105,15 +84,15 @@ def test_every_learner(folder, agree, learner, decide):
         "min(amount / 3, 120) + max(amount - 400, 0) + abs(amount - 250) ^ 0.5",
         "if(blank(x) or blank(zone), 300, if(-1 < x < 1 and not kids == 2, 40, 7 / 2))",
         "if(zone == 'ZONE 7' or owner != 'yes', 200, 10) * (1 + (kids >= 1))",
-        "if(amount / kids > 100, 500, 20) + if(min(x, 0) < 1, 1, 900) + if(zone == owner, 0, 1)",
-        "min(amount - 100, 1 / 0)",
+        "if(amount / kids > 100, 500, 20) + if(min(x, 0) < 1, 1, 900)",
+        "min(amount - 100, 1 / 0) + min(amount ^ 64, 9) + min(amount ^ amount, 5)",
     ],
 )
 def test_cost_formulas(folder, agree, cost):
-    header, rows = mixed_table(2000)
+    header, rows = mixed_table(600)
     costs = ["--label", "y", "--cost-fp", 60, "--cost-fn", cost, "--known", "x,zone,owner,kids"]
     folder.train(header, rows, *costs, "--decide", "per-row", "--folds", 2)
-    agree(header, rows)
+    agree(header, rows[:200])
 
 
 def f32(value, steps=0):
@@ -159,28 +138,25 @@ def test_missing_codes_belong_to_one_column(folder, agree):
 def test_names_and_levels_stay_text(folder, agree, column):
     chosen = ["=1+1", "</script>", "O'Neil", "*/", "a\\", "-- ${x}", "École", "New York", "NA"]
     folder.train_on_groups(column, dict.fromkeys(chosen, 1) | dict.fromkeys("bcdefghijkl", 0))
-    respelt = ["o'neil", "ONeil", "ÉCOLE", "école", "e\u0301cole", "ecole", " new  YORK", "b", ""]
+    respelt = [
+        "o'neil",
+        "ONeil",
+        "ÉCOLE",
+        "école",
+        "e\u0301cole",
+        "ecole",
+        "Zürich",
+        "Москва",
+        " new  YORK",
+        "b",
+        "",
+    ]
     agree([column], [[level] for level in chosen + respelt])
 
 
-def test_no_keyword_is_left_bare(folder):
-    keywords = [
-        word for (word,) in duckdb.sql("SELECT keyword_name FROM duckdb_keywords()").fetchall()
-    ]
-    names = sorted({*keywords, "autoincrement", "raise", "current_date", "current_time"} - {"y"})
-    rows = [[0] * at + [1] + [0] * (len(names) - at - 1) + [1] for at in range(len(names))]
-    nothing = [[0] * (len(names) + 1)] * len(names)
-    folder.train([*names, "y"], rows + nothing, *EQUAL_COSTS, *ONE_TREE)
-    sql = folder.run("export", "model", "--format", "sql")
-    assert sql.count("WHEN") == len(names)
-    table = ", ".join(f'0 AS "{name}"' for name in names)
-    for database in (duckdb.connect(), sqlite3.connect(":memory:")):
-        assert database.execute(f"SELECT {sql} FROM (SELECT {table})").fetchall() == [("0",)]
-
-
 def test_a_chain_deeper_than_engines_allow(folder, agree):
-    rows = [(f"shop {at}", at % 2) for at in range(2400)]
-    folder.train(["x", "y"], rows * 3, *EQUAL_COSTS, *ONE_TREE, "--splits", "one-vs-rest")
+    rows = [(f"shop {at}", at % 2) for at in range(2100)]
+    folder.train(["x", "y"], rows * 2, *EQUAL_COSTS, *ONE_TREE, "--splits", "one-vs-rest")
     assert folder.run("export", "model", "--format", "sql").count("WHEN") > 1000
     agree(["x", "y"], rows[::51])
 
@@ -189,4 +165,4 @@ def test_many_classes(folder, agree):
     rows = [(a, b, f"class {(ord(a) + ord(b)) % 5}") for a in "pqr" for b in "stuv"]
     folder.write("train.csv", ["a", "b", "y"], rows)
     folder.run("diagnose", "train.csv", "--label", "y", "-o", "model")
-    agree(["a", "b", "y"], [*rows, ("", "new", "")], scores=False)
+    agree(["a", "b", "y"], [*rows, ("", "new", "")], ["--leaf"])

@@ -12,7 +12,7 @@ mod records;
 
 pub use self::crc::crc32;
 pub use crate::formula::{MAX_DEPTH, Operand, Operator, Step, evaluate, results};
-pub use crate::math::{LN_TABLE, Scale as CutScale, finite_or_blank, rank};
+pub use crate::math::{LN_TABLE, Scale as CutScale, finite_or_blank, ln, rank};
 pub use crate::names::fold_ascii;
 pub use extras::{BlankCode, Extra, Extras, Formula, LevelNames, Runs, Spelling, Vote};
 pub use levels::{LevelSet, LevelTable};

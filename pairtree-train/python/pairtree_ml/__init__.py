@@ -1,9 +1,17 @@
 """Decision trees for choices where each mistake has its own price."""
 
 from ._classifier import PairTreeClassifier
-from ._core import VERSION
+from ._core import VERSION, PairTreeError
 from ._options import PairTreeWarning
+from ._report import Report
 from ._savings import savings_score, savings_scorer
 
-__all__ = ["PairTreeClassifier", "PairTreeWarning", "savings_score", "savings_scorer"]
+__all__ = [
+    "PairTreeClassifier",
+    "PairTreeError",
+    "PairTreeWarning",
+    "Report",
+    "savings_score",
+    "savings_scorer",
+]
 __version__ = VERSION

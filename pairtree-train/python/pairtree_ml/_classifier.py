@@ -1,5 +1,6 @@
 """The scikit-learn estimator."""
 
+import json
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from os.path import abspath
@@ -13,11 +14,12 @@ from sklearn.utils import estimator_html_repr
 from sklearn.utils.metaestimators import available_if
 
 from . import _core
-from ._columns import Array, cells_of
+from ._columns import Array
 from ._fitted import Fitted
 from ._labels import Labels
 from ._options import Options, from_parameters, to_json, warn
 from ._outcomes import AMOUNTS, MATRIX, add_amounts, add_label, cost_matrix
+from ._report import Report
 from ._table import Cost, Table
 
 #: Columns by name or by position.
@@ -67,7 +69,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     positive : label
         The label that calls for action 1. Costs need it unless it is 1, True or "yes".
     actions : two str
-        What `predict` returns in place of the negative and the positive label.
+        What `predict_action` and exports call the actions of the negative and the positive label.
     features, ignore, nominal, known : columns
         Which columns to use, to leave out, to read as levels, and to use though they are costs.
     missing : dict or list
@@ -89,6 +91,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
 
     # With routing on, costs reach these methods without a call to `set_fit_request`.
     __metadata_request__fit: ClassVar = dict.fromkeys((*AMOUNTS, "groups"), True)
+    __metadata_request__score: ClassVar = dict.fromkeys(AMOUNTS, True)
     __metadata_request__predict: ClassVar = dict.fromkeys((*MATRIX, "spend"), True)
     __metadata_request__decision_function: ClassVar = dict.fromkeys(MATRIX, True)
 
@@ -197,7 +200,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         cost1: Cost = None,
         groups: ArrayLike | str | None = None,
     ) -> "PairTreeClassifier":
-        """Learns from an array, or from a pandas or Polars frame.
+        """Learns from an array, or from a pandas, Polars or Arrow frame.
 
         Each cost is a number, an array with a number for each row, or a formula over the columns.
         With no costs at all, each mistake costs 1; otherwise a cost that is left out is 0. `cost0`
@@ -219,10 +222,8 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
             options["features"] = table.names
         labels = None if y is None else Labels.of(y)
         if labels:
-            options["label"] = add_label(table, X, y, labels)
-        if groups is not None:
-            is_name = isinstance(groups, str)
-            options["groups"] = groups if is_name else table.add("groups", cells_of(groups))
+            options["label"] = add_label(table, y, labels)
+        options["groups"] = table.column("groups", groups)
         given = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
         costs = {name: options[name] if cost is None else cost for name, cost in given.items()}
         costs |= {"cost0": cost0, "cost1": cost1, "sample_weight": sample_weight}
@@ -270,6 +271,12 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
             actions = fitted.predict(X, amounts, options, self.n_jobs)["actions"]
         return fitted.labels.take(actions)
 
+    def predict_action(self, X: Any, **options: Any) -> Array:
+        """The name of each row's action, as the command and the SQL give it. See `predict`."""
+        fitted, labels = self._model(), self.predict(X, **options)
+        order = np.argsort(fitted.labels)
+        return fitted.actions[order[np.searchsorted(fitted.labels[order], labels)]]
+
     @available_if(_decides_per_row)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each of `classes_`, from a model with `decide="per-row"`."""
@@ -286,14 +293,43 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         tp_cost: Cost = None,
         tn_cost: Cost = None,
     ) -> NDArray[np.float64]:
-        """The money that choosing `classes_[1]` over `classes_[0]` is expected to save.
+        """A score that rises with `classes_[1]`, for scorers such as "roc_auc" and for calibration.
 
-        A per-row model that was fitted with arrays of costs, and is given none here, gives the
-        log-odds of `classes_[1]` instead, which is what a scorer such as "roc_auc" wants.
+        It is the log-odds from a per-row model that is given no costs here, and otherwise
+        `expected_savings`.
         """
+        fitted, costs = self._model(), cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
+        if fitted.is_per_row and all(cost is None for cost in costs.values()):
+            return self._for_last_class(fitted.log_odds(X, self.n_jobs))
+        return self.expected_savings(X, **costs)
+
+    def expected_savings(
+        self,
+        X: Any,
+        *,
+        fp_cost: Cost = None,
+        fn_cost: Cost = None,
+        tp_cost: Cost = None,
+        tn_cost: Cost = None,
+    ) -> NDArray[np.float64]:
+        """The money that choosing `classes_[1]` over `classes_[0]` is expected to save."""
+        costs = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
+        return self._for_last_class(self._model().gains(X, costs, self.n_jobs))
+
+    def contributions(self, X: Any) -> NDArray[np.float64]:
+        """Each column's part in each row's score for `classes_[1]`, and last the base.
+
+        A row adds up to money or log-odds, as `meaning` in `export("json")` says.
+        """
+        return self._for_last_class(self._model().contributions(X, self.n_jobs))
+
+    def apply(self, X: Any) -> NDArray[np.uint32]:
+        """Each row's leaf number in `export("rules")`; from an ensemble, one for each tree."""
         fitted = self._model()
-        gains = fitted.gains(X, cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost), self.n_jobs)
-        return -gains if fitted.is_reversed else gains
+        # No cost changes a leaf, so a per-row model is given equal ones.
+        costs = cost_matrix(1, 1, 0, 0) if fitted.is_per_row else {}
+        leaves = fitted.predict(X, costs, {}, self.n_jobs, leaf=True)["leaves"]
+        return leaves.reshape(-1, fitted.trees) if fitted.trees > 1 else leaves
 
     def reasons(
         self,
@@ -312,18 +348,66 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         costs, options = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost), {"wording": wording}
         return self._model().predict(X, costs, options, self.n_jobs, reasons=True)["reasons"]
 
-    def evaluate(self, X: Any, y: ArrayLike | None = None, **costs: Cost) -> dict[str, Any]:
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: Cost = None,
+        *,
+        fp_cost: Cost = None,
+        fn_cost: Cost = None,
+        tp_cost: Cost = None,
+        tn_cost: Cost = None,
+        cost0: Cost = None,
+        cost1: Cost = None,
+    ) -> float:
+        """The savings, by which a search then chooses. With no costs at all, the accuracy."""
+        costs = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost) | {"cost0": cost0, "cost1": cost1}
+        if not self._model().has_costs and all(cost is None for cost in costs.values()):
+            return float(super().score(X, y, sample_weight))
+        savings = self.evaluate(X, y, sample_weight=sample_weight, **costs)["savings"]
+        return np.nan if savings is None else float(savings)
+
+    def evaluate(self, X: Any, y: ArrayLike | None = None, **options: Any) -> dict[str, Any]:
         """What the decisions cost and save, as `pairtree evaluate --json` gives it.
 
-        It takes the costs and the `sample_weight` of `fit`. A cost that is left out is as it was.
+        It takes the costs and the `sample_weight` of `fit`, and the caps of `predict`. A cost that
+        is left out is as it was. `by` gives the figures for each value of a column or an array, and
+        `current`, which is today's action on each row, the money saved over that.
         """
-        for name in costs.keys() - AMOUNTS:
-            raise TypeError(f"evaluate() got an unexpected keyword argument {name!r}")
-        return self._model().evaluate(X, y, costs, self.n_jobs)
+        fitted = self._model()
+        figures, notices = fitted.model.evaluate(*fitted.to_measure(X, y, options), self.n_jobs)
+        return {**json.loads(figures), "notices": notices}
 
-    def export(self, format: Format = "rules") -> str:
-        """The model as rules to read, or in a form for another program."""
-        return self._model().model.export(format)
+    def compare(
+        self, old: "PairTreeClassifier", X: Any, y: ArrayLike | None = None, **options: Any
+    ) -> dict[str, Any]:
+        """What changes if this model replaces `old`, as `pairtree compare --json` gives it."""
+        new, before = self._model(), old._model()
+        if not (hasattr(X, "columns") and new.by_name) and new.columns != before.columns:
+            raise ValueError("the models were fitted on other columns, so X must be a frame")
+        found, notices = new.model.compare(
+            before.model, *new.to_measure(X, y, options), self.n_jobs
+        )
+        return {**json.loads(found), "notices": notices}
+
+    def report(
+        self, X: Any, y: ArrayLike | None = None, *, title: str = "PairTree model", **options: Any
+    ) -> Report:
+        """The model card for these rows, which a notebook shows. It takes what `evaluate` takes."""
+        fitted = self._model()
+        page, notices = fitted.model.report(*fitted.to_measure(X, y, options), self.n_jobs, title)
+        warn(notices)
+        return Report(page)
+
+    def export(self, format: Format = "rules", **sql: Any) -> str:
+        """The model as rules to read, or in a form for another program.
+
+        "sql" takes the command's options for it, such as `dialect`, `table`, `keep` and `leaf`.
+        """
+        if sql and format != "sql":
+            raise TypeError(f'{", ".join(sql)} can be given only with "sql"')
+        return self._model().model.export(format, to_json({}, **sql))
 
     def to_blob(self, *, actions_only: bool = False, reasons: bool = False) -> bytes:
         """The bytes that a device loads, as `pairtree export --format blob` writes them."""
@@ -354,6 +438,9 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array(fitted.columns, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
+
+    def _for_last_class(self, scores: Array) -> Array:
+        return -scores if self._model().is_reversed else scores
 
     def _model(self) -> Fitted:
         try:

@@ -1,4 +1,4 @@
-"""Turns one column of NumPy, pandas or Polars into arrays that the library can borrow."""
+"""Hands one column to the library, which types it."""
 
 import sys
 from typing import Any, TypeAlias
@@ -6,9 +6,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._core import ArrowColumn, arrow_columns, texts_of
+
 Array: TypeAlias = NDArray[Any]
-#: Numbers or objects in one dimension, rows of numbers in two, or codes with their levels.
-Cells: TypeAlias = Array | tuple[Array, list[str]]
+#: A column of a frame; numbers or objects in one dimension, or rows of numbers in two; codes with
+#: their levels, and for a categorical whether it is ordered; or ticks with the name of their type.
+Cells: TypeAlias = (
+    ArrowColumn
+    | Array
+    | tuple[Array, list[str]]
+    | tuple[Array, list[str], bool]
+    | tuple[Array, str]
+)
 #: Some columns, with their names.
 Run: TypeAlias = tuple[list[str], Cells]
 
@@ -26,8 +35,16 @@ def cells_of(column: Any) -> Cells:
     if is_a(column, "pandas", "Series"):
         return _of_pandas(column)
     if is_a(column, "polars", "Series"):
-        return _of_polars(column)
-    return _of_numpy(np.asarray(column).ravel())
+        return arrow_columns(column.to_frame())[0]
+    return _of_numpy(unmasked(column).ravel())
+
+
+def unmasked(values: Any) -> Array:
+    """An array in which masked cells are blanks."""
+    if not np.ma.is_masked(values):
+        return np.asarray(values)
+    blank: Any = np.nan if values.dtype.kind in "biuf" else None
+    return np.where(np.ma.getmaskarray(values), blank, values.data)
 
 
 def as_floats(numbers: Array) -> Array:
@@ -37,13 +54,11 @@ def as_floats(numbers: Array) -> Array:
     return floats if floats.flags.aligned else floats.copy("K")
 
 
-def is_declared_nominal(column: Any, cells: Cells) -> bool:
-    """Whether a column's type says that it has levels, though they look like numbers."""
-    if not isinstance(cells, tuple):
-        return False
-    unordered = str(column.dtype).lower().startswith(("category", "categorical", "enum"))
-    unordered &= not getattr(column.dtype, "ordered", False)
-    return unordered and any(level.lstrip("-").replace(".", "", 1).isdigit() for level in cells[1])
+def fit_floats(values: Array) -> bool:
+    """Whether an array holds numbers, none of which a float would change."""
+    if values.dtype.kind in "iu" and values.size:
+        return max(int(values.max()), -int(values.min())) < _EXACT
+    return values.dtype.kind in "fiu"
 
 
 def _of_numpy(values: Array) -> Cells:
@@ -51,45 +66,23 @@ def _of_numpy(values: Array) -> Cells:
     if kind == "c":
         raise ValueError("Complex data not supported")
     if kind == "b":
+        # As pandas writes them, so that the command gives a CSV of the frame the same levels.
         return values.astype(np.int32), ["False", "True"]
-    if kind == "f" or (kind in "iu" and _fit_floats(values)):
-        return as_floats(values)
-    return np.require(values if kind in "Oiu" else values.astype(str), object, "C")
-
-
-def _fit_floats(integers: Array) -> bool:
-    return integers.size == 0 or max(int(integers.max()), -int(integers.min())) < _EXACT
+    if kind in "mM":
+        ticks = f"{kind}8[{'ns' if values.dtype.str.endswith('[ns]') else 'us'}]"
+        return values.astype(ticks, order="C").view(np.int64), ticks
+    return as_floats(values) if fit_floats(values) else np.require(values, object, "C")
 
 
 def _of_pandas(series: Any) -> Cells:
+    """pandas has no Arrow interface without pyarrow, and its NumPy columns need none."""
     dtype = series.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind not in "mM":
+    if isinstance(dtype, np.dtype):
         return _of_numpy(series.to_numpy())
-    if dtype.kind in "iuf":
-        values = series.to_numpy(np.float64, na_value=np.nan)
-        if dtype.kind == "f" or not (np.abs(values) >= _EXACT).any():
-            return as_floats(values)
-    array = series.array
-    codes, levels = (array.codes, array.categories) if dtype == "category" else array.factorize()
-    if levels.dtype.kind in "mM":
-        levels = levels.astype(str)
-    return codes.astype(np.int32), [str(level) for level in levels.tolist()]
-
-
-def _of_polars(series: Any) -> Cells:
-    import polars as pl
-
-    dtype = series.dtype
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-        raise TypeError(f"column {series.name!r} holds {dtype}; give numbers or text")
-    if dtype.is_numeric():
-        values = (series if dtype.is_float() else series.cast(pl.Float64)).to_numpy()
-        if dtype.is_float() or not (np.abs(values) >= _EXACT).any():
-            return as_floats(values)
-    if dtype == pl.Duration:
-        return _of_polars(series.dt.total_seconds())
-    if dtype != pl.Enum:
-        series = series.cast(pl.String)
-        series = series.cast(pl.Enum(series.drop_nulls().unique()))
-    codes = series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    return codes, series.dtype.categories.to_list()
+    if dtype == "category":
+        levels = texts_of(_of_pandas(dtype.categories.to_series()))
+        return series.array.codes.astype(np.int32), levels, bool(dtype.ordered)
+    is_pandas_own = dtype.name.startswith(("period", "interval", "Sparse"))
+    if is_pandas_own or sys.modules.get("pyarrow") is None:
+        return _of_numpy(series.astype(object).to_numpy(na_value=None))
+    return arrow_columns(series.to_frame(str(series.name)).reset_index(drop=True))[0]

@@ -1,13 +1,15 @@
 """Labels, between Python's values and the library's text."""
 
 from dataclasses import dataclass
+from inspect import currentframe
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._columns import Array, Cells, is_a
+from ._columns import Array, Cells, is_a, unmasked
 from ._core import fold_label
 
 _MOST_SHOWN = 12
@@ -26,7 +28,7 @@ class Labels:
 
     @classmethod
     def of(cls, y: Any) -> "Labels":
-        values = column_or_1d(np.asarray(y), warn=True)
+        values = column_or_1d(unmasked(y), warn=True)
         classes = _classes_in(values)
         texts: list[str] = classes.astype(str).tolist()
         if is_a(y, "polars", "Series") and classes.dtype == bool:
@@ -46,6 +48,11 @@ class Labels:
         """The `positive` option; `None` leaves the library to tell it, or else to ask for it."""
         classes = self.classes.tolist()
         if given is not None:
+            if classes == [0, 1] and _labels_may_be_recoded():
+                raise ValueError(
+                    "this scikit-learn tool recodes y as 0 and 1, so `positive` could name the "
+                    "wrong label; leave it out, and give y as 1 for the positive label and else 0"
+                )
             return self.texts[classes.index(given)] if given in classes else given
         # With costs a wrong guess would swap them. Without, the choice changes no decision.
         may_guess = classes == [-1, 1] or not has_costs
@@ -61,6 +68,17 @@ class Labels:
             labels = labels.astype(object)
             labels[int(last_is_positive)] = only
         return labels
+
+
+def _labels_may_be_recoded() -> bool:
+    """Whether the fit was started by a tool that encodes `y`. Nothing in the call shows that."""
+    for frame, _ in walk_stack(currentframe()):
+        module, function = frame.f_globals.get("__name__", ""), frame.f_code.co_name
+        if module.startswith(("sklearn.ensemble.", "sklearn.multiclass")):
+            return True
+        if function == "_fit_and_predict" and frame.f_locals.get("method") != "predict":
+            return True
+    return False
 
 
 def labels_named(actions: list[str]) -> Array:

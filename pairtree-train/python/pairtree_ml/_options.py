@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from inspect import currentframe
 from itertools import takewhile
 from numbers import Integral
@@ -45,6 +45,11 @@ def from_parameters(parameters: Options, columns: list[str]) -> Options:
     options = dict(parameters)
     for name in _COLUMN_LISTS:
         options[name] = [_column_name(name, item, columns) for item in _listed(options[name])]
+    if isinstance(options["missing"], Mapping):
+        by_column = options["missing"].items()
+        options["missing"] = [f"{name}={code}" for name, it in by_column for code in _codes(it)]
+    else:
+        options["missing"] = _codes(options["missing"])
     if isinstance(options["criterion"], str):
         options["criterion"] = [name.strip() for name in options["criterion"].split(",")]
     if isinstance(options["random_state"], np.random.RandomState):
@@ -56,6 +61,11 @@ def _listed(value: Any) -> list[Any]:
     if value is None:
         return []
     return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+
+
+def _codes(codes: Any) -> list[str]:
+    """Codes as they print, which keeps infinity, and a float32 short."""
+    return [str(code) for code in _listed(codes)]
 
 
 def _column_name(option: str, item: Any, columns: list[str]) -> str:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
+from ._columns import cells_of
 from ._labels import Labels
 from ._options import Options
 from ._table import Cost, Table
@@ -19,14 +18,13 @@ def cost_matrix(*costs: Cost) -> dict[str, Cost]:
     return dict(zip(MATRIX, costs, strict=True))
 
 
-def add_label(table: Table, X: Any, y: Any, labels: Labels) -> str:
+def add_label(table: Table, y: Any, labels: Labels) -> str:
     """Adds `y`, unless it is a column of the frame. Its name lets the command find it in a CSV."""
     name = getattr(y, "name", None)
     if not isinstance(name, str) or not name.strip():
         name = "y"
-    if table.is_named and table.names.count(name) == 1 and np.array_equal(X[name], y):
-        return name
-    return table.add(name, labels.cells())
+    table.check_order("y", y)
+    return name if table.has_copy(name, cells_of(y)) else table.add(name, labels.cells())
 
 
 def add_amounts(

@@ -11,6 +11,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from . import _core
 from ._classifier import PairTreeClassifier
+from ._columns import unmasked
 from ._labels import Labels
 from ._options import Options, to_json
 from ._outcomes import AMOUNTS, add_amounts, cost_matrix
@@ -33,7 +34,7 @@ def savings_score(
     The costs and `positive` mean what they do in `PairTreeClassifier`. The result is NaN if that
     constant action costs nothing.
     """
-    truth, predicted = column_or_1d(np.asarray(y_true)), column_or_1d(np.asarray(y_pred))
+    truth, predicted = column_or_1d(unmasked(y_true)), column_or_1d(unmasked(y_pred))
     rows = len(truth)
     if len(predicted) != rows:
         raise ValueError(f"y_true has {rows} values, but y_pred has {len(predicted)}")

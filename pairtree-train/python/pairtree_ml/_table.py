@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from ._columns import Array, Cells, Run, as_floats, cells_of, is_a, is_declared_nominal
+from ._columns import Array, Cells, Run, as_floats, cells_of, fit_floats, is_a, unmasked
+from ._core import ArrowColumn, arrow_columns, declared, is_copy
 
 #: One number, a number for each row, or a formula over the columns.
 Cost: TypeAlias = float | str | ArrayLike | None
@@ -26,8 +27,8 @@ class Table:
     #: Whether those names are the user's own.
     is_named: bool = False
     runs: list[Run] = field(default_factory=list)
-    #: The columns whose type makes them nominal.
-    nominal: list[str] = field(default_factory=list)
+    #: The index of a pandas frame.
+    index: Any = None
 
     @classmethod
     def of(
@@ -40,37 +41,63 @@ class Table:
         """Converts the `wanted` columns. Unless they bind by name, `positions` names them."""
         if is_a(X, "polars", "LazyFrame"):
             raise TypeError("X is a LazyFrame; call its collect() first")
-        if is_a(X, "pyarrow", "Table"):
-            X = X.to_pandas()
         is_pandas = is_a(X, "pandas", "DataFrame")
-        if not (is_pandas or is_a(X, "polars", "DataFrame")):
+        if is_pandas:
+            given, rows = list(X.columns), len(X)
+        elif hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:
+            columns = arrow_columns(X)
+            given, rows = [it.name for it in columns], max(map(len, columns), default=0)
+        else:
             return cls._of_array(X, positions)
-        given = list(X.columns)
         is_named = by_name and any(isinstance(name, str) for name in given)
         names = [str(name) for name in given] if is_named else _named(len(given), positions)
-        table = cls(len(X), names, is_named)
-        columns = (column for _, column in X.items()) if is_pandas else X.iter_columns()
-        chosen = wanted(names) if wanted else [True] * len(names)
-        for name, column in compress(zip(names, columns, strict=True), chosen):
-            cells = cells_of(column)
-            table.runs.append(([name], cells))
-            if is_declared_nominal(column, cells):
-                table.nominal.append(name)
-        return table
+        chosen = compress(enumerate(names), wanted(names) if wanted else [True] * len(names))
+        runs = [
+            ([name], cells_of(X.iloc[:, at]) if is_pandas else columns[at]) for at, name in chosen
+        ]
+        return cls(rows, names, is_named, runs, X.index if is_pandas else None)
 
     @classmethod
     def _of_array(cls, X: Any, positions: list[str] | None) -> "Table":
         if isinstance(X, np.ma.MaskedArray):
-            X = np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "biuf" else None, X.data)  # type: ignore[arg-type]
+            X = unmasked(X)
         if type(X) is not np.ndarray or X.ndim != 2 or not X.size:
             X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0)
         names = _named(X.shape[1], positions)
-        if X.dtype.kind in "biuf":
+        if X.dtype == bool or fit_floats(X):
             X = as_floats(X)
             if X.flags.c_contiguous:
                 return cls(len(X), names, runs=[(names, X)])
         runs = [([name], cells_of(column)) for name, column in zip(names, X.T, strict=True)]
         return cls(len(X), names, runs=runs)
+
+    @property
+    def nominal(self) -> list[str]:
+        """The columns whose type makes them nominal."""
+        return [names[0] for names, cells in self.runs if declared(cells)[0]]
+
+    def check_order(self, name: str, values: Any) -> None:
+        """Refuses a series that has the frame's rows in another order."""
+        if self.index is None or not is_a(values, "pandas", "Series"):
+            return
+        ours, theirs = self.index, values.index
+        if len(ours) == len(theirs) and not ours.equals(theirs) and theirs.isin(ours).all():
+            raise ValueError(
+                f"{name} has the index of X in another order, and rows are matched by position; "
+                f"pass {name}.loc[X.index], or {name}.to_numpy() if the positions are right"
+            )
+
+    def column(self, name: str, values: Any) -> str | None:
+        """The name of a column, for which an array is added as one."""
+        if values is None or isinstance(values, str):
+            return values
+        self.check_order(name, values)
+        return self.add(name, cells_of(values))
+
+    def has_copy(self, name: str, cells: Cells) -> bool:
+        """Whether the user's one column of this name holds these cells."""
+        is_one = self.is_named and self.names.count(name) == 1
+        return is_one and any(it == [name] and is_copy(own, cells) for it, own in self.runs)
 
     def add(self, name: str, cells: Cells) -> str:
         """Adds a column, and returns the name that it got."""
@@ -90,8 +117,9 @@ class Table:
         """
         if value is None or isinstance(value, str):
             return value
+        self.check_order(name, value)
         try:
-            numbers = np.asarray(value).astype(np.float64, order="C", copy=False)
+            numbers = unmasked(value).astype(np.float64, order="C", copy=False)
         except (TypeError, ValueError) as error:
             raise TypeError(f"{name} must be a number, an array or a formula: {error}") from None
         if numbers.ndim == 0:
@@ -107,9 +135,9 @@ class Table:
         if not self.is_named or len(numbers) != self.rows:
             return None
         for (name,), cells in self.runs[: len(self.names)]:
-            if isinstance(cells, tuple) or cells.dtype == object:
-                continue
-            if cells[-1] == numbers[-1] and np.array_equal(cells, numbers):
+            is_floats = isinstance(cells, np.ndarray) and cells.dtype != object
+            is_numeric = is_floats or (isinstance(cells, ArrowColumn) and cells.is_numeric)
+            if is_numeric and is_copy(cells, numbers):
                 return name if numbers.min() < numbers.max() else None
         return None
 

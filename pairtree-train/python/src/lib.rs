@@ -2,6 +2,7 @@
 //! logic of its own. `pairtree_ml/_core.pyi` gives the Python types.
 #![cfg(feature = "extension")]
 
+mod arrow;
 mod columns;
 mod errors;
 mod matrix;
@@ -18,8 +19,15 @@ use pyo3::prelude::*;
 use columns::Columns;
 use model::Model;
 
-#[pymodule(name = "_core")]
+// Arrays are read where they lie, and pools are kept safe across a fork, under the GIL.
+#[pymodule(name = "_core", gil_used = true)]
 mod core {
+    #[pymodule_export]
+    use super::arrow::{ArrowColumn, arrow_columns};
+    #[pymodule_export]
+    use super::columns::{declared, is_copy, texts_of};
+    #[pymodule_export]
+    use super::errors::PairTreeError;
     #[pymodule_export]
     use super::options::{in_python_terms, python_name, renamed};
     #[pymodule_export]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use numpy::{IntoPyArray, PyArray1};
 use pairtree_train::export::Detail;
 use pairtree_train::export::device::{self, DeviceOptions};
-use pairtree_train::export::sql::{self, Dialect};
+use pairtree_train::export::sql;
 use pairtree_train::model::Scale;
 use pairtree_train::schema::Decide;
 use pairtree_train::score::{self, MeasureOptions, PredictOptions};
@@ -29,6 +29,7 @@ pub struct Model(pub pairtree_train::Model);
 #[derive(IntoPyObject)]
 struct Predictions<'py> {
     actions: Bound<'py, PyArray1<u16>>,
+    leaves: Bound<'py, PyArray1<u32>>,
     scores: Bound<'py, PyArray1<f64>>,
     reasons: Vec<Bound<'py, PyList>>,
     notices: Vec<String>,
@@ -54,6 +55,10 @@ impl Model {
         py.detach(|| self.0.save(path)).map_err(to_python)
     }
 
+    fn with_columns(&self, names: Vec<String>) -> Self {
+        Self(self.0.clone().with_columns(names))
+    }
+
     /// What Python needs to know of the model, as JSON.
     fn facts(&self) -> String {
         let (schema, recipe, training) = (self.0.schema(), self.0.recipe(), self.0.training());
@@ -61,6 +66,9 @@ impl Model {
         json!({
             "importance": training.importance,
             "actions": schema.actions,
+            "classes": recipe.classes(),
+            "columns": recipe.columns,
+            "trees": self.0.ensemble().trees.len(),
             "per_row": schema.decide == Decide::PerRow,
             "costs": serde_json::Map::from_iter(costs),
             "options": json!(self.0.options().flags().unwrap_or_default()).to_string(),
@@ -102,6 +110,7 @@ impl Model {
         let of_row = |codes: &[u32]| PyList::new(py, codes.iter().map(|&it| &texts[it as usize]));
         Ok(Predictions {
             actions: found.actions.into_pyarray(py),
+            leaves: found.leaves.into_pyarray(py),
             scores: found.scores.into_pyarray(py),
             reasons: found.reasons.codes().map(of_row).collect::<PyResult<_>>()?,
             notices: found.notices,
@@ -121,6 +130,19 @@ impl Model {
         Ok(estimates.into_pyarray(py))
     }
 
+    fn contributions<'py>(
+        &self,
+        py: Python<'py>,
+        columns: Columns<'py>,
+        jobs: Option<isize>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let table = columns.table()?;
+        let found = work::run(py, jobs, |progress| {
+            score::contributions(&self.0, Source::Memory(&table), &ReadOptions::default(), progress)
+        })?;
+        Ok(found.into_pyarray(py))
+    }
+
     /// Gives the figures as JSON, and the notices.
     fn evaluate(
         &self,
@@ -134,6 +156,39 @@ impl Model {
             score::evaluate(&self.0, Source::Memory(&table), &options, progress)
         })?;
         Ok((json!(found).to_string(), found.notices))
+    }
+
+    /// Gives the swap set from an old model to this one as JSON, and the notices.
+    fn compare(
+        &self,
+        old: &Bound<'_, Self>,
+        columns: Columns<'_>,
+        options: &str,
+        jobs: Option<isize>,
+    ) -> PyResult<(String, Vec<String>)> {
+        let (table, options) = (columns.table()?, options::parse::<MeasureOptions>(options)?);
+        let models = [&old.get().0, &self.0];
+        let found = work::run(old.py(), jobs, |progress| {
+            score::compare(models, Source::Memory(&table), &options, progress)
+        })?;
+        Ok((json!(found).to_string(), found.notices))
+    }
+
+    /// Gives the model card, and the notices.
+    fn report(
+        &self,
+        py: Python<'_>,
+        columns: Columns<'_>,
+        options: &str,
+        jobs: Option<isize>,
+        title: &str,
+    ) -> PyResult<(String, Vec<String>)> {
+        let (table, options) = (columns.table()?, options::parse::<MeasureOptions>(options)?);
+        work::run(py, jobs, |progress| {
+            let found = score::evaluate(&self.0, Source::Memory(&table), &options, progress)?;
+            let names = report::Names { title, data: "a table in Python" };
+            Ok((report::html(&self.0, &found, names), found.notices))
+        })
     }
 
     fn matrix_actions<'py>(
@@ -175,7 +230,7 @@ impl Model {
         device::blob(&self.0, &options).map_err(to_python)
     }
 
-    fn export(&self, format: &str) -> PyResult<String> {
+    fn export(&self, format: &str, sql_options: &str) -> PyResult<String> {
         let model = &self.0;
         match format {
             "rules" => Ok(export::text(model, Detail::Full)),
@@ -183,7 +238,7 @@ impl Model {
             "html" => Ok(report::drawing(model)),
             "json" => Ok(format!("{:#}\n", export::json(model))),
             "dot" => Ok(export::dot(model)),
-            "sql" => sql::action(model, Dialect::default()).map_err(to_python),
+            "sql" => sql::write(model, &options::parse(sql_options)?).map_err(to_python),
             "c" => device::c(model, &DeviceOptions::default()).map_err(to_python),
             "rust" => device::rust(model, &DeviceOptions::default()).map_err(to_python),
             _ => Err(PyValueError::new_err(format!(

@@ -36,7 +36,11 @@ pub fn python_name(flag: &str) -> String {
 #[pyfunction]
 pub fn in_python_terms(message: &str) -> String {
     static OPTIONS: LazyLock<[Value; 3]> = LazyLock::new(|| {
-        [json!(TrainOptions::default()), json!(CapOptions::default()), json!({"strict": false})]
+        [
+            json!(TrainOptions::default()),
+            json!(CapOptions::default()),
+            json!({"strict": false, "by": null, "current": null}),
+        ]
     });
     spell_settings(message, |flag| {
         let is_known = OPTIONS.iter().any(|options| options.get(flag).is_some());

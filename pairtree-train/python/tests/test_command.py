@@ -53,7 +53,11 @@ def test_every_option_of_train_is_in_python():
 @pytest.mark.filterwarnings("ignore:left out")
 def test_the_same_blob(pairtree, X, y, costs, parameters, flags):
     pairtree(*TRAIN, *FORMULAS, *flags.split())
-    ours = PairTreeClassifier(**parameters).fit(X, y, **costs)
+    # A per-row blob holds the formulas.
+    formulas = {"fp_cost": FORMULAS[1], "fn_cost": FORMULAS[3]}
+    ours = PairTreeClassifier(**parameters).fit(
+        X, y, **formulas if "decide" in parameters else costs
+    )
     assert ours.training_["splits"] > 1
     assert ours.to_blob() == their_blob(pairtree)
 
@@ -104,7 +108,7 @@ def test_python_opens_the_commands_model(pairtree, loans, X, y, decide):
     assert model.classes_.tolist() == [0, 1]
     assert model.feature_names_in_.tolist() == X.columns.tolist()
     assert model.predict(shuffled).tolist() == theirs.action.tolist()
-    np.testing.assert_allclose(model.decision_function(shuffled), theirs.score, 1e-4, 1e-3)
+    np.testing.assert_allclose(model.expected_savings(shuffled), theirs.score, 1e-4, 1e-3)
     reasons = theirs.filter(like="reason_").to_numpy(object)
     assert model.reasons(shuffled) == [[it for it in row if pd.notna(it)] for row in reasons]
     figures = json.loads(pairtree("evaluate", "theirs", "loans.csv", "--json"))
@@ -139,3 +143,39 @@ def test_the_same_cap(pairtree, X, y, costs):
     with pytest.warns(PairTreeWarning):
         assert model.predict(X, budget=50000, spend=X.amount).tolist() == theirs.tolist()
         assert model.predict(X, top=25).sum() == 25
+
+
+def test_the_same_sql_for_another_engine(pairtree, X, y):
+    model = PairTreeClassifier().fit(X, y)
+    model.save("ours")
+    flags = ["--dialect", "spark", "--table", "loans", "--keep", "age", "--leaf"]
+    theirs = pairtree("export", "ours", "--format", "sql", *flags).decode().strip()
+    assert model.export("sql", dialect="spark", table="loans", keep=["age"], leaf=True) == theirs
+
+
+@pytest.mark.parametrize("parameters", [{}, {"learner": "boost", "trees": 9, "decide": "per-row"}])
+def test_leaves_and_contributions(pairtree, X, y, parameters):
+    model = PairTreeClassifier(fp_cost=1, fn_cost=4, ignore="income", **parameters).fit(X, y)
+    model.save("ours")
+    theirs = [str(it).split() for it in predictions(pairtree, "ours", "--leaf").leaf]
+    assert model.apply(X).reshape(len(X), -1).astype(str).tolist() == theirs
+    parts = model.contributions(X)
+    np.testing.assert_allclose(parts.sum(axis=1), model.decision_function(X), atol=1e-4)
+    assert parts[:, 0].any() and not parts[:, 1].any() and len(set(parts[:, -1])) == 1
+
+
+def test_the_same_groups_comparison_and_report(pairtree, X, y):
+    old, new = (PairTreeClassifier(max_depth=it, fp_cost=1, fn_cost=4).fit(X, y) for it in (1, 4))
+    old.save("old")
+    new.save("new")
+    theirs = json.loads(pairtree("evaluate", "new", "loans.csv", "--by", "region", "--json"))
+    assert new.evaluate(X, y, by="region")["groups"] == theirs["groups"]
+    assert new.evaluate(X, y, by=X.region.to_numpy())["groups"] == theirs["groups"]
+    theirs, ours = (
+        json.loads(pairtree("compare", "old", "new", "loans.csv", "--json")),
+        new.compare(old, X, y),
+    )
+    assert ours["changed"] == theirs["changed"] > 0
+    report = new.report(X, y, title="<Loans>")
+    assert "Profit against" in report.html
+    assert report._repr_html_().count("<") == 2

@@ -1,6 +1,7 @@
 """However the same cells are held, they give the same model and the same decisions."""
 
 import datetime
+import sys
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,9 @@ FRAMES = {
     "arrow-backed": lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
     "categories": lambda X: X.astype({"region": "category", "owner": "category"}),
     "narrow": lambda X: X.astype({"age": "uint8", "income": "float32", "amount": ">i4"}),
-    "reindexed": lambda X: X.iloc[::-1].copy().iloc[::-1].set_axis(X.index[::-1]),
+    "reindexed": lambda X: X.iloc[::-1].copy().iloc[::-1].set_axis(X.index[::-1] + len(X)),
     "arrow": pa.Table.from_pandas,
+    "arrow in pieces": lambda X: pa.concat_tables(map(pa.Table.from_pandas, [X[:99], X[99:]])),
     "polars": pl.from_pandas,
     "polars categorical": lambda X: pl.from_pandas(X).cast({"region": pl.Categorical}),
     "polars enum": lambda X: pl.from_pandas(X).cast(
@@ -38,6 +40,7 @@ ARRAYS = {
     "unaligned": lambda X: np.frombuffer(b"\0" + X.tobytes(), offset=1).reshape(X.shape),
     "masked": lambda X: np.ma.array(np.nan_to_num(X), mask=np.isnan(X)),
     "text": lambda X: X.astype(str),
+    "strings": lambda X: X.astype(np.dtypes.StringDType()),
 }
 
 
@@ -131,3 +134,55 @@ def test_rows_unlike_the_training_rows_are_pointed_out(X, y, costs, numbers):
     numbers[0][2500, 0] = np.nan
     with pytest.warns(PairTreeWarning, match=r"never blank in training.*row 2,?501"):
         model.predict(numbers[0])
+
+
+DURATIONS = {
+    "pandas": lambda it: pd.DataFrame({"wait": it}),
+    "polars": lambda it: pl.DataFrame({"wait": it}),
+    "numpy": lambda it: it.reshape(-1, 1),
+}
+
+
+@pytest.mark.parametrize("make", DURATIONS.values(), ids=DURATIONS)
+@pytest.mark.filterwarnings("ignore:.*almost perfectly")
+def test_a_duration_is_its_seconds(make):
+    waits = np.random.default_rng(0).integers(0, 900, 500).astype("m8[ms]")
+    model = PairTreeClassifier().fit(make(waits), waits > np.timedelta64(400, "ms"))
+    assert model.predict(np.array([[0.3], [0.5]])).tolist() == [False, True]
+
+
+def test_a_record_batch_binds_by_name(X, y):
+    model = PairTreeClassifier().fit(X, y)
+    batch = pa.RecordBatch.from_pandas(X[X.columns[::-1]])
+    assert (model.predict(batch) == model.predict(X)).all()
+
+
+def test_pandas_needs_no_pyarrow(X, y, monkeypatch):
+    frame = X.convert_dtypes()
+    expected = PairTreeClassifier().fit(frame, y).decision_function(frame)
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert (PairTreeClassifier().fit(frame, y).decision_function(frame) == expected).all()
+
+
+def test_truths_can_be_scored_as_numbers(X, y):
+    model = PairTreeClassifier().fit(X, y, fp_cost=1, fn_cost=4)
+    assert (model.decision_function(X.astype({"owner": int})) == model.decision_function(X)).all()
+
+
+@pytest.mark.parametrize("code", [np.float32(-999.9), np.inf])
+@pytest.mark.parametrize("by_column", [False, True])
+def test_missing_codes_of_any_type(numbers, code, by_column):
+    X, y = numbers[0].astype(np.float32), numbers[1]
+    blanked, coded = (np.where(X > 1, it, X) for it in (np.nan, code))
+    missing = {f"x{at}": code for at in range(5)} if by_column else code
+    model = PairTreeClassifier(missing=missing).fit(coded, y)
+    assert (model.predict(coded) == PairTreeClassifier().fit(blanked, y).predict(blanked)).all()
+
+
+@pytest.mark.parametrize("parameters", [{"features": [3, 4, 2, 1, 0]}, {"ignore": [1]}])
+@pytest.mark.parametrize("make", [np.asarray, lambda X: pd.DataFrame(X, columns=list("abcde"))])
+def test_a_loaded_model_keeps_the_order_of_its_columns(numbers, parameters, make, tmp_path):
+    X, y = numbers
+    model = PairTreeClassifier(**parameters).fit(make(X), y)
+    model.save(tmp_path / "model")
+    assert (PairTreeClassifier.load(tmp_path / "model").predict(X) == model.predict(X)).all()

@@ -1,11 +1,13 @@
 """Bad input raises an ordinary error that names the parameter."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-from pairtree_ml import PairTreeClassifier, savings_score
+from pairtree_ml import PairTreeClassifier, PairTreeError, savings_score
 
 
 @pytest.mark.parametrize(
@@ -110,3 +112,26 @@ def test_bad_files(X, y, tmp_path):
 def test_predictions_must_be_labels():
     with pytest.raises(ValueError, match="Only binary"):
         savings_score([0, 1, 1], [0, 1, 2])
+
+
+def test_an_error_says_where_it_lies(X, y):
+    with pytest.raises(PairTreeError) as caught:
+        PairTreeClassifier().fit(X, y).predict(X.assign(age=[30] * 6 + ["old"] * 2994))
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.file, error.row, error.column) == (None, 7, "age")
+
+
+def test_masked_costs_and_labels_are_blanks(X, y, costs):
+    mask = np.arange(len(y)) == 4
+    with pytest.raises(ValueError, match=r"row 5.*fn_cost.*blank"):
+        PairTreeClassifier().fit(X, y, fn_cost=np.ma.array(costs["fn_cost"], mask=mask))
+    with pytest.raises(ValueError, match="NaN"):
+        PairTreeClassifier().fit(X, np.ma.array(y, mask=mask))
+
+
+@pytest.mark.parametrize("name", ["y", "fn_cost", "sample_weight", "groups"])
+def test_a_series_in_another_order_is_refused(X, y, name):
+    ordered = X.sort_values("age")
+    given = {"y": y.loc[ordered.index], name: y if name == "y" else X.amount}
+    with pytest.raises(ValueError, match=f"{name} has the index of X in another order"):
+        PairTreeClassifier().fit(ordered, **given)

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use super::terminal::Terminal;
 use crate::core::output::Output;
 use crate::export::device::{self, DeviceOptions};
-use crate::export::sql::{self, Dialect};
+use crate::export::sql::{self, SqlOptions};
 use crate::{Error, Model, Result, export};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Example:
   pairtree export loans.pairtree --format sql -o decision.sql
+  pairtree export loans.pairtree --format sql --dialect postgres --table loans --keep id
   pairtree export loans.pairtree --format blob -o loans.bin")]
 pub(super) struct Args {
     /// The model file
@@ -23,12 +24,8 @@ pub(super) struct Args {
     /// The file to write (default: standard output)
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// The engine that will run the SQL (default: portable)
-    #[arg(long, help_heading = "SQL")]
-    dialect: Option<Dialect>,
-    /// Give the model's score in place of its action
-    #[arg(long, help_heading = "SQL")]
-    score: bool,
+    #[command(flatten)]
+    sql: SqlOptions,
     #[command(flatten)]
     device: DeviceOptions,
 }
@@ -53,14 +50,19 @@ enum Format {
     Json,
     /// A drawing for Graphviz
     Dot,
-    /// One expression that gives each row's action
+    /// An expression, a SELECT or a view that gives each row's action
     Sql,
 }
 
-pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
+pub(super) fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
+    args.sql.reasons = args.format == Format::Sql && std::mem::take(&mut args.device.reasons);
     args.check()?;
-    let inputs: Vec<&Path> =
-        args.device.data.as_deref().into_iter().chain([&*args.model]).collect();
+    let inputs: Vec<&Path> = [&args.device.data, &args.sql.wording]
+        .into_iter()
+        .flatten()
+        .chain([&args.model])
+        .map(|it| &**it)
+        .collect();
     let output = Output::create(args.output.as_deref(), &inputs)?;
     let model = Model::load(&args.model)?;
     output.finish_with(&match args.format {
@@ -73,7 +75,7 @@ pub(super) fn run(args: Args, terminal: &Terminal) -> Result<()> {
         Format::Vectors => device::vectors(&model, &args.device)?.into(),
         Format::Json => super::json(&export::json(&model)).into(),
         Format::Dot => export::dot(&model).into(),
-        Format::Sql => args.sql(&model, terminal)?.into(),
+        Format::Sql => (sql::write(&model, &args.sql)? + "\n").into(),
     })?;
     if matches!(args.format, Format::Blob | Format::Hex | Format::Rust | Format::C) {
         terminal.say("note", &[device::needs(&model).to_string()]);
@@ -87,23 +89,12 @@ impl Args {
         let to_stdout = self.output.as_deref().is_none_or(Output::names_stdout);
         Err(Error::usage(if for_host && self.device != DeviceOptions::default() {
             "options for a device, such as --actions-only, need --format blob, hex, rust, c or vectors"
-        } else if self.format != Format::Sql && (self.dialect.is_some() || self.score) {
-            "--dialect and --score need --format sql"
+        } else if self.format != Format::Sql && self.sql != SqlOptions::default() {
+            "options for SQL, such as --dialect and --score, need --format sql"
         } else if self.format == Format::Blob && to_stdout && io::stdout().is_terminal() {
             "a blob is not text; name a file for it with -o"
         } else {
             return Ok(());
         }))
-    }
-
-    fn sql(&self, model: &Model, terminal: &Terminal) -> Result<String> {
-        let write = if self.score { sql::score } else { sql::action };
-        let expression = write(model, self.dialect.unwrap_or_default())?;
-        if self.dialect.is_none() && expression != write(model, Dialect::Spark)? {
-            let notice = "this SQL quotes a name or a level as SQLite and DuckDB do; \
-                          for Spark, export it with --dialect spark";
-            terminal.say("note", &[notice]);
-        }
-        Ok(expression + "\n")
     }
 }

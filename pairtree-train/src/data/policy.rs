@@ -111,6 +111,15 @@ pub(super) fn stakes(
 }
 
 impl Recipe {
+    /// A schema whose policy works out the costs, even if its blob leaves them to the firmware.
+    pub(crate) fn with_own_costs(&self, schema: &Schema) -> Result<Schema> {
+        let mut schema = schema.clone();
+        if leaves_costs_to_firmware(&schema) {
+            schema.policy = settle(&schema, self, &Header::of_features(&schema.features), None)?;
+        }
+        Ok(schema)
+    }
+
     /// Each place in a device's row with a value that a `--missing` code makes blank.
     pub(crate) fn blank_codes(&self, schema: &Schema) -> Vec<(u16, f32)> {
         let mut codes = Vec::new();

@@ -30,6 +30,8 @@ pub struct Recipe {
     pub group: Option<String>,
     /// Each priced feature with the formula of its price; `None` if tests are not priced.
     pub prices: Option<Vec<(String, String)>>,
+    /// The columns in the order in which an array without names has them; empty if it was not said.
+    pub columns: Vec<String>,
     pub(crate) read: ReadRules,
     pub(crate) missing: Vec<Missing>,
     pub(crate) label: Option<Label>,
@@ -75,6 +77,11 @@ impl Recipe {
 
     pub(crate) fn campaign(&self) -> Option<&Campaign> {
         self.costs.as_ref()?.campaign()
+    }
+
+    /// The label's values, in the order of the actions that they call for.
+    pub fn classes(&self) -> &[String] {
+        self.label.as_ref().map_or(&[], |label| &label.classes)
     }
 
     /// How rows were held out, in words, if any were.

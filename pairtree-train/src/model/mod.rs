@@ -107,6 +107,13 @@ impl Model {
         self.host.rates = rates;
     }
 
+    /// The same model, with [`Recipe::columns`] set.
+    #[must_use]
+    pub fn with_columns(mut self, names: Vec<String>) -> Self {
+        self.host.recipe.columns = names;
+        self
+    }
+
     pub(crate) fn record_earnings(&mut self, importance: Vec<f64>, holdout: Option<Money>) {
         (self.host.training.importance, self.host.training.holdout) = (importance, holdout);
     }

@@ -6,6 +6,7 @@
 mod bands;
 mod cap;
 mod compare;
+mod contributions;
 mod current;
 mod curve;
 mod decide;
@@ -33,6 +34,7 @@ mod wording;
 
 pub use cap::{CapEarnings, Capped};
 pub use compare::{Compared, Comparison, compare, compare_listing};
+pub use contributions::contributions;
 pub use current::Current;
 pub use curve::{CurvePoint, Cutoff};
 pub use drift::{Drift, FeatureDrift, Shift, Verdict};

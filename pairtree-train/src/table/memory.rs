@@ -99,6 +99,20 @@ impl<'a> Column<'a> {
         Self(Cells::Coded { codes: codes.into(), levels })
     }
 
+    /// Each cell as a level's name.
+    pub fn texts(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        (0..self.len()).map(|row| self.cell(row).text())
+    }
+
+    /// Whether two columns hold the same numbers, or the same words.
+    pub fn is_copy_of(&self, other: &Column<'_>) -> bool {
+        let is_same = |row| match [self.cell(row), other.cell(row)] {
+            [a, b] if a.number().is_some() => a.number() == b.number() || a.text() == b.text(),
+            [a, b] => a.text().eq_ignore_ascii_case(&b.text()),
+        };
+        self.len() == other.len() && (0..self.len()).all(is_same)
+    }
+
     fn len(&self) -> usize {
         match &self.0 {
             Cells::F32(values) => values.len(),

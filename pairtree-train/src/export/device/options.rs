@@ -14,7 +14,7 @@ pub struct DeviceOptions {
     /// Drop a tree's scores, and merge the leaves that then agree
     #[cfg_attr(feature = "cli", arg(long))]
     pub actions_only: bool,
-    /// Add what a device needs to give reasons: 2 bytes a split
+    /// Add what a device needs to give reasons: 2 bytes a split. In SQL, give the reasons
     #[cfg_attr(feature = "cli", arg(long))]
     pub reasons: bool,
     /// Add the table by which a device turns a level's text into its value

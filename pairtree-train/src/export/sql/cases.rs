@@ -1,37 +1,41 @@
 //! Trees as `CASE` expressions that stay within engines' limits on nesting.
 
-use super::cells::Cells;
-use crate::core::{Ensemble, Tree};
+use super::Row;
+use crate::core::Tree;
 
 /// The most terms between one pair of brackets. Engines parse a long sum as a deep tree.
 const TERMS: usize = 32;
 
-/// The sum of the trees' scores.
-pub(super) fn score(cells: &Cells, ensemble: &Ensemble) -> String {
-    let points = |tree| choice(cells, tree, |score| score.to_string());
-    let bias = (ensemble.bias != 0).then(|| ensemble.bias.to_string());
-    let mut terms: Vec<String> =
-        bias.into_iter().chain(ensemble.trees.iter().map(points)).collect();
+/// The sum of a bias and some trees' scores.
+pub(super) fn sum(row: &Row, bias: i32, trees: &[&Tree]) -> String {
+    let points = |tree: &&Tree| choice(row, tree, |at| tree.nodes[at].score.to_string());
+    let bias = (bias != 0 || trees.is_empty()).then(|| bias.to_string());
+    let terms = bias.into_iter().chain(trees.iter().map(points)).collect();
+    grouped(terms, |terms| format!("({})", terms.join("\n+ ")))
+}
+
+/// Joins terms a few at a time.
+pub(super) fn grouped(mut terms: Vec<String>, join: impl Fn(&[String]) -> String) -> String {
     while terms.len() > 1 {
-        terms = terms.chunks(TERMS).map(|terms| format!("({})", terms.join("\n+ "))).collect();
+        terms = terms.chunks(TERMS).map(&join).collect();
     }
     terms.concat()
 }
 
-/// The `value` of the score at a row's leaf. A split that cannot change it is left out.
+/// The `value` of the index of a row's leaf. A split that cannot change it is left out.
 ///
 /// Each split puts its shallower side in a `WHEN` and lets the other go on in the same list, so
 /// that the nesting, and the recursion here, is at most the logarithm of the number of leaves.
-pub(super) fn choice(cells: &Cells, tree: &Tree, value: impl Fn(i32) -> String) -> String {
+pub(super) fn choice(row: &Row, tree: &Tree, value: impl Fn(usize) -> String) -> String {
     let mut shapes = vec![Shape::Nested(0); tree.nodes.len()];
     for (at, node) in tree.nodes.iter().enumerate().rev() {
         shapes[at] = match &node.split {
-            None => Shape::Constant(value(node.score)),
+            None => Shape::Constant(value(at)),
             Some(split) => shapes[split.left as usize].beside(&shapes[split.right as usize]),
         };
     }
     let mut text = String::new();
-    Writer { cells, tree, shapes }.write(0, 0, &mut text);
+    Writer { row, tree, shapes }.write(0, 0, &mut text);
     text
 }
 
@@ -58,7 +62,7 @@ impl Shape {
 }
 
 struct Writer<'a> {
-    cells: &'a Cells<'a>,
+    row: &'a Row<'a>,
     tree: &'a Tree,
     shapes: Vec<Shape>,
 }
@@ -75,8 +79,7 @@ impl Writer<'_> {
             // Of two equal sides, the one without the blanks has the plainer condition.
             let left_first = (self.shapes[left].nesting(), split.test.blank_left)
                 < (self.shapes[right].nesting(), !split.test.blank_left);
-            *text +=
-                &format!("\n{margin}  WHEN {} THEN ", self.cells.side(&split.test, left_first));
+            *text += &format!("\n{margin}  WHEN {} THEN ", self.row.side(&split.test, left_first));
             self.write(if left_first { left } else { right }, indent + 1, text);
             at = if left_first { right } else { left };
         }
@@ -93,7 +96,9 @@ mod tests {
 
     fn written(tree: &Tree) -> String {
         let (schema, recipe) = (&schema([""]), &Default::default());
-        choice(&Cells { schema, recipe, dialect: Default::default() }, tree, |n| n.to_string())
+        let mut row = Row::new(schema, recipe, Default::default(), false);
+        row.value(0).unwrap();
+        choice(&row, tree, |at| tree.nodes[at].score.to_string())
     }
 
     #[test]

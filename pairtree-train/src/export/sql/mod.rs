@@ -1,69 +1,78 @@
-//! A model as one SQL expression over the columns of its table.
+//! A model in SQL that decides as `predict` does, or else fails and names the column.
 
 mod cases;
-mod cells;
+mod cut;
 mod dialect;
-mod formula;
+mod levels;
+mod machine;
+mod numbers;
+mod options;
+mod query;
+mod results;
+mod row;
 
 pub use dialect::Dialect;
+pub use options::SqlOptions;
 
-use crate::core::Scale;
+use crate::core::Decide;
 use crate::{Error, Model, Result};
-use cells::Cells;
+use query::Query;
+use results::Results;
+use row::Row;
 
 /// An expression for the name of the action that `predict` gives.
 pub fn action(model: &Model, dialect: Dialect) -> Result<String> {
-    let (cells, ensemble) = (cells(model, dialect), model.ensemble());
-    let name = |action: usize| dialect.text(&model.schema().actions[action]);
-    let score = || cases::score(&cells, ensemble);
-    Ok(match (ensemble.scale, &ensemble.trees[..]) {
-        (Scale::Probability { unit }, _) => {
-            let odds = format!("EXP({} * {})", dialect.number(unit.into()), score());
-            let [false_positive, false_negative] = stakes(&cells)?;
-            let (no, yes) = (name(0), name(1));
-            format!(
-                "CASE SIGN({odds}\n* {false_negative}\n- {false_positive})\n  \
-                 WHEN 1 THEN {yes} WHEN 0 THEN {no} WHEN -1 THEN {no}\nEND"
-            )
-        }
-        (Scale::Votes { .. }, _) => {
-            return Err(Error::model("SQL cannot hold a sum for each action"));
-        }
-        (Scale::Action, [tree]) => cases::choice(&cells, tree, |score| name(score as usize)),
-        (_, [tree]) => cases::choice(&cells, tree, |score| name(usize::from(score > 0))),
-        _ => format!("CASE WHEN {} > 0 THEN {} ELSE {} END", score(), name(1), name(0)),
-    })
+    write(model, &SqlOptions { dialect: Some(dialect), ..SqlOptions::default() })
 }
 
-/// An expression for the number that `predict --score` gives.
+/// An expression for the money that action 1 is expected to save, or a per-row model's probability.
 pub fn score(model: &Model, dialect: Dialect) -> Result<String> {
-    let score = cases::score(&cells(model, dialect), model.ensemble());
-    let times = |factor: f64| format!("({} * {score})", dialect.number(factor));
-    match model.ensemble().scale {
-        Scale::Gain { unit } => Ok(times(unit)),
-        Scale::Odds { unit, mean_gaps: [gap0, gap1] } => {
-            // The formula of `predict`, arranged so that the long sum appears once.
-            let [gain, span, ratio] = [gap1, gap0 + gap1, gap0 / gap1].map(|x| dialect.number(x));
-            Ok(format!("({gain} - {span} / (1 + {ratio} * EXP({})))", times(unit)))
-        }
-        Scale::Probability { unit } => Ok(format!("(1 / (1 + EXP({})))", times(-f64::from(unit)))),
-        Scale::Action | Scale::Votes { .. } => {
-            Err(Error::model("this model gives classes and no score; drop --score"))
-        }
-    }
+    write(model, &SqlOptions { dialect: Some(dialect), score: true, ..SqlOptions::default() })
 }
 
-fn cells(model: &Model, dialect: Dialect) -> Cells<'_> {
-    Cells { schema: model.schema(), recipe: model.recipe(), dialect }
-}
-
-/// What a false positive and a false negative cost over the right decision.
-fn stakes(cells: &Cells) -> Result<[String; 2]> {
-    let [fp, fn_, tp, tn] = cells.recipe.cost_matrix()?.ok_or_else(|| {
-        Error::model("this model holds no cost formulas; export its probability with --score")
-    })?;
-    let over = |wrong, right| -> Result<_> {
-        Ok(format!("({} - {})", cells.value(wrong)?, cells.value(right)?))
+/// An expression or, if the options name a table, a statement.
+pub fn write(model: &Model, options: &SqlOptions) -> Result<String> {
+    options.check()?;
+    let (dialect, schema) =
+        (options.dialect.unwrap_or_default(), model.recipe().with_own_costs(model.schema())?);
+    let mut results =
+        Results::new(model, Row::new(&schema, model.recipe(), dialect, options.unquoted))?;
+    let is_per_row = schema.decide == Decide::PerRow;
+    let Some(table) = &options.table else {
+        let result = match options {
+            SqlOptions { probability: true, .. } => results.probability()?,
+            SqlOptions { score: true, .. } if is_per_row => results.probability()?,
+            SqlOptions { score: true, .. } => results.gain()?,
+            SqlOptions { leaf: true, .. } => results.leaf(),
+            _ => results.action()?,
+        };
+        return results.row.query.expression(&result);
     };
-    Ok([over(&fp, &tn)?, over(&fn_, &tp)?])
+
+    let mut own = vec![("action", results.action()?)];
+    if options.score {
+        own.push(("score", results.gain()?));
+    }
+    if options.probability || options.score && is_per_row {
+        own.push(("probability", results.probability()?));
+    }
+    if options.leaf {
+        own.push(("leaf", results.leaf()));
+    }
+    let (row, mut columns) = (&mut results.row, Vec::new());
+    for name in options.keep.iter().flat_map(|list| list.split(',')) {
+        if own.iter().any(|(own, _)| own.eq_ignore_ascii_case(name)) {
+            return Err(Error::usage(format!(
+                "--keep {name} has the name of a result; rename it in --table"
+            )));
+        }
+        let cell = row.cell(name);
+        columns.push(format!("{} AS {cell}", row.query.read(name, cell.clone())));
+    }
+    columns.extend(own.iter().map(|(name, sql)| format!("{sql} AS {name}")));
+    let select = row.query.select(&columns.join(",\n"), table)?;
+    Ok(match &options.view {
+        Some(view) => format!("CREATE VIEW {view} AS\n{select}"),
+        None => select,
+    })
 }

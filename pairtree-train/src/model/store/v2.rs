@@ -90,6 +90,8 @@ stored! {
         weight: Option<String>,
         group: Option<String>,
         prices: Option<Vec<(String, String)>>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        columns: Vec<String>,
         #[serde(default)]
         read: ReadRules,
         missing: Vec<(Option<String>, String)>,
