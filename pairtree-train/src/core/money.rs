@@ -1,6 +1,6 @@
 //! The one evaluator of money: what decisions cost, for any number of actions.
 
-use super::Rows;
+use super::{Rows, Totals};
 
 /// A total cost beside that of a constant action.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -88,6 +88,14 @@ impl Rows {
     pub fn weighted_costs(&self, row: usize) -> impl ExactSizeIterator<Item = f64> + Clone {
         let weight = self.weight(row);
         self.costs.as_deref().unwrap_or_default().iter().map(move |costs| weight * costs[row])
+    }
+
+    /// The totals of one row. They hold the costs of the first two actions.
+    pub fn totals(&self, row: usize) -> Totals {
+        let (rows, mut costs) = (self.weight(row), self.weighted_costs(row));
+        let cost = [0, 1].map(|_| costs.next().unwrap_or(0.0));
+        let is_positive = self.labels.as_ref().map_or(cost[0] > cost[1], |labels| labels[row] == 1);
+        Totals { rows, positives: rows * f64::from(is_positive), cost }
     }
 
     /// For each of the `picked` rows, the weighted price of the features that `decide` reads through

@@ -18,6 +18,8 @@ pub(super) struct Config<'a> {
     pub directions: Vec<i8>,
     pub seed: u64,
     pub weighting: Weighting,
+    /// Whether some feature has a price.
+    pub is_priced: bool,
 }
 
 impl LearnOptions {
@@ -27,9 +29,9 @@ impl LearnOptions {
         for (flag, value) in shares {
             check_range(flag, value, 0.0..=1.0, "from 0 to 1")?;
         }
-        for (flag, value) in [("max-prob", self.max_prob), ("learning-rate", self.learning_rate)] {
-            check_range(flag, value, f64::MIN_POSITIVE..=1.0, "above 0 and at most 1")?;
-        }
+        check_range("max-prob", self.max_prob, f64::MIN_POSITIVE..=1.0, "above 0 and at most 1")?;
+        // A blob counts its bias in steps that shrink with the rate.
+        check_range("learning-rate", self.learning_rate, 1e-4..=1.0, "from 0.0001 to 1")?;
         check_range("min-z2", self.min_z2, 0.0..=f64::MAX, "0 or more")?;
         for (flag, value, least, most) in [
             ("trees", self.trees, 1, 10_000),
@@ -126,12 +128,21 @@ impl<'a> Config<'a> {
             }
         }
         let (criteria, seed) = (options.criteria(), options.seed.unwrap_or(0));
-        Ok(Self { options, schema, criteria, directions, seed, weighting: Weighting::Counts })
+        Ok(Self {
+            options,
+            schema,
+            criteria,
+            directions,
+            seed,
+            weighting: Weighting::Counts,
+            is_priced: false,
+        })
     }
 
     /// Whether cross-validation has anything to choose.
     pub fn tunes(&self) -> bool {
         match (self.options.learner.unwrap_or_default(), &self.criteria[..]) {
+            (Learner::Boost | Learner::Forest, _) if self.is_priced => true,
             (Learner::Boost, _) => self.options.trees.is_none(),
             (_, &[criterion]) => ParamGrid::new(criterion, self, 1e4, 1.0).cells().count() > 1,
             _ => true,

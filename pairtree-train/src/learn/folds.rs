@@ -2,13 +2,13 @@
 
 use super::config::Config;
 use super::examples::Examples;
-use crate::core::{Money, Tuned};
+use crate::core::{Money, Rows, Tuned, cheapest, number_groups};
 
-/// A fold for each position.
+/// A fold for each position or, from [`Folds::of_rows`], for each row.
 pub(super) struct Folds {
     fold_at: Vec<u8>,
     count: usize,
-    /// What the constant action that is cheaper over all rows costs in each fold.
+    /// What the constant action that is cheapest over all rows costs in each fold.
     baselines: Vec<f64>,
 }
 
@@ -26,40 +26,31 @@ impl Folds {
         config.tunes().then(assign).filter(|folds| folds.count > 1)
     }
 
-    /// Keeps each group in one fold or, without groups, spreads each class evenly.
-    /// There are fewer folds than wanted if there are fewer rows or groups.
+    /// Folds of the examples' positions.
     pub fn assign(examples: &Examples, wanted: usize, seed: u64) -> Self {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut units: Vec<u32> = match &examples.rows.groups {
-            Some(groups) => (0..=groups.iter().copied().max().unwrap_or(0)).collect(),
-            None => examples.positions(),
-        };
-        let count = wanted.min(units.len());
-        random.shuffle(&mut units);
-        let mut fold_of_unit = vec![0; units.len()];
-        let by_class = examples.rows.groups.is_none();
-        // The classes fill the folds from opposite ends, so that no fold of a tiny table is empty.
-        let mut assigned = [0, 0];
-        for unit in units {
-            let class = usize::from(by_class && examples.savings[unit as usize] > 0.0);
-            let turn = assigned[class] % count;
-            fold_of_unit[unit as usize] = [turn, count - 1 - turn][class] as u8;
-            assigned[class] += 1;
-        }
-        let unit_at = |at: u32| examples.rows.groups.as_ref().map_or(at, |it| it[examples.row(at)]);
-        let positions = 0..examples.len() as u32;
-        let fold_at: Vec<u8> = positions.map(|at| fold_of_unit[unit_at(at) as usize]).collect();
+        Self::in_order(examples.rows, &examples.order, wanted, seed)
+    }
 
-        let mut constant = [vec![0.0; count], vec![0.0; count]];
-        for (position, &fold) in (0..).zip(&fold_at) {
-            let [never, always] = examples.costs(position);
-            constant[0][usize::from(fold)] += never;
-            constant[1][usize::from(fold)] += always;
+    /// Folds of the rows in their own order, for any number of actions.
+    pub fn of_rows(rows: &Rows, wanted: usize, seed: u64) -> Self {
+        Self::in_order(rows, &Vec::from_iter(0..rows.len as u32), wanted, seed)
+    }
+
+    fn in_order(rows: &Rows, order: &[u32], wanted: usize, seed: u64) -> Self {
+        let groups = rows
+            .groups
+            .as_ref()
+            .map(|all| Vec::from_iter(order.iter().map(|&row| all[row as usize])));
+        let class = |at: usize| cheapest(rows.weighted_costs(order[at] as usize));
+        let (fold_at, count) = deal(order.len(), groups, class, wanted, seed);
+
+        let mut constant = vec![vec![0.0; count]; rows.costs.as_ref().map_or(0, Vec::len)];
+        for (&row, &fold) in order.iter().zip(&fold_at) {
+            let costs = constant.iter_mut().zip(rows.weighted_costs(row as usize));
+            costs.for_each(|(sums, cost)| sums[usize::from(fold)] += cost);
         }
-        let [never, always] = constant;
-        let baselines =
-            if always.iter().sum::<f64>() < never.iter().sum() { always } else { never };
-        Self { fold_at, count, baselines }
+        let best = cheapest(constant.iter().map(|sums| sums.iter().sum()));
+        Self { fold_at, count, baselines: constant.swap_remove(best) }
     }
 
     pub fn count(&self) -> usize {
@@ -90,4 +81,79 @@ impl Folds {
         });
         Tuned { money, spread, folds: self.count as u32 }
     }
+}
+
+/// Folds within some training rows, for what a learner must settle without the rows held out.
+pub(super) struct InnerFolds {
+    /// For each row of the table, its fold, or `count` if it is not a training row.
+    fold_of: Vec<u8>,
+    count: usize,
+}
+
+impl InnerFolds {
+    /// `class` takes a row.
+    pub fn new(
+        rows: &Rows,
+        training: &[u32],
+        class: impl Fn(usize) -> usize,
+        wanted: usize,
+        seed: u64,
+    ) -> Self {
+        let groups = rows.groups.as_ref().map(|all| {
+            number_groups(&Vec::from_iter(training.iter().map(|&row| all[row as usize])))
+        });
+        let (folds, count) =
+            deal(training.len(), groups, |at| class(training[at] as usize), wanted, seed);
+        let mut fold_of = vec![count as u8; rows.len];
+        training.iter().zip(folds).for_each(|(&row, fold)| fold_of[row as usize] = fold);
+        Self { fold_of, count }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// A row's fold, or [`Self::count`] if it is not a training row.
+    #[inline]
+    pub fn of(&self, row: usize) -> usize {
+        self.fold_of[row].into()
+    }
+
+    pub fn training(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.fold_of.len()).filter(|&row| self.of(row) < self.count)
+    }
+}
+
+/// A fold for each of `len` items, and the number of folds, which is less than wanted if there are
+/// fewer items or groups. A group stays in one fold; without groups, each class is spread evenly.
+fn deal(
+    len: usize,
+    groups: Option<Vec<u32>>,
+    class: impl Fn(usize) -> usize,
+    wanted: usize,
+    seed: u64,
+) -> (Vec<u8>, usize) {
+    let units =
+        groups.as_ref().map_or(len as u32, |all| all.iter().max().map_or(0, |last| last + 1));
+    let classes = Vec::from_iter(
+        (0..units as usize).map(|unit| groups.as_ref().map_or_else(|| class(unit) as u8, |_| 0)),
+    );
+    let (mut fold_of, mut units) = (vec![0; units as usize], Vec::from_iter(0..units));
+    fastrand::Rng::with_seed(seed).shuffle(&mut units);
+    // Each class starts where the last will end, and class 1 counts back from the last fold, so
+    // that no fold of a tiny table is empty.
+    let (count, mut turns) = (wanted.min(units.len()), [0; 256]);
+    for &class in classes.iter().filter(|&&class| class != 1) {
+        turns[usize::from(class)] += 1;
+    }
+    turns.iter_mut().fold(0, |before, size| before + std::mem::replace(size, before));
+    turns[1] = 0;
+    for unit in units {
+        let class = usize::from(classes[unit as usize]);
+        let turn = turns[class] % count;
+        fold_of[unit as usize] = if class == 1 { count - 1 - turn } else { turn } as u8;
+        turns[class] += 1;
+    }
+    let by_group = |groups: Vec<u32>| groups.iter().map(|&group| fold_of[group as usize]).collect();
+    (groups.map(by_group).unwrap_or(fold_of), count)
 }

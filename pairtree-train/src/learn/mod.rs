@@ -6,6 +6,7 @@
 mod additive;
 mod bins;
 mod boost;
+mod booster;
 mod candidate;
 mod config;
 mod examples;
@@ -19,7 +20,9 @@ mod options;
 mod pair;
 mod partition;
 mod prices;
+mod stats;
 mod sum;
+mod teacher;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -54,14 +57,17 @@ pub(crate) fn fit(
     options: &LearnOptions,
     progress: &dyn Progress,
 ) -> Result<Fitted> {
-    let mut config = Config::new(options, schema)?;
+    let mut config =
+        Config { is_priced: prices::any_priced(rows), ..Config::new(options, schema)? };
     refuse_if_nothing_fits(&config)?;
     let copies = config.tunes().then(|| weights::split_counts(rows)).flatten();
     if config.tunes() && copies.is_none() {
         config.weighting = Weighting::Sampling;
     }
     let mut fitted = learn(copies.as_ref().unwrap_or(rows), &config, progress)?;
-    let lost_money = fitted.training.tuned.is_some_and(|tuned| tuned.money.saved() < 0.0);
+    // Boosting has passed a test of its own, which one large row cannot sway.
+    let lost_money = options.learner != Some(Learner::Boost)
+        && fitted.training.tuned.is_some_and(|tuned| tuned.money.saved() < 0.0);
     if lost_money && fitted.ensemble.split_count() > 0 {
         let options = &LearnOptions { max_depth: Some(0), ..options.clone() };
         let config = Config { weighting: config.weighting, ..Config::new(options, schema)? };
@@ -86,8 +92,8 @@ fn learn(rows: &Rows, config: &Config, progress: &dyn Progress) -> Result<Fitted
             prices::choose_features(rows, |allowed| forest::learn(&context, allowed))
         }
         Learner::Boost => {
-            let context = boost::BoostContext::new(rows, config, progress)?;
-            prices::choose_features(rows, |allowed| boost::learn(&context, allowed))
+            let inputs = booster::Inputs::new(rows, config);
+            prices::choose_features(rows, |allowed| boost::learn(&inputs, allowed, progress))
         }
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::examples::Examples;
-use crate::core::{Feature, Kind, Schema, UNSEEN_LEVEL};
+use crate::core::{Kind, Schema, UNSEEN_LEVEL};
 pub(super) use column::ColumnView;
 pub(super) use histogram::{ClassSums, NodeRows};
 pub(super) use quantiles::{from_order_key, order_key};
@@ -49,7 +49,7 @@ fn prefetch<T>(items: &[T], index: usize) {
 pub(super) struct Bin {
     pub low: f32,
     pub high: f32,
-    rows: u32,
+    pub rows: u32,
 }
 
 impl Bin {
@@ -114,13 +114,18 @@ pub(super) fn bin_features(
 ) -> Binned {
     let (nominal, numeric): (Vec<usize>, Vec<usize>) =
         (0..schema.features.len()).partition(|&at| schema.features[at].kind != Kind::Numeric);
-    let mut members = group_features(schema, &numeric, FINEST);
-    members.extend(group_features(schema, &nominal, FINEST));
-    let group = |features: Vec<usize>| {
-        let bin =
-            |&at: &usize| bin_feature(&examples.rows.features[at], &schema.features[at], finest);
-        let (binned, nominal) = (features.par_iter().map(bin), nominal.contains(&features[0]));
-        let mut group = FeatureGroup::new(examples, &features, binned.collect(), nominal, finest);
+    // A column with too many levels to share 16-bit codes is alone in its group.
+    let (wide, narrow): (Vec<usize>, Vec<usize>) = nominal.iter().partition(|&&at| {
+        matches!(&schema.features[at].kind, Kind::Nominal(levels) if levels.len() + 2 > FINEST)
+    });
+    let members = [&numeric, &narrow].map(|features| features.chunks(group_width(features.len())));
+    let members = Vec::from_iter(members.into_iter().flatten().chain(wide.chunks(1)));
+    let group = |features: &[usize]| {
+        let nominal = nominal.contains(&features[0]);
+        let binned = features.par_iter().map(|&at| &examples.rows.features[at]);
+        let binned =
+            binned.map(|it| if nominal { bin_levels(it) } else { bin_numbers(it, finest) });
+        let mut group = FeatureGroup::new(examples, features, binned.collect(), nominal, finest);
         group.coarsen_to(if nominal { finest } else { coarsest });
         group
     };
@@ -134,24 +139,13 @@ pub(super) fn bin_features(
     Binned { groups, places }
 }
 
-/// Spreads features evenly over the fewest groups. One that may need over `most_bins` is alone.
-pub(super) fn group_features(
-    schema: &Schema,
-    features: &[usize],
-    most_bins: usize,
-) -> Vec<Vec<usize>> {
-    let (wide, narrow): (Vec<usize>, Vec<usize>) = features.iter().partition(|&&at| {
-        matches!(&schema.features[at].kind, Kind::Nominal(levels) if levels.len() + 2 > most_bins)
-    });
-    let width = narrow.len().div_ceil(narrow.len().div_ceil(GROUP_WIDTH).max(1)).max(1);
-    narrow.chunks(width).chain(wide.chunks(1)).map(Vec::from).collect()
+/// The width that spreads the columns evenly over the fewest groups.
+pub(super) fn group_width(columns: usize) -> usize {
+    columns.div_ceil(columns.div_ceil(GROUP_WIDTH).max(1)).max(1)
 }
 
-/// Each row's bin, and the bins, of which the first is the blanks'. Numbers get at most `most`.
-pub(super) fn bin_feature(values: &[f32], feature: &Feature, most: usize) -> (Vec<u16>, Vec<Bin>) {
-    if feature.kind != Kind::Numeric {
-        return bin_levels(values);
-    }
+/// Each number's bin, and at most `most` bins, of which the first is the blanks'.
+pub(super) fn bin_numbers(values: &[f32], most: usize) -> (Vec<u16>, Vec<Bin>) {
     let (mut codes, fine) = quantiles::bin_column(values, most);
     let mut wanted = most - 1;
     loop {

@@ -1,5 +1,6 @@
 //! The learners against their definitions, on seeded random tables.
 
+mod boosting;
 mod ensembles;
 mod exact;
 mod naive;

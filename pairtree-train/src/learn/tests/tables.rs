@@ -104,6 +104,48 @@ impl Table {
         table
     }
 
+    /// A shop of 150 with a risk of its own, a product of 100, and a price. A row is mostly positive
+    /// if its shop is risky or its price is far above its product's usual one.
+    pub fn many_levelled(seed: u64, len: usize, decide: Decide) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let (mut columns, mut labels) = ([(); 3].map(|()| Vec::new()), Vec::new());
+        for _ in 0..len {
+            let (shop, product, is_dear) =
+                (random.u16(..150), random.u16(..100), random.u8(..8) == 0);
+            let price =
+                f32::from(product * 37 % 100) + 5.0 * random.f32() + 40.0 * f32::from(is_dear);
+            let values = [shop.into(), product.into(), price];
+            columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
+            labels
+                .push(u16::from(random.f32() < if shop % 7 == 3 || is_dear { 0.9 } else { 0.03 }));
+        }
+        let costs = [1, 0].map(|wrong| labels.iter().map(|&it| f64::from(it == wrong)).collect());
+        let mut table = Self::new([150, 100, 0].into_iter().zip(columns).collect(), costs);
+        (table.schema.decide, table.rows.labels) = (decide, Some(labels));
+        let stakes = Stakes {
+            false_positive: vec![1.0; len],
+            false_negative: vec![1.0; len],
+            further: Vec::new(),
+        };
+        table.rows.stakes = (decide == Decide::PerRow).then_some(stakes);
+        table
+    }
+
+    /// Realised costs of three actions, which are mostly noise, and each row's expected ones.
+    pub fn three_actions(seed: u64, len: usize) -> (Self, Vec<[f64; 3]>) {
+        let mut random = Rng::with_seed(seed);
+        let columns = [(); 3].map(|()| Vec::from_iter((0..len).map(|_| random.f32())));
+        let mean =
+            |row: usize| [0.0, 1.0 - 2.0 * columns[0][row], 0.5 - f32::from(columns[1][row] > 0.6)];
+        let means = Vec::from_iter((0..len).map(|row| mean(row).map(f64::from)));
+        let mut costs =
+            |action: usize| means.iter().map(|it| it[action] + 6.0 * random.f64()).collect();
+        let mut table = Self::new(columns.map(|values| (0, values)).into(), [costs(0), costs(1)]);
+        table.rows.costs.as_mut().unwrap().push(costs(2));
+        table.schema.actions.push("2".into());
+        (table, means)
+    }
+
     /// The table of just these rows, in this order.
     pub fn pick(&self, rows: &[usize]) -> Self {
         Self { schema: self.schema.clone(), rows: self.rows.pick(rows) }

@@ -9,14 +9,14 @@ use multiversion::multiversion;
 use wide::u8x16;
 
 use super::tiles::{TILE, Tiles, padded};
-use crate::core::{Test, Tree};
+use crate::core::{Rule, Test, Tree};
 
 /// Moves the rows of leaf `from` that fail a test to leaf `to`.
 pub(super) struct RowSplit {
-    feature: usize,
+    column: usize,
     /// Whether each bin passes.
-    pub passes: Vec<bool>,
-    /// The first bin that passes and the distance to the last, if all between them do.
+    pub passes: [bool; TILE],
+    /// The first bin that passes and the distance to the last, under a threshold.
     span: Option<(u8, u8)>,
     from: u8,
     to: u8,
@@ -24,14 +24,18 @@ pub(super) struct RowSplit {
 
 impl RowSplit {
     pub fn new(tiles: &Tiles, test: &Test, from: u8, to: u8) -> Self {
-        let feature = usize::from(test.feature);
-        let bins = &tiles.column(feature).bins;
-        let mut passes = Vec::from_iter(bins.iter().map(|bin| test.passes(bin.high)));
-        passes.resize(bins.len().max(TILE), false);
-        let low = passes.iter().take_while(|&&it| !it).count();
-        let count = passes.iter().filter(|&&it| it).count();
-        let is_span = count > 0 && !passes[low..low + count].contains(&false);
-        Self { feature, passes, span: is_span.then(|| (low as u8, (count - 1) as u8)), from, to }
+        let (column, mut passes) = (usize::from(test.feature), [false; TILE]);
+        let bins = &tiles.columns[column].bins;
+        let span = if let Rule::AtMost(threshold) = test.rule {
+            let last = bins[1..].partition_point(|bin| bin.high <= threshold);
+            let first = usize::from(!test.blank_left);
+            passes[first..=last].fill(true);
+            last.checked_sub(first).map(|span| (first as u8, span as u8))
+        } else {
+            passes = padded(bins.iter().map(|bin| test.passes(bin.high)));
+            None
+        };
+        Self { column, passes, span, from, to }
     }
 
     /// A tree's splits, and each node's leaf id. Parents must come before their children.
@@ -50,15 +54,11 @@ impl RowSplit {
 /// Applies a split to the leaf ids that start at tile `first`.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
 pub(super) fn divide(tiles: &Tiles, first: usize, ids: &mut [u8], split: &RowSplit) {
-    let &RowSplit { feature, ref passes, span, from, to } = split;
-    for (tile, ids) in (first..).zip(ids.chunks_mut(TILE)) {
-        let passed = match (tiles.codes(feature, tile), span) {
-            ([codes], Some((low, span))) => codes.map(|code| code.wrapping_sub(low) <= span),
-            ([codes], None) => codes.map(|code| passes[..TILE][usize::from(code)]),
-            (bytes, _) => {
-                let code = |row: usize| u16::from_le_bytes([bytes[0][row], bytes[1][row]]);
-                padded((0..TILE).map(|row| passes[usize::from(code(row))]))
-            }
+    let &RowSplit { column, ref passes, span, from, to } = split;
+    for (codes, ids) in tiles.codes(column, first).zip(ids.chunks_mut(TILE)) {
+        let passed = match span {
+            Some((low, span)) => codes.map(|code| code.wrapping_sub(low) <= span),
+            None => codes.map(|code| passes[usize::from(code)]),
         };
         for (id, passed) in ids.iter_mut().zip(&passed) {
             *id = if (*id == from) & !passed { to } else { *id };

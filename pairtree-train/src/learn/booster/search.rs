@@ -1,11 +1,12 @@
-//! The best split of a leaf among one group's columns, from its histogram.
+//! The best split of a leaf in one column, from its histogram.
 
 use std::num::Wrapping;
 
 use multiversion::multiversion;
 
+use super::columns::Column;
 use super::gradients::{GradientPair, GradientUnits};
-use super::tiles::{TILE, TileColumn, TileGroup};
+use super::tiles::TILE;
 use crate::learn::additive::AdditiveSearch;
 use crate::learn::candidate::{BestSplit, Constraints, RowSums, SplitCandidate};
 use crate::learn::finder::TIE;
@@ -22,12 +23,13 @@ pub(super) struct LeafSearch<'a> {
     pub dispersion: f64,
     /// What the gain of a split of levels is scaled by.
     pub level_weight: f64,
-    /// A weight of 0 excludes a feature.
-    pub allowed: &'a [f64],
+    /// About how many of a column's thresholds are tried, evenly spaced, and a number that picks
+    /// the first.
+    pub thresholds: (usize, usize),
 }
 
 impl LeafSearch<'_> {
-    fn tolerance(&self) -> f64 {
+    pub fn tolerance(&self) -> f64 {
         TIE * self.units.read(self.sum).size
     }
 
@@ -36,35 +38,27 @@ impl LeafSearch<'_> {
         sums.amounts[1] * sums.amounts[1] / (sums.size + self.l2)
     }
 
-    /// `edge_weights` scales the gain of each cell's upper edge.
+    /// Offers `best` the best split of the column at `index`. `edge_weights` scales the gain of
+    /// each bin's upper edge.
     pub fn search(
         &self,
-        group: &TileGroup,
-        cells: &[GradientPair],
+        index: usize,
+        column: &Column,
+        cells: &[GradientPair; TILE],
         edge_weights: &[f32],
-    ) -> BestSplit {
-        let (mut found, node) = (BestSplit::new(self.tolerance()), self.units.read(self.sum));
-        if node.size < 2.0 * self.constraints.min_leaf {
-            return found;
+        best: &mut BestSplit,
+    ) {
+        if !column.nominal {
+            return try_thresholds(self, index, column, cells, edge_weights, best);
         }
-        let (constraints, variance, purity) =
-            (self.constraints, self.dispersion, |it| self.purity(it));
-        let search =
-            AdditiveSearch { constraints, node, purity, variance, tolerance: self.tolerance() };
-        let mut edges = ([Wrapping(0); TILE], [0; TILE]);
-        for column in group.columns.iter().filter(|column| self.allowed[column.feature] > 0.0) {
-            let (cells, edge_weights) =
-                (&cells[column.cells.clone()], &edge_weights[column.cells.clone()]);
-            if !column.nominal {
-                try_thresholds(self, column, cells, edge_weights, &mut edges, &mut found);
-                continue;
-            }
-            let levels = column.bins.iter().zip(cells).enumerate().map(|(bin, (level, &cell))| {
-                LevelStats { value: level.low, bin, sums: self.units.read(cell) }
-            });
-            search.levels(column.feature, self.level_weight, levels, &mut found);
-        }
-        found
+        let (constraints, node, purity) =
+            (self.constraints, self.units.read(self.sum), |it| self.purity(it));
+        let (variance, tolerance) = (self.dispersion, self.tolerance());
+        let search = AdditiveSearch { constraints, node, purity, variance, tolerance };
+        let levels = column.bins.iter().zip(cells).enumerate().map(|(bin, (level, &cell))| {
+            LevelStats { value: level.low, bin, sums: self.units.read(cell) }
+        });
+        search.levels(index, self.level_weight, levels, best);
     }
 }
 
@@ -72,27 +66,37 @@ impl LeafSearch<'_> {
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
 fn try_thresholds(
     search: &LeafSearch,
-    column: &TileColumn,
-    cells: &[GradientPair],
+    feature: usize,
+    column: &Column,
+    cells: &[GradientPair; TILE],
     edge_weights: &[f32],
-    (numbers, gains): &mut ([GradientPair; TILE], [i64; TILE]),
     found: &mut BestSplit,
 ) {
-    let (blanks, cells, edge_weights) = (cells[0], &cells[1..], &edge_weights[1..]);
-    let mut sum = Wrapping(0);
+    let (blanks, cells, edge_weights) =
+        (cells[0], &cells[1..column.bins.len()], &edge_weights[1..]);
+    let (mut numbers, mut gains, mut sum) = ([Wrapping(0); TILE], [0; TILE], Wrapping(0));
     for (so_far, &cell) in numbers.iter_mut().zip(cells) {
         sum += cell;
         *so_far = sum;
     }
+    // The last edge, which sets the blanks apart, is always tried.
+    let step = (cells.len() / search.thresholds.0).max(1);
+    let first = (search.thresholds.1 + feature) % step;
+    let edge = |at: usize| (first + at * step).min(cells.len() - 1);
+    let count = if step == 1 { cells.len() } else { (cells.len() - first).div_ceil(step) + 1 };
+    if step > 1 {
+        (0..count).for_each(|at| numbers[at] = numbers[edge(at)]);
+    }
     let &LeafSearch { constraints, units, sum: leaf, l2, .. } = search;
-    let (node, feature) = (units.read(leaf), column.feature);
+    let node = units.read(leaf);
     let base = search.purity(node);
     let sides: &[_] = if blanks.0 == 0 { &[None] } else { &[Some(false), Some(true)] };
     for &blank_left in sides {
         let start = if blank_left == Some(true) { blanks } else { Wrapping(0) };
         // The bits of a positive number order as it does, and integers have a vector maximum.
         let mut best = 0;
-        for ((gain, &numbers), &weight) in gains.iter_mut().zip(&*numbers).zip(edge_weights) {
+        for ((gain, &numbers), &weight) in gains.iter_mut().zip(&numbers[..count]).zip(edge_weights)
+        {
             let left = units.read(start + numbers);
             let right = node - left;
             let (a, b) = (left.size + l2, right.size + l2);
@@ -104,7 +108,7 @@ fn try_thresholds(
         let gain = f64::from_bits(best as u64);
         if gain >= found.least_gain() {
             let tied = (gain - search.tolerance()).to_bits() as i64;
-            let bin = 1 + gains.iter().take_while(|&&gain| gain < tied).count();
+            let bin = 1 + edge(gains.iter().take_while(|&&gain| gain < tied).count());
             found.offer(SplitCandidate::threshold(
                 gain,
                 feature,

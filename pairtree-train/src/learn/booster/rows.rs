@@ -9,20 +9,14 @@ use rayon::prelude::*;
 
 use super::gradients::{BLOCK, GradientPair, Gradients};
 use super::leaf_ids::{self, RowSplit};
-use super::tiles::{TILE, TileGroup, Tiles};
+use super::tiles::{Histogram, TILE, Tiles};
 use crate::core::{Totals, Tree};
-use crate::learn::examples::Examples;
 
 /// The fewest rows that are worth a thread, and a histogram of their own.
 pub(super) const SHARD_ROWS: usize = 8192;
 
-/// For each group of columns, its cells' summed gradients.
-pub(super) type Histogram = Vec<Vec<GradientPair>>;
-
 pub(super) struct BoostRows<'a> {
-    pub tiles: &'a Tiles,
-    /// Each row's own weight, if the table has weights.
-    pub weights: Option<&'a [f64]>,
+    pub tiles: &'a Tiles<'a>,
     pub gradients: Gradients,
     /// Each row's leaf in the current tree.
     pub ids: Vec<u8>,
@@ -48,18 +42,11 @@ impl BoostRows<'_> {
         });
     }
 
-    /// The summed weight of a leaf's rows.
-    pub fn size(&self, leaf: u8) -> f64 {
-        let Some(weights) = self.weights else { return leaf_ids::count(&self.ids, leaf) as f64 };
-        self.ids.iter().zip(weights).map(|(&id, weight)| f64::from(id == leaf) * weight).sum()
-    }
-
     pub fn histogram(&self, leaf: u8) -> Histogram {
         let length = self.shard_rows();
         let of_shard = |(shard, ids): (usize, &[u8])| {
             let (first, lists) = (shard * length / TILE, leaf_ids::list(ids, leaf));
-            let fill = |group: &TileGroup| group.histogram(first, &lists, &self.gradients.rounded);
-            self.tiles.par_groups().map(fill).collect()
+            self.tiles.histogram(first, &lists, &self.gradients.rounded)
         };
         let shards = self.ids.par_chunks(length).enumerate().map(of_shard);
         shards.reduce_with(|all, more| self.combine(all, &more, |a, b| a + b)).unwrap_or_default()
@@ -79,26 +66,38 @@ impl BoostRows<'_> {
         other: &Histogram,
         join: impl Fn(GradientPair, GradientPair) -> GradientPair,
     ) -> Histogram {
-        for ((group, cells), others) in self.tiles.groups.iter().zip(&mut histogram).zip(other) {
-            for column in &group.columns {
-                let both =
-                    cells[column.cells.clone()].iter_mut().zip(&others[column.cells.clone()]);
-                both.for_each(|(cell, &other)| *cell = join(*cell, other));
-            }
+        for ((column, cells), others) in self.tiles.columns.iter().zip(&mut histogram).zip(other) {
+            let both = cells.iter_mut().zip(&others[..column.bins.len()]);
+            both.for_each(|(cell, &other)| *cell = join(*cell, other));
         }
         histogram
     }
 }
 
-/// Gives each node the totals of all the examples, which `tiles` holds.
-pub(super) fn count_rows(examples: &Examples, tiles: &Tiles, trees: &mut [Tree]) {
-    let each_row = Vec::from_iter((0..examples.len() as u32).map(|row| examples.totals(row)));
-    trees.par_iter_mut().for_each(|tree| {
-        let ((splits, leaves), mut ids) = (RowSplit::all(tiles, tree), vec![0; each_row.len()]);
-        splits.iter().for_each(|split| leaf_ids::divide(tiles, 0, &mut ids, split));
-        let mut sums = vec![Totals::default(); splits.len() + 1];
-        leaf_ids::sum_by_leaf(&ids, &each_row, &mut sums);
-        tree.nodes.iter_mut().zip(leaves).for_each(|(node, id)| node.totals = sums[id as usize]);
-        tree.sum_up();
-    });
+impl Tiles<'_> {
+    /// Each row's leaf id in a tree, and each node's.
+    fn route(&self, tree: &Tree) -> (Vec<u8>, Vec<u8>) {
+        let ((splits, nodes), mut rows) = (RowSplit::all(self, tree), vec![0; self.len]);
+        splits.iter().for_each(|split| leaf_ids::divide(self, 0, &mut rows, split));
+        (rows, nodes)
+    }
+
+    /// Adds to each row's sum the score of its leaf.
+    pub fn add_scores(&self, tree: &Tree, sums: &mut [i32]) {
+        let ((rows, nodes), mut scores) = (self.route(tree), [0; TILE]);
+        // A leaf comes after the splits that had its id.
+        tree.nodes.iter().zip(nodes).for_each(|(node, id)| scores[usize::from(id)] = node.score);
+        sums.iter_mut().zip(rows).for_each(|(sum, id)| *sum += scores[usize::from(id)]);
+    }
+
+    /// Adds each row's totals to those of its leaf.
+    pub fn add_totals(&self, tree: &mut Tree, totals: &[Totals]) {
+        let ((rows, nodes), mut sums) =
+            (self.route(tree), vec![Totals::default(); tree.nodes.len().div_ceil(2)]);
+        leaf_ids::sum_by_leaf(&rows, totals, &mut sums);
+        tree.nodes
+            .iter_mut()
+            .zip(nodes)
+            .for_each(|(node, id)| node.totals += sums[usize::from(id)]);
+    }
 }
