@@ -5,6 +5,7 @@ mod device;
 mod input;
 mod layers;
 mod raw_rows;
+mod scorecard;
 #[path = "scoring/main.rs"]
 mod scoring;
 #[path = "shell/main.rs"]

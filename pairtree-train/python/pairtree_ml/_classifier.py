@@ -43,7 +43,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    learner : "tree", "forest" or "boost"
+    learner : "tree", "forest", "boost" or "scorecard"
     decide : "fixed" or "per-row"
         Whether the model holds the action, or a probability from which each row's costs pick it.
     criterion : str or list of str
@@ -56,6 +56,8 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         Hard limits on a path and on the device blob.
     trees, leaves, learning_rate
         The size and pace of an ensemble.
+    characteristics, bins, points, odds, pdo
+        The size and the scale of a scorecard.
     increasing, decreasing : columns
         Numeric columns whose rise never lowers, or never raises, the score of the positive label.
     blob_reasons : bool
@@ -98,7 +100,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        learner: Literal["tree", "forest", "boost"] | None = None,
+        learner: Literal["tree", "forest", "boost", "scorecard"] | None = None,
         decide: Literal["fixed", "per-row"] | None = None,
         criterion: str | Sequence[str] | None = None,
         splits: Literal["multiway", "one-vs-rest", "subset"] | None = None,
@@ -113,6 +115,11 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         trees: int | None = None,
         leaves: int | None = None,
         learning_rate: float | None = None,
+        characteristics: int | None = None,
+        bins: int | None = None,
+        points: float | None = None,
+        odds: float | None = None,
+        pdo: float | None = None,
         increasing: Columns = None,
         decreasing: Columns = None,
         blob_reasons: bool = False,
@@ -154,6 +161,11 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         self.trees = trees
         self.leaves = leaves
         self.learning_rate = learning_rate
+        self.characteristics = characteristics
+        self.bins = bins
+        self.points = points
+        self.odds = odds
+        self.pdo = pdo
         self.increasing = increasing
         self.decreasing = decreasing
         self.blob_reasons = blob_reasons

@@ -48,6 +48,9 @@ enum Format {
     Vectors,
     /// The features, trees and rules, for other programs
     Json,
+    /// A scorecard's table of points, as CSV
+    #[value(alias = "csv")]
+    Points,
     /// A drawing for Graphviz
     Dot,
     /// An expression, a SELECT or a view that gives each row's action
@@ -74,6 +77,7 @@ pub(super) fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
         Format::RustCode => device::rust_code(&model, &args.device)?.into(),
         Format::Vectors => device::vectors(&model, &args.device)?.into(),
         Format::Json => super::json(&export::json(&model)).into(),
+        Format::Points => export::points(&model)?.into(),
         Format::Dot => export::dot(&model).into(),
         Format::Sql => (sql::write(&model, &args.sql)? + "\n").into(),
     })?;
@@ -85,7 +89,8 @@ pub(super) fn run(mut args: Args, terminal: &Terminal) -> Result<()> {
 
 impl Args {
     fn check(&self) -> Result<()> {
-        let for_host = matches!(self.format, Format::Json | Format::Dot | Format::Sql);
+        let for_host =
+            matches!(self.format, Format::Json | Format::Points | Format::Dot | Format::Sql);
         let to_stdout = self.output.as_deref().is_none_or(Output::names_stdout);
         Err(Error::usage(if for_host && self.device != DeviceOptions::default() {
             "options for a device, such as --actions-only, need --format blob, hex, rust, c or vectors"

@@ -13,7 +13,7 @@ pub struct Node {
     /// How rows leave the node; `None` in a leaf.
     pub split: Option<Split>,
     /// A leaf's contribution to the score. In a split it is the mean over the training rows
-    /// beneath, from which reasons are measured.
+    /// beneath, or in a scorecard the least, from which reasons are measured.
     pub score: i32,
     /// The training rows that reached the node.
     pub totals: Totals,

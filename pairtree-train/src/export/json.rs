@@ -47,6 +47,9 @@ pub fn json(model: &Model) -> Value {
     document["trees"] = ensemble.trees.iter().map(tree).collect();
     document["leaves"] = json!(ensemble.split_count() + ensemble.trees.len());
     document["score"] = score(ensemble);
+    if let Some(table) = model.points_table() {
+        document["scorecard"] = table.json(model);
+    }
     document["decide"] = json!(schema.decide);
     document["actions"] = json!(schema.actions);
     document["costs"] = model.recipe().describe_costs().into_iter().collect();

@@ -4,6 +4,7 @@ pub mod device;
 mod dot;
 mod json;
 pub(crate) mod layout;
+mod points;
 pub(crate) mod results;
 pub(crate) mod rules;
 pub mod sql;
@@ -14,6 +15,7 @@ mod validation;
 pub use crate::model::rules::Detail;
 pub use dot::dot;
 pub use json::{json, training_json};
+pub use points::points;
 pub use text::{text, training_summary};
 
 use crate::core::{Feature, Kind};

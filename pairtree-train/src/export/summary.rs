@@ -29,6 +29,10 @@ pub(crate) fn kind(model: &Model) -> String {
     let leaves = words::counted((ensemble.split_count() + ensemble.trees.len()) as u64, "leaf");
     let trees = words::count(ensemble.trees.len() as u64);
     match (ensemble.trees.len(), model.training().learner.as_str()) {
+        (_, "scorecard") => {
+            let used = words::counted(ensemble.used_features().len() as u64, "characteristic");
+            format!("A scorecard of {used}")
+        }
         (1, _) => format!("A tree with {leaves}"),
         (_, "forest") => format!("A forest of {trees} trees with {leaves}"),
         _ => format!("{trees} boosted trees with {leaves}"),
@@ -40,6 +44,8 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
     let (schema, ensemble, training) = (model.schema(), model.ensemble(), model.training());
     let (name, is_sum) =
         (|action: usize| action_name(&schema.actions[action]), ensemble.trees.len() > 1);
+    let table = model.points_table();
+    let sum = || format!("{} plus the points of one leaf a tree", ensemble.bias);
     let decision = match ensemble.scale {
         Scale::Probability { .. } => {
             Some("whichever has the lower expected cost, by the row's probability and costs".into())
@@ -55,8 +61,9 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
         ("Model", Some(kind(model))),
         ("Actions", Some(listed(&schema.actions))),
         ("On the training rows", action_rates(model)),
-        ("Score", is_sum.then(|| format!("{} plus the points of one leaf a tree", ensemble.bias))),
-        ("Decision", decision),
+        ("Score", (is_sum && table.is_none()).then(sum)),
+        ("Points", table.as_ref().map(|table| table.meaning(model))),
+        ("Decision", table.and_then(|table| table.decision(model)).or(decision)),
         ("On a device", Some(words::counted(model.blob().bytes().len() as u64, "byte"))),
         ("Criterion", Some(training.criterion.clone())),
         ("Settings", (!settings.is_empty()).then(|| settings.join(", "))),

@@ -12,7 +12,13 @@ pub fn text(model: &Model, detail: Detail) -> String {
     let mut blocks = vec![aligned(&[summary::model(model), summary::data(model)].concat())];
     blocks.extend(headed("Costs", summary::costs(model)));
     blocks.extend(features(model, usize::MAX));
-    blocks.extend(rules(model.schema(), model.ensemble(), detail));
+    match model.points_table() {
+        Some(table) => {
+            blocks.push(format!("Points, with their training rows\n{}\n", summary::RULES_LEGEND));
+            blocks.extend(table.tables(model, detail).iter().map(ToString::to_string));
+        }
+        None => blocks.extend(rules(model.schema(), model.ensemble(), detail)),
+    }
     blocks.join("\n")
 }
 

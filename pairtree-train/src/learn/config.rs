@@ -33,7 +33,12 @@ impl LearnOptions {
         // A blob counts its bias in steps that shrink with the rate.
         check_range("learning-rate", self.learning_rate, 1e-4..=1.0, "from 0.0001 to 1")?;
         check_range("min-z2", self.min_z2, 0.0..=f64::MAX, "0 or more")?;
+        check_range("points", self.points, 0.0..=1e6, "from 0 to 1000000")?;
+        check_range("odds", self.odds, 1e-6..=1e6, "from 0.000001 to 1000000")?;
+        check_range("pdo", self.pdo, 1.0..=1e3, "from 1 to 1000")?;
         for (flag, value, least, most) in [
+            ("characteristics", self.characteristics, 1, 1000),
+            ("bins", self.bins, 2, 1024),
             ("trees", self.trees, 1, 10_000),
             ("leaves", self.leaves, 2, 256),
             ("folds", self.folds, 2, 250),
@@ -44,7 +49,8 @@ impl LearnOptions {
 
         let learner = self.learner.unwrap_or_default();
         let (boosts, criteria) = (learner == Learner::Boost, self.criteria());
-        let uses = |wanted: &[Criterion]| !boosts && criteria.iter().any(|c| wanted.contains(c));
+        let grows = matches!(learner, Learner::Tree | Learner::Forest);
+        let uses = |wanted: &[Criterion]| grows && criteria.iter().any(|c| wanted.contains(c));
         let by_gain = [Criterion::Bahnsen, Criterion::Aodha, Criterion::Gini, Criterion::Entropy];
         let applies = |flag: &str, given: bool, applies: bool, to: &str| match given && !applies {
             true => Err(Error::usage(format!(
@@ -53,8 +59,8 @@ impl LearnOptions {
             false => Ok(()),
         };
         let (is_tree, signed) = (learner == Learner::Tree, [Criterion::SignedPair]);
-        applies("--criterion", !self.criterion.is_empty(), !boosts, "--learner tree or forest")?;
-        applies("--min-samples", self.min_samples.is_some(), !boosts, "--learner tree or forest")?;
+        applies("--criterion", !self.criterion.is_empty(), grows, "--learner tree or forest")?;
+        applies("--min-samples", self.min_samples.is_some(), grows, "--learner tree or forest")?;
         applies(
             "--max-prob",
             self.max_prob.is_some(),
@@ -66,9 +72,29 @@ impl LearnOptions {
         applies("--min-gain", self.min_gain.is_some(), uses(&by_gain), to)?;
         let multiway = self.splits == Some(Splits::Multiway);
         let to = "a tree or forest with a criterion other than signed-pair";
-        applies("--splits multiway", multiway, !boosts && criteria != signed, to)?;
+        applies("--splits multiway", multiway, grows && criteria != signed, to)?;
         applies("--min-saving", self.min_saving.is_some(), is_tree, "--learner tree")?;
-        applies("--trees", self.trees.is_some(), !is_tree, "--learner forest or boost")?;
+        let is_scorecard = learner == Learner::Scorecard;
+        for (flag, given) in [
+            ("--characteristics", self.characteristics.is_some()),
+            ("--bins", self.bins.is_some()),
+            ("--points", self.points.is_some()),
+            ("--odds", self.odds.is_some()),
+            ("--pdo", self.pdo.is_some()),
+        ] {
+            applies(flag, given, is_scorecard, "--learner scorecard")?;
+        }
+        for (flag, given) in
+            [("--max-depth", self.max_depth > Some(0)), ("--splits", self.splits.is_some())]
+        {
+            applies(flag, given, !is_scorecard, "--learner tree, forest or boost")?;
+        }
+        applies(
+            "--trees",
+            self.trees.is_some(),
+            !is_tree && !is_scorecard,
+            "--learner forest or boost",
+        )?;
         applies("--leaves", self.leaves.is_some(), boosts, "--learner boost")?;
         applies("--learning-rate", self.learning_rate.is_some(), boosts, "--learner boost")
     }
@@ -143,6 +169,7 @@ impl<'a> Config<'a> {
     pub fn tunes(&self) -> bool {
         match (self.options.learner.unwrap_or_default(), &self.criteria[..]) {
             (Learner::Boost | Learner::Forest, _) if self.is_priced => true,
+            (Learner::Scorecard, _) => true,
             (Learner::Boost, _) => self.options.trees.is_none(),
             (_, &[criterion]) => ParamGrid::new(criterion, self, 1e4, 1.0).cells().count() > 1,
             _ => true,

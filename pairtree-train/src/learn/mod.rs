@@ -20,6 +20,7 @@ mod options;
 mod pair;
 mod partition;
 mod prices;
+mod scorecard;
 mod stats;
 mod sum;
 mod teacher;
@@ -32,6 +33,7 @@ mod weights;
 
 pub(crate) use importance::importance;
 pub use options::{Criterion, LearnOptions, Learner, Splits};
+pub(crate) use scorecard::Scaling;
 
 use rayon::prelude::*;
 
@@ -87,6 +89,7 @@ fn learn(rows: &Rows, config: &Config, progress: &dyn Progress) -> Result<Fitted
     progress.begin("Binning", None);
     match config.options.learner.unwrap_or_default() {
         Learner::Tree => tree::learn(&TreeContext::new(rows, config, progress)?),
+        Learner::Scorecard => scorecard::learn(rows, config, progress),
         Learner::Forest => {
             let context = TreeContext::new(rows, config, progress)?;
             prices::choose_features(rows, |allowed| forest::learn(&context, allowed))

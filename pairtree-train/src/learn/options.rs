@@ -57,6 +57,21 @@ pub struct LearnOptions {
     /// The share of its step that each boosted tree takes [default: 0.1]
     #[cfg_attr(feature = "cli", arg(long, value_name = "RATE"))]
     pub learning_rate: Option<f64>,
+    /// The most features in a scorecard [default: 15]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub characteristics: Option<usize>,
+    /// The most bins of a feature in a scorecard [default: 8]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub bins: Option<usize>,
+    /// A scorecard's points at --odds [default: 600]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub points: Option<f64>,
+    /// The odds against a positive at --points, as negatives to 1 [default: 50]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub odds: Option<f64>,
+    /// The points that double a scorecard's odds [default: 20]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub pdo: Option<f64>,
     /// Numeric columns whose rise never lowers the score of action 1
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLS"))]
     #[serde(deserialize_with = "loose::list")]
@@ -94,6 +109,8 @@ pub enum Learner {
     Forest,
     /// A sum of small trees; it saves the most.
     Boost,
+    /// Whole points for each bin of a few features.
+    Scorecard,
 }
 
 /// How splits are ranked.

@@ -2,6 +2,7 @@
 
 pub(crate) mod bins;
 mod options;
+pub(crate) mod points;
 pub(crate) mod profile;
 pub(crate) mod rates;
 pub(crate) mod row_keys;

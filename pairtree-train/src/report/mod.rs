@@ -2,6 +2,7 @@
 
 mod drawing;
 mod features;
+mod points;
 mod profit;
 mod tuning;
 
@@ -16,6 +17,7 @@ use crate::export::{device, summary};
 use crate::score::{Evaluation, Verdict};
 use drawing::Drawing;
 use features::Features;
+use points::Points;
 use profit::ProfitChart;
 use tuning::HeatMap;
 
@@ -36,6 +38,7 @@ pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
         names,
         profit: ProfitChart::new(&found.curve, action_name(&found.act)),
         drawing: Drawing::new(model.schema(), model.ensemble()),
+        points: Points::new(model),
         features: Features::new(model),
         heat_maps: HeatMap::all(&model.training().grids),
         rules: main_rules(model.schema(), model.ensemble()),
@@ -57,6 +60,7 @@ struct Page<'a> {
     names: Names<'a>,
     profit: Option<ProfitChart>,
     drawing: Drawing,
+    points: Option<Points>,
     features: Features,
     heat_maps: Vec<HeatMap>,
     rules: Vec<Listed>,

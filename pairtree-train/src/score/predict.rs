@@ -14,6 +14,7 @@ use crate::core::output::Output;
 use crate::core::{Decide, Progress, words};
 use crate::data::costs::CostOptions;
 use crate::data::{Batch, Needs, Stream, Summary};
+use crate::model::points::PointsTable;
 use crate::model::rules::leaf_numbers;
 use crate::table::{ReadOptions, Source};
 use crate::{Model, Result};
@@ -29,6 +30,8 @@ pub struct Predictions {
     pub scores: Vec<f64>,
     /// The probability of label 1 on each row, which comes with the scores of a per-row model.
     pub probabilities: Vec<f64>,
+    /// Each row's points, which come with the scores of a scorecard.
+    pub points: Vec<i32>,
     /// For each row, the leaf that it reaches in each tree, numbered from 1 and from the left.
     pub leaves: Vec<u32>,
     /// Each row's reasons, the strongest first.
@@ -51,6 +54,7 @@ pub fn predict(
         all.actions.extend(batch.actions);
         all.scores.extend(batch.scores);
         all.probabilities.extend(batch.probabilities);
+        all.points.extend(batch.points);
         all.leaves.extend(batch.leaves);
         all.reasons.append(batch.reasons);
         Ok(())
@@ -115,6 +119,8 @@ struct Predictor<'a> {
     model: &'a Model,
     options: &'a PredictOptions,
     explainer: Option<Explainer<'a>>,
+    /// A scorecard's table, if scores are wanted.
+    points: Option<PointsTable>,
     /// For each tree, the number of each node among its leaves; empty unless leaves are wanted.
     leaf_numbers: Vec<Vec<u32>>,
 }
@@ -137,7 +143,8 @@ impl<'a> Predictor<'a> {
         let request =
             Request::new([model], [scoring.cap.action(model.schema())?], scoring, progress);
         let scan = Scan::prepare(source, Request { strict: *strict, every_row: true, ..request })?;
-        Ok((Self { model, options, explainer, leaf_numbers }, scan))
+        let points = model.points_table().filter(|_| *score);
+        Ok((Self { model, options, explainer, points, leaf_numbers }, scan))
     }
 
     fn predict(&self, scored: &Scored) -> Predictions {
@@ -154,6 +161,9 @@ impl<'a> Predictor<'a> {
             actions: scored.actions.clone(),
             scores: to_score().map(|row| scored.gain_of(1, row)).collect(),
             probabilities: to_score().filter_map(probability).collect(),
+            points: to_score()
+                .filter_map(|row| Some(self.points.as_ref()?.points(scored.scores[row])))
+                .collect(),
             leaves: (0..rows.len).flat_map(leaves).collect(),
             reasons: self.explainer.as_ref().map(|it| it.explain(scored)).unwrap_or_default(),
             notices: Vec::new(),
@@ -172,6 +182,7 @@ impl<'a> Predictor<'a> {
             (true, &["action"]),
             (score, &["score"]),
             (score && per_row, &["probability"]),
+            (self.points.is_some(), &["points"]),
             (leaf, &["leaf"]),
             (self.explainer.is_some(), &REASON_COLUMNS),
             (self.marks_cap(), &["capped"]),
@@ -205,6 +216,7 @@ impl<'a> Predictor<'a> {
         for figures in [&all.scores, &all.probabilities] {
             figures.get(row).into_iter().for_each(|&figure| listing.figure(figure));
         }
+        all.points.get(row).into_iter().for_each(|points| listing.text(&points.to_string()));
         match self.leaf_numbers.len() {
             0 => {}
             1 => listing.integer(all.leaves[row].into()),
