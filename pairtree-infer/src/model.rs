@@ -130,7 +130,7 @@ impl<'a> ModelRef<'a> {
         if self.policy.has_costs() {
             return self.cheapest_on(row, score);
         }
-        Ok(self.fixed_action(score))
+        Ok(self.unforced_action(score))
     }
 
     /// The first force rule that holds on a row, if any does.
@@ -228,11 +228,13 @@ impl<'a> ModelRef<'a> {
     #[inline]
     pub fn action(&self, score: i32) -> Result<u16, Error> {
         ensure(!self.is_per_row(), Error::NeedsStakes)?;
-        ensure(!self.policy.has_rules(), Error::NeedsRow).map(|()| self.fixed_action(score))
+        ensure(!self.policy.has_rules(), Error::NeedsRow).map(|()| self.unforced_action(score))
     }
 
+    /// The action for a fixed model's score, on a row that no force rule decides.
+    #[doc(hidden)]
     #[inline(always)]
-    fn fixed_action(&self, score: i32) -> u16 {
+    pub fn unforced_action(&self, score: i32) -> u16 {
         match self.trees.output {
             Output::Sign => Cut(self.policy.offset()).action(score),
             _ => score as u16,

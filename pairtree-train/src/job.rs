@@ -52,7 +52,13 @@ impl TrainingSet {
         let pinned = options.schema.as_ref().map(Model::load).transpose()?;
         let learn = checked(&options.learn, pinned.as_ref())?;
         let (decide, seed) = (learn.decide.unwrap_or_default(), learn.seed.unwrap_or(0));
-        let purpose = Purpose { decide, seed, pinned: pinned.as_ref().map(|model| model as _) };
+        let purpose = Purpose {
+            decide,
+            seed,
+            pinned: pinned.as_ref().map(|model| model as _),
+            monotone: &[&learn.increasing[..], &learn.decreasing].concat(),
+            all_monotone: learn.learner == Some(Learner::Scorecard),
+        };
         let data =
             on_threads(learn.threads, || Dataset::load(source, &options.data, purpose, progress))?;
         Ok(Self { data, options: options.clone(), pinned, load_time: started.elapsed() })
@@ -72,15 +78,23 @@ impl TrainingSet {
         // Taken out, since the options are stored and the model must not depend on the threads.
         on_threads(learn.threads.take(), || {
             // On a thread of the pool, each of the many parallel steps starts without a wake-up.
-            let fitted = rayon::scope(|_| learn::fit(&data.schema, &data.rows, &learn, progress));
-            let (Fitted { ensemble, training, notices }, parts) = (fitted?, learn.parts());
+            let fitted = rayon::scope(|_| {
+                learn::fit_with_policy(
+                    &data.schema,
+                    &data.recipe.ordered,
+                    &data.rows,
+                    &learn,
+                    progress,
+                )
+            });
+            let ((Fitted { ensemble, training, notices }, offset), parts) =
+                (fitted?, learn.parts());
             let given = Options::Train(Box::new(TrainOptions { learn, ..self.options.clone() }));
             let mut model = Model::new(data, ensemble, parts, given, training)?;
-            let importance = learn::importance(
-                model.ensemble(),
-                &data.rows,
-                score::money(&model, &data.rows).cost,
-            );
+            model.set_offset(offset)?;
+            let learned = data.rows.unforced();
+            let importance =
+                learn::importance(model.ensemble(), &learned, score::money(&model, &learned).cost);
             let holdout = data.holdout.as_ref().map(|rows| score::money(&model, rows));
             model.record_earnings(importance, holdout);
             model.record_rates(score::training_rates(&model, &data.rows));
@@ -158,12 +172,15 @@ fn not_repeated(old: &Model, new: &Model) -> Option<String> {
             recipe.weight.is_some(),
             recipe.group.is_some(),
             recipe.prices.is_some(),
+            model.options().learn().target_rate.is_some(),
+            model.options().learn().max_bad_rate.is_some(),
         ]
     };
-    let flags = ["--where", "--weight", "--group", "--test-costs"]
-        .into_iter()
-        .zip(given(old))
-        .zip(given(new));
+    let flags =
+        ["--where", "--weight", "--group", "--test-costs", "--target-rate", "--max-bad-rate"]
+            .into_iter()
+            .zip(given(old))
+            .zip(given(new));
     let dropped: Vec<&str> =
         flags.filter(|&((_, before), now)| before && !now).map(|((flag, _), _)| flag).collect();
     (!dropped.is_empty()).then(|| {

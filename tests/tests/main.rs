@@ -4,6 +4,7 @@ mod device;
 #[path = "input/main.rs"]
 mod input;
 mod layers;
+mod policy;
 mod raw_rows;
 mod scorecard;
 #[path = "scoring/main.rs"]

@@ -60,6 +60,12 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         The size and the scale of a scorecard.
     increasing, decreasing : columns
         Numeric columns whose rise never lowers, or never raises, the score of the positive label.
+    force, derive, ordered : list; the last two also dict
+        Rules that come before the model, as in ["1=age < 18"]; features that it works out, as in
+        {"ratio": "debt / income"}; and levels in order, as in {"grade": ["A", "B", "C"]}.
+    target_rate, max_bad_rate : str and float
+        Move the cut-off, to give an action a share of new rows, as in "0=0.7", or to hold the
+        share of positives among the rows given action 0.
     blob_reasons : bool
         Put in the blob what a device needs to give reasons.
     folds, random_state, n_jobs : int
@@ -122,6 +128,11 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         pdo: float | None = None,
         increasing: Columns = None,
         decreasing: Columns = None,
+        force: Sequence[str] | None = None,
+        derive: Mapping[str, str] | Sequence[str] | None = None,
+        ordered: Mapping[str, Sequence[str]] | Sequence[str] | None = None,
+        target_rate: str | None = None,
+        max_bad_rate: float | None = None,
         blob_reasons: bool = False,
         folds: int | None = None,
         random_state: int | np.random.RandomState | None = None,
@@ -168,6 +179,11 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         self.pdo = pdo
         self.increasing = increasing
         self.decreasing = decreasing
+        self.force = force
+        self.derive = derive
+        self.ordered = ordered
+        self.target_rate = target_rate
+        self.max_bad_rate = max_bad_rate
         self.blob_reasons = blob_reasons
         self.folds = folds
         self.random_state = random_state

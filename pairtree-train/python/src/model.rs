@@ -89,7 +89,10 @@ impl Model {
         let costs = recipe.describe_costs().into_iter().map(|(_, formula)| formula);
         let costs = costs.filter(|_| schema.decide == Decide::PerRow);
         let others = [&recipe.filter, &recipe.weight].into_iter().flatten().cloned();
-        let formulas = Vec::from_iter(costs.chain(others).chain(formulas)).join(" ; ");
+        let policy =
+            recipe.derived.iter().chain(&recipe.forced).map(|(_, formula)| formula.clone());
+        let formulas =
+            Vec::from_iter(costs.chain(others).chain(policy).chain(formulas)).join(" ; ");
         let formulas = fold(&formulas);
         let is_read = |name: &Cow<str>| used.contains(name) || formulas.contains(&**name);
         names.iter().map(|name| lacks_one || is_read(name)).collect()

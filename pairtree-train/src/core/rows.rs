@@ -1,5 +1,6 @@
 //! Rows in the form that learning and scoring read.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 
 use foldhash::HashMap;
@@ -17,6 +18,8 @@ pub struct Rows {
     pub features: Vec<Vec<f32>>,
     /// When scoring, one column for each of the policy's inputs; empty for one that is not read.
     pub inputs: Vec<Vec<f32>>,
+    /// For each row, the first of the policy's rules that holds, if it has any rules.
+    pub forced: Option<Vec<Option<u16>>>,
     /// For each row, its class: with costs, 1 if it is positive and else 0.
     pub labels: Option<Vec<u16>>,
     /// For each action, what it costs on each row, given the row's outcome. All are finite.
@@ -105,6 +108,23 @@ impl Rows {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
+    /// The index of the force rule that decides a row, if one does.
+    pub fn forced_by(&self, row: usize) -> Option<usize> {
+        Some(self.forced.as_ref()?[row]?.into())
+    }
+
+    /// The action that a rule forces on a row, if one does.
+    pub fn forced_action(&self, policy: &super::Policy, row: usize) -> Option<u16> {
+        self.forced_by(row).map(|rule| policy.rules[rule].0)
+    }
+
+    /// The rows that no rule decides.
+    pub fn unforced(&self) -> Cow<'_, Self> {
+        let Some(forced) = &self.forced else { return Cow::Borrowed(self) };
+        let free = self.select(&Vec::from_iter(forced.iter().map(Option::is_none)));
+        Cow::Owned(Self { forced: None, ..free })
+    }
+
     /// The feature columns as slices.
     pub fn columns(&self) -> Vec<&[f32]> {
         self.features.iter().map(Vec::as_slice).collect()
@@ -138,6 +158,7 @@ impl Rows {
             len: rows.len(),
             features: self.features.iter().map(feature).collect(),
             inputs: self.inputs.iter().map(feature).collect(),
+            forced: self.forced.as_ref().map(|forced| pick(forced, rows)),
             labels: self.labels.as_ref().map(|labels| pick(labels, rows)),
             costs: self
                 .costs

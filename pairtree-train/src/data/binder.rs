@@ -20,6 +20,8 @@ pub(super) struct Binder {
     pub prices: Option<Prices>,
     pub group: Option<Arc<Field>>,
     holdout: Option<(Holdout, Option<Formula>)>,
+    /// The derived features and the rules, which are run here only to find unreadable cells.
+    pub policy: Vec<Formula>,
     /// The credit preset's line, while its estimates are still to be made.
     pub credit_line: Option<Formula>,
 }
@@ -64,6 +66,7 @@ impl Binder {
         let holdout_filter = recipe.holdout.as_ref().and_then(Holdout::formula);
         Ok(Self {
             label: field(recipe.label.as_ref().map(|label| &label.column), "--label", label_usage)?,
+            policy: recipe.bind_policy(columns)?,
             filter: formula(recipe.filter.as_deref(), "--where")?,
             weight: formula(recipe.weight.as_deref(), "--weight")?,
             prices: recipe.prices.as_ref().map(|list| Prices::bind(list, columns)).transpose()?,
@@ -116,6 +119,7 @@ impl Binder {
     ) -> Result<Values> {
         let mut values = Values::default();
         block.check_rows(rows)?;
+        self.policy.iter().try_for_each(|formula| formula.truths(block, rows).map(drop))?;
         if let Some(pricing) = &self.pricing {
             let priced = priced.filter(|priced| priced.contains(&false));
             let some_rows = priced.map(|priced| select(rows, priced));

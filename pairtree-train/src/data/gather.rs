@@ -97,7 +97,10 @@ pub(super) fn gather(
     Ok(all)
 }
 
-fn kept_rows(binder: &Binder, block: &Block<'_>) -> Result<(Vec<u32>, RowCounts, Coded)> {
+pub(super) fn kept_rows(
+    binder: &Binder,
+    block: &Block<'_>,
+) -> Result<(Vec<u32>, RowCounts, Coded)> {
     let ((mut rows, mut counts), mut labels) = (binder.filtered(block)?, Coded::default());
     if let Some(label) = &binder.label {
         labels = label.texts(block, &rows);

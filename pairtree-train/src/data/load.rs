@@ -13,7 +13,7 @@ use super::gather::{Gathered, gather};
 use super::roles::{self, Candidate};
 use super::{
     Columns, DataOptions, Dataset, Field, Label, LeftOut, Price, Purpose, Recipe, Rows, Usage,
-    notices, policy, typing,
+    derived, notices, ordered, policy, typing,
 };
 use crate::core::text::{listed, quoted};
 use crate::core::{Decide, Header, Kind, Policy, Progress, Schema};
@@ -72,16 +72,23 @@ pub(super) fn load(
     replay.check_unchanged()?;
     let parse_time = started.elapsed();
     loader.join_copies(&mut pass).map_err(blame)?;
-    Ok(Dataset { parse_time, ..loader.finish(pass, reader.notices()).map_err(blame)? })
+    Ok(Dataset { parse_time, ..loader.finish(pass, &mut reader, progress).map_err(blame)? })
 }
 
 impl Loader<'_> {
     /// The names that the options lead one to expect in the header.
     fn expected_names(&self) -> Vec<String> {
-        let DataOptions { costs, columns, holdout, read, .. } = self.options;
-        let lists = [&columns.features, &columns.ignore, &columns.nominal, &columns.numeric]
-            .into_iter()
-            .flatten();
+        let DataOptions { costs, columns, holdout, read, policy, .. } = self.options;
+        let lists = [
+            &columns.features,
+            &columns.ignore,
+            &columns.nominal,
+            &columns.numeric,
+            &policy.derive,
+            &policy.force,
+        ]
+        .into_iter()
+        .flatten();
         let texts = lists
             .chain(&read.filter)
             .chain(&holdout.group)
@@ -126,11 +133,22 @@ impl Loader<'_> {
             ..Recipe::default()
         };
         self.check_outcomes(header)?;
-        let binder = Binder::new(&self.recipe, &Columns::new(reader, &[], &[]))?;
-        let pinned = pinned.map(|model| &model.schema().features[..]);
+        let columns = Columns::new(reader, &[], &[]);
+        let binder = Binder::new(&self.recipe, &columns)?;
+        self.recipe.plan_policy(&options.policy, header, pinned.map(|model| model.recipe()))?;
+        let (named, kept) = self.recipe.without_derived(&options.columns, pinned, header);
         (self.candidates, self.recipe.left_out) =
-            roles::assign(&self.recipe, &binder, header, &options.columns, pinned)?;
-        Ok(())
+            roles::assign(&self.recipe, &binder, header, &named, kept.as_deref())?;
+        self.recipe.ordered = ordered::plan(&options.policy.ordered, header, &mut self.candidates)?;
+        match pinned {
+            Some(model) if options.policy.ordered.is_empty() => {
+                self.recipe.ordered.clone_from(&model.recipe().ordered)
+            }
+            Some(_) => {}
+            None => self.recipe.plan_special_codes(&self.candidates, self.purpose, &columns)?,
+        }
+        let leaks = roles::leaks(&self.recipe, &binder, header);
+        derived::refuse_leaks(&self.recipe.bind_policy(&columns)?, |field| leaks[field.index])
     }
 
     fn check_outcomes(&self, header: &Header) -> Result<()> {
@@ -277,7 +295,13 @@ impl Loader<'_> {
         ))
     }
 
-    fn finish(self, pass: Pass, mut notices: Vec<String>) -> Result<Dataset> {
+    fn finish(
+        self,
+        pass: Pass,
+        reader: &mut Reader<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Dataset> {
+        let mut notices = reader.notices();
         let Pass { columns, binder, fields, table, labels, held_out, firsts } = pass;
         let (actions, decide) = (self.actions()?, self.purpose.decide);
         let mut schema =
@@ -294,6 +318,11 @@ impl Loader<'_> {
             let held = |row: usize| held_out.as_ref().is_some_and(|held| held[row]);
             let is_skipped = |row: usize| held(row) || is_copy[row] && !held(firsts[row] as usize);
             skipped = Some((0..rows.len).map(is_skipped).collect());
+        }
+        for ((candidate, field), cells) in self.candidates.iter().zip(&fields).zip(&table.columns) {
+            if recipe.ordered.contains(&field.name) {
+                ordered::check(candidate, field, cells)?;
+            }
         }
         let candidates = self.candidates.par_iter().zip(&fields).zip(table.columns);
         let typed: Vec<_> = candidates
@@ -324,6 +353,10 @@ impl Loader<'_> {
         if let Some(pricing) = binder.pricing.as_ref().filter(|_| self.purpose.pinned.is_none()) {
             for at in pricing.leaky_features(&schema, &rows, &recipe.known).into_iter().rev() {
                 let why = "a cost reads it, and it gives the label away; if it is known when the decision is made, name it in --known";
+                let name = &schema.features[at].name;
+                derived::refuse_leaks(&binder.policy, |field| {
+                    (field.name == *name).then_some(why)
+                })?;
                 recipe
                     .left_out
                     .push(LeftOut { name: schema.features.remove(at).name, why: why.into() });
@@ -337,7 +370,12 @@ impl Loader<'_> {
             binder.refuse_leakage(&table.values, &rows, &schema, &recipe.known)?;
         }
         binder.complete(&mut rows, table.values, &schema, place, true)?;
+        derived::add_features(&mut recipe, &mut schema);
         schema.policy = policy::settle(&schema, &recipe, &columns.header, self.purpose.pinned)?;
+        if !binder.policy.is_empty() {
+            derived::fill(&mut rows, &schema, (reader, &columns, &binder), progress)?;
+            notices.extend(derived::notices(&recipe, &schema.policy, &rows));
+        }
         if let Some(list) = &mut recipe.prices {
             *list = Prices::of_features(list, &schema.features);
         } else if self.has_classes {

@@ -6,6 +6,7 @@ mod columns;
 mod copies;
 pub mod costs;
 mod current;
+mod derived;
 mod eval;
 mod field;
 mod gather;
@@ -16,6 +17,7 @@ mod list;
 mod load;
 mod notices;
 mod options;
+mod ordered;
 mod policy;
 mod recipe;
 mod roles;
@@ -26,11 +28,12 @@ mod survey;
 mod typing;
 
 pub use crate::core::{Price, Rows, Stakes};
-pub use options::{ClassOptions, ColumnOptions, DataOptions, HoldoutOptions};
+pub use options::{ClassOptions, ColumnOptions, DataOptions, HoldoutOptions, PolicyOptions};
 pub use recipe::Recipe;
 pub use stream::{Batch, Needs, Outcomes, Stream, Summary};
 
 pub(crate) use campaign::Campaign;
+pub(crate) use derived::find_action;
 pub(crate) use holdout::Holdout;
 pub(crate) use label::Label;
 pub(crate) use list::read_list;
@@ -65,6 +68,10 @@ pub struct Purpose<'a> {
     pub seed: u64,
     /// A model whose schema the new one must keep.
     pub pinned: Option<&'a dyn ModelInputs>,
+    /// The columns that are under a monotone rule, and whose `--missing` codes so stand apart.
+    pub monotone: &'a [String],
+    /// Whether any column may be, as in a scorecard.
+    pub all_monotone: bool,
 }
 
 /// A column that is not a feature.

@@ -23,6 +23,10 @@ pub struct DataOptions {
     #[cfg_attr(feature = "cli", command(flatten))]
     #[serde(flatten)]
     pub columns: ColumnOptions,
+    /// The rules that come before the model, and the features that it is given.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    #[serde(flatten)]
+    pub policy: PolicyOptions,
     /// Which rows are kept out of training.
     #[cfg_attr(feature = "cli", command(flatten))]
     #[serde(flatten)]
@@ -98,4 +102,24 @@ pub struct HoldoutOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "COL"))]
     #[serde(deserialize_with = "loose::text")]
     pub group: Option<String>,
+}
+
+/// The rules that come before the model, and what it is to know of its features.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(next_help_heading = "Policy"))]
+#[serde(default)]
+pub struct PolicyOptions {
+    /// Take this action wherever the condition holds, as in 'decline=age < 18'; the first that
+    /// holds decides
+    #[cfg_attr(feature = "cli", arg(long, value_name = "ACTION=F"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub force: Vec<String>,
+    /// Add a feature that the model works out itself, as in 'ratio=debt / income'
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=F"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub derive: Vec<String>,
+    /// Give a column's levels an order, which splits and monotone rules respect
+    #[cfg_attr(feature = "cli", arg(long, value_name = "COL=A,B,C"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub ordered: Vec<String>,
 }

@@ -1,7 +1,7 @@
 //! Works out what a blob must hold of a recipe, so that a device decides from the raw row.
 
 use super::field::code_value;
-use super::{Columns, Formula, ModelInputs, Recipe};
+use super::{Columns, Formula, ModelInputs, Recipe, find_action};
 use crate::core::levels::Levels;
 use crate::core::number::{Decimal, Notation};
 use crate::core::text::{BLANKS, fold, quoted};
@@ -37,18 +37,29 @@ pub(super) fn settle(
     let earlier_inputs = pinned.iter().flat_map(|old| &old.schema().policy.inputs);
     let values = Vec::from_iter(schema.features.iter().chain(earlier_inputs).cloned());
     let mut row = RowLayout { settled: values.len(), values, recipe, header };
-    let mut costs = Vec::new();
+    let (mut costs, mut derived, mut rules) = (Vec::new(), Vec::new(), Vec::new());
+    for (name, formula) in recipe.derived_formulas()? {
+        derived.push((row.number(&name), compile(&[formula], "--derive", &mut row)?));
+    }
+    for (action, condition) in recipe.force_rules()? {
+        let action = find_action(&schema.actions, &action, "--force")? as u16;
+        rules.push((action, compile(&[condition], "--force", &mut row)?));
+    }
     for [fp, fn_, tp, tn] in
         recipe.stake_formulas()?.into_iter().filter(|_| schema.decide == Decide::PerRow)
     {
         costs.push(compile(&[difference(&fp, &tn), difference(&fn_, &tp)], "a cost", &mut row)?);
     }
     if let Some(new) = row.values.get(row.settled).filter(|_| pinned.is_some()) {
-        let lack = format!("does not supply {}, which the new costs read", quoted(&new.name));
-        return Err(cannot_follow(&lack, "price rows by what the old costs read"));
+        let lack =
+            format!("does not supply {}, which the new costs or rules read", quoted(&new.name));
+        return Err(cannot_follow(&lack, "use only what the old model reads"));
     }
     let inputs = row.values.split_off(schema.features.len());
-    let schema = Schema { policy: Policy { inputs, costs, ..Policy::default() }, ..schema.clone() };
+    let schema = Schema {
+        policy: Policy { inputs, derived, rules, costs, ..Policy::default() },
+        ..schema.clone()
+    };
     let (blank_codes, blank_words) = (recipe.blank_codes(&schema), recipe.blank_words(&schema));
     Ok(Policy { blank_codes, blank_words, ..schema.policy })
 }
@@ -62,6 +73,9 @@ fn check_firmware_follows(schema: &Schema, recipe: &Recipe, old: &dyn ModelInput
         && recipe.stake_formulas()? != old.recipe().stake_formulas()?
     {
         return Err(cannot_follow("works out the costs itself", "keep the old costs"));
+    }
+    if old.schema().policy.version_1 && !recipe.forced.is_empty() {
+        return Err(cannot_follow("knows no force rules", "leave out --force"));
     }
     if old.schema().policy.version_1 && recipe.missing != old.recipe().missing {
         return Err(cannot_follow("finds the --missing codes itself", "add no code"));

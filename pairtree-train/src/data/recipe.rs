@@ -32,6 +32,12 @@ pub struct Recipe {
     pub prices: Option<Vec<(String, String)>>,
     /// The columns in the order in which an array without names has them; empty if it was not said.
     pub columns: Vec<String>,
+    /// Each derived feature's name and formula. A formula may name those before it.
+    pub derived: Vec<(String, String)>,
+    /// Each force rule's action and condition, in order.
+    pub forced: Vec<(String, String)>,
+    /// The features whose levels are in order.
+    pub ordered: Vec<String>,
     pub(crate) read: ReadRules,
     pub(crate) missing: Vec<Missing>,
     pub(crate) label: Option<Label>,

@@ -119,7 +119,11 @@ fn marked(header: &Header, indices: impl IntoIterator<Item = usize>) -> Vec<bool
 }
 
 /// For each column, why it might give the outcome away.
-fn leaks(recipe: &Recipe, binder: &Binder, header: &Header) -> Vec<Option<&'static str>> {
+pub(super) fn leaks(
+    recipe: &Recipe,
+    binder: &Binder,
+    header: &Header,
+) -> Vec<Option<&'static str>> {
     let read_by =
         |formula: &Formula| formula.fields.iter().map(|field| field.index).collect::<Vec<_>>();
     let costs = binder.pricing.iter().flat_map(|pricing| &pricing.formulas);

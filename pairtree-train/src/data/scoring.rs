@@ -6,11 +6,11 @@ use super::binder::Binder;
 use super::costs::{CostOptions, Costs, PriceList, Prices, Unpriced};
 use super::{
     Batch, Columns, Field, Formula, Holdout, Label, ModelInputs, Needs, Outcomes, Recipe, Usage,
-    policy,
+    derived, policy,
 };
 use crate::core::levels::Levels;
 use crate::core::text::{fold, quoted};
-use crate::core::{Decide, Feature, Kind, Policy};
+use crate::core::{Decide, Feature, Kind, Policy, Schema};
 use crate::table::Block;
 use crate::{Error, Result};
 
@@ -100,12 +100,20 @@ impl<'a> BoundModel<'a> {
             label,
             costs,
             holdout: stored.holdout.clone().filter(is_bound),
+            derived: stored.derived.clone(),
+            forced: stored.forced.clone(),
             ..Recipe::default()
         };
         let (binder, training_filter) =
             (Binder::new(&recipe, columns)?, stored.filter.as_deref().and_then(binds));
         let has_own_stakes = is_realised || holds_costs && recipe.costs == stored.costs;
-        let values = inputs(model, columns, needs.all_features, has_own_stakes)?;
+        let values = inputs(
+            model.schema(),
+            &model.used_features(),
+            columns,
+            needs.all_features,
+            has_own_stakes,
+        )?;
         Ok(Self {
             model,
             recipe,
@@ -168,6 +176,7 @@ impl<'a> BoundModel<'a> {
             rows.stakes =
                 Some(policy::stakes(&schema.policy, rows, |row| block.place(picked[row]))?);
         }
+        derived::apply(&schema.policy, rows);
         for costs in rows.costs.iter_mut().flatten() {
             costs.iter_mut().zip(&batch.labelled).filter(|it| !it.1).for_each(|it| *it.0 = 0.0);
         }
@@ -175,18 +184,24 @@ impl<'a> BoundModel<'a> {
     }
 }
 
-fn inputs(
-    model: &dyn ModelInputs,
+/// How to read each value of a device's row that the trees or the formulas need; with `all`, also
+/// each that the table has.
+pub(super) fn inputs(
+    schema: &Schema,
+    tested: &[usize],
     columns: &Columns,
     all: bool,
     costs: bool,
 ) -> Result<Vec<Option<Input>>> {
-    let (schema, tested) = (model.schema(), model.used_features());
     let costs = if costs { schema.policy.costs.clone() } else { Vec::new() };
     let by_formulas = Policy { costs, ..schema.policy.clone() }.places_read(&[]);
     let input = |(place, Feature { name, kind }): (usize, &Feature)| {
-        let [used, in_formula] = [&tested, &by_formulas].map(|it| it.binary_search(&place).is_ok());
-        if !(used || in_formula || all && columns.header.matches(name).len() == 1) {
+        let [used, in_formula] =
+            [tested, &by_formulas[..]].map(|it| it.binary_search(&place).is_ok());
+        let is_only_derived = schema.policy.formula_of(place).is_some() && !in_formula;
+        if is_only_derived
+            || !(used || in_formula || all && columns.header.matches(name).len() == 1)
+        {
             return Ok(None);
         }
         let field = |usage| columns.field(name, "the model", usage);
@@ -238,7 +253,7 @@ fn check_costs(
 }
 
 impl Input {
-    fn read(&self, block: &Block<'_>, rows: &[u32]) -> Result<Vec<f32>> {
+    pub fn read(&self, block: &Block<'_>, rows: &[u32]) -> Result<Vec<f32>> {
         match self {
             Self::Levels(field, levels) => Ok(field.levels(block, rows, levels)),
             Self::Numbers { field, used: true } => {

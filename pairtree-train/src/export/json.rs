@@ -50,6 +50,16 @@ pub fn json(model: &Model) -> Value {
     if let Some(table) = model.points_table() {
         document["scorecard"] = table.json(model);
     }
+    let (recipe, policy) = (model.recipe(), &schema.policy);
+    if !recipe.derived.is_empty() || !recipe.forced.is_empty() || policy.offset != 0 {
+        let rule = |(action, text): &(String, String)| json!({ "action": action, "if": text });
+        let derived = |(name, text): &(String, String)| json!({ "name": name, "formula": text });
+        document["policy"] = json!({
+            "force": Vec::from_iter(recipe.forced.iter().map(rule)),
+            "derive": Vec::from_iter(recipe.derived.iter().map(derived)),
+            "offset": policy.offset,
+        });
+    }
     document["decide"] = json!(schema.decide);
     document["actions"] = json!(schema.actions);
     document["costs"] = model.recipe().describe_costs().into_iter().collect();

@@ -47,8 +47,13 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
     let table = model.points_table();
     let sum = || format!("{} plus the points of one leaf a tree", ensemble.bias);
     let decision = match ensemble.scale {
-        Scale::Probability { .. } => {
-            Some("whichever has the lower expected cost, by the row's probability and costs".into())
+        Scale::Probability { unit } => {
+            let plain = "whichever has the lower expected cost, by the row's probability and costs";
+            let factor = libm::exp(-f64::from(schema.policy.offset) * f64::from(unit));
+            Some(match schema.policy.offset {
+                0 => plain.into(),
+                _ => format!("{plain}, with the odds of a positive multiplied by {factor:.3}"),
+            })
         }
         _ => is_sum.then(|| format!("{} if the score is above 0, else {}", name(1), name(0))),
     };
@@ -85,6 +90,20 @@ fn action_rates(model: &Model) -> Option<String> {
     let rates = Vec::from_iter(model.schema().actions.iter().zip(sums).filter_map(rate));
     let positive = format!("{} is {}", label.column, label.classes.get(1)?);
     (!rates.is_empty()).then(|| format!("{} ({positive})", rates.join("; ")))
+}
+
+/// The rules that come before the model, and the derived and ordered features.
+pub(crate) fn policy(model: &Model) -> Vec<Fact> {
+    let (recipe, schema) = (model.recipe(), model.schema());
+    let rule = |((action, text), number): (&(String, String), u32)| {
+        fact(&format!("Rule {number}"), format!("{} if {text}", action_name(action)))
+    };
+    let derived =
+        recipe.derived.iter().map(|(name, text)| fact("Derived", format!("{name} = {text}")));
+    let ordered = schema.features.iter().filter(|it| recipe.ordered.contains(&it.name));
+    let ordered = ordered
+        .map(|it| fact("Ordered", format!("{}: {}", it.name, super::levels_of(it).join(" < "))));
+    recipe.forced.iter().zip(1..).map(rule).chain(derived).chain(ordered).collect()
 }
 
 /// The label and the cost formulas.

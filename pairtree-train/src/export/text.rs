@@ -11,6 +11,7 @@ use crate::model::rules::Detail;
 pub fn text(model: &Model, detail: Detail) -> String {
     let mut blocks = vec![aligned(&[summary::model(model), summary::data(model)].concat())];
     blocks.extend(headed("Costs", summary::costs(model)));
+    blocks.extend(headed("Policy", summary::policy(model)));
     blocks.extend(features(model, usize::MAX));
     match model.points_table() {
         Some(table) => {
@@ -32,6 +33,7 @@ pub fn training_summary(model: &Model) -> String {
     let blocks = [
         Some(aligned(&summary::data(model))),
         headed("Costs", summary::costs(model)),
+        headed("Policy", summary::policy(model)),
         headed("Columns offered as features", summary::offered(model)),
         headed("Columns left out", summary::left_out(model.recipe())),
         features(model, 5).map(|table| table + leakage),

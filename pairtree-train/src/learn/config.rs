@@ -143,7 +143,7 @@ impl<'a> Config<'a> {
                 let name = &names[feature];
                 if schema.features[feature].kind != Kind::Numeric {
                     return Err(Error::usage(format!(
-                        "{flag} names `{name}`, which is nominal and so has no order; name numeric features only"
+                        "{flag} names `{name}`, which is nominal and so has no order; give it one with --ordered, or name numeric features only"
                     )));
                 }
                 if std::mem::replace(&mut directions[feature], direction) == -direction {

@@ -9,6 +9,8 @@ mod boost;
 mod booster;
 mod candidate;
 mod config;
+mod constrained;
+mod cut_off;
 mod examples;
 mod finder;
 mod folds;
@@ -31,6 +33,7 @@ mod tuning;
 mod validator;
 mod weights;
 
+pub(crate) use constrained::fit as fit_with_policy;
 pub(crate) use importance::importance;
 pub use options::{Criterion, LearnOptions, Learner, Splits};
 pub(crate) use scorecard::Scaling;
@@ -45,6 +48,8 @@ use weights::Weighting;
 
 /// Folds for an ensemble, each of which costs far more than a tree's.
 const ENSEMBLE_FOLDS: usize = 5;
+
+const NO_SPLITS: &str = "the model has no splits";
 
 /// What a learner found.
 pub(crate) struct Fitted {
@@ -78,7 +83,7 @@ pub(crate) fn fit(
     }
     if fitted.ensemble.split_count() == 0 {
         let reason = why_no_splits(&fitted, rows, &config);
-        fitted.notices.push(format!("the model has no splits, because {reason}"));
+        fitted.notices.push(format!("{NO_SPLITS}, because {reason}"));
     }
     fitted.training.learner = options.learner.unwrap_or_default().to_string();
     fitted.training.rows = rows.len as u64;

@@ -80,6 +80,12 @@ pub struct LearnOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "COLS"))]
     #[serde(deserialize_with = "loose::list")]
     pub decreasing: Vec<String>,
+    /// Move the cut-off so that this share of new rows gets the action, as in approve=0.7
+    #[cfg_attr(feature = "cli", arg(long, value_name = "ACTION=SHARE", help_heading = "Policy"))]
+    pub target_rate: Option<String>,
+    /// Move the cut-off, if need be, so that at most this share of the rows given action 0 is positive
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE", help_heading = "Policy"))]
+    pub max_bad_rate: Option<f64>,
     /// Put in the blob what a device needs to give reasons, and count it in --max-bytes
     #[cfg_attr(feature = "cli", arg(long))]
     pub reasons: bool,

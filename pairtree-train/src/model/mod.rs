@@ -115,6 +115,14 @@ impl Model {
         self
     }
 
+    /// Moves a per-row model's cut-off.
+    pub(crate) fn set_offset(&mut self, offset: i32) -> Result<()> {
+        if std::mem::replace(&mut self.host.schema.policy.offset, offset) != offset {
+            self.blob = Blob::encode(&self.host.schema, &self.host.ensemble, self.blob.parts())?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn record_earnings(&mut self, importance: Vec<f64>, holdout: Option<Money>) {
         (self.host.training.importance, self.host.training.holdout) = (importance, holdout);
     }

@@ -114,7 +114,9 @@ impl Cap<'_> {
         let candidate = |row| {
             let position = u32::try_from(scored.position(row))
                 .map_err(|_| Error::data("a cap can rank at most 4,294,967,296 rows"))?;
-            let gain = scored.gain_of(action, row);
+            // A forced row takes its share of the cap first.
+            let is_forced = batch.rows.forced_by(row).is_some();
+            let gain = if is_forced { f32::MAX.into() } else { scored.gain_of(action, row) };
             Ok(Candidate { position, gain, spend: spend(row), weight: batch.rows.weight(row) })
         };
         (0..batch.rows.len).filter(|&row| actions[row] == action).map(candidate).collect()
@@ -139,7 +141,8 @@ impl Allocation {
             }
             let weight = scored.batch.rows.weight(row);
             wanted += weight;
-            if self.selection.chosen.get(scored.position(row) as usize) == Some(&true) {
+            let is_chosen = self.selection.chosen.get(scored.position(row) as usize) == Some(&true);
+            if is_chosen || scored.batch.rows.forced_by(row).is_some() {
                 kept += weight;
             } else {
                 (scored.actions[row], scored.overruled[row]) = (1 - self.action, true);

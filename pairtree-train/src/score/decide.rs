@@ -15,12 +15,21 @@ pub(super) fn scores(model: &Model, rows: &Rows) -> Vec<i32> {
 }
 
 pub(super) fn actions(model: &Model, rows: &Rows, scores: &[i32]) -> Vec<u16> {
+    scores.iter().enumerate().map(|(row, &score)| action(model, rows, row, score)).collect()
+}
+
+fn action(model: &Model, rows: &Rows, row: usize, score: i32) -> u16 {
     let device = model.blob().device();
-    let action = |(row, &score): (usize, &i32)| match stakes(rows, row) {
-        Some(stakes) => device.cut(stakes).map(|cut| cut.action(score)),
-        None => device.action(score),
-    };
-    scores.iter().enumerate().map(|row| action(row).expect(ROWS_FIT)).collect()
+    rows.forced_action(&model.schema().policy, row).unwrap_or_else(|| match stakes(rows, row) {
+        Some(stakes) => device.cheapest(score, &[stakes]).expect(ROWS_FIT),
+        None => device.unforced_action(score),
+    })
+}
+
+/// A fixed model's action at a score, where no rule decides; `None` for a per-row model.
+pub(super) fn fixed_action(model: &Model, score: i32) -> Option<u16> {
+    let device = model.blob().device();
+    (!device.is_per_row()).then(|| device.unforced_action(score))
 }
 
 fn stakes(rows: &Rows, row: usize) -> Option<Stakes> {
@@ -41,22 +50,25 @@ pub(super) fn test_costs(model: &Model, rows: &Rows) -> impl Iterator<Item = f64
 /// The money that action 1 is expected to save on a row. It is above 0 only where the model takes
 /// action 1.
 pub(super) fn gain(model: &Model, rows: &Rows, row: usize, score: i32) -> f64 {
-    match model.ensemble().scale {
+    let gain = match model.ensemble().scale {
         Scale::Gain { unit } => f64::from(score) * unit,
         Scale::Odds { unit, mean_gaps: [gap0, gap1] } => {
             let share = sigmoid(f64::from(score) * unit);
             (2.0 * share - 1.0) / (share / gap1 + (1.0 - share) / gap0)
         }
         Scale::Probability { .. } => {
-            let (device, stakes) = (model.blob().device(), stakes(rows, row).expect(ROWS_FIT));
-            let p = probability(model, score).expect(ROWS_FIT);
-            let gain =
-                p * f64::from(stakes.false_negative) - (1.0 - p) * f64::from(stakes.false_positive);
-            // Right at the cut, rounding can give the gain another sign than the decision.
-            let acts = device.cut(stakes).expect(ROWS_FIT).action(score) == 1;
-            if acts { gain.max(f32::MIN_POSITIVE.into()) } else { gain.min(0.0) }
+            let stakes = stakes(rows, row).expect(ROWS_FIT);
+            let moved = score.saturating_sub(model.schema().policy.offset);
+            let p = probability(model, moved).expect(ROWS_FIT);
+            p * f64::from(stakes.false_negative) - (1.0 - p) * f64::from(stakes.false_positive)
         }
-        Scale::Action | Scale::Votes { .. } => 0.0,
+        Scale::Action | Scale::Votes { .. } => return 0.0,
+    };
+    // A rule, or rounding right at the cut, can decide against the gain's sign.
+    if action(model, rows, row, score) == 1 {
+        gain.max(f32::MIN_POSITIVE.into())
+    } else {
+        gain.min(0.0)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::decide;
 use super::interval::{Interval, Rate};
 use super::totals::Decision;
 use crate::Model;
@@ -76,6 +77,9 @@ impl RuleMeter {
     pub(super) fn add(&mut self, rows: &Rows, decisions: &[Decision], leaves: &[Vec<u32>]) {
         for (sums, leaves) in self.0.iter_mut().zip(leaves) {
             for (row, (decision, &leaf)) in decisions.iter().zip(leaves).enumerate() {
+                if rows.forced_by(row).is_some() {
+                    continue;
+                }
                 let sums = &mut sums[leaf as usize];
                 sums.weight += decision.weight;
                 decision.positive.inspect(|&it| sums.positives.add(decision.weight, it));
@@ -96,7 +100,7 @@ impl RuleMeter {
             let rule = |((at, path), leaf): ((usize, Path), u32)| {
                 let (LeafSums { weight, known_weight, positives, money }, then) =
                     (&sums[at], &tree.nodes[at].totals);
-                let action = model.blob().device().action(tree.nodes[at].score).ok();
+                let action = decide::fixed_action(model, tree.nodes[at].score);
                 let action = action.filter(|_| decides).map(usize::from);
                 let phrases = path.phrases(schema, Detail::Short);
                 let has_rate = recipe.label.is_some() && recipe.costs.is_some() && then.rows > 0.0;

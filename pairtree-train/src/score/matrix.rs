@@ -103,6 +103,8 @@ fn reads_plain_numbers(model: &Model) -> bool {
     let features = || model.schema().features.iter();
     let has_codes = || features().any(|feature| !recipe.missing_codes(&feature.name).is_empty());
     recipe.filter.is_none()
+        && recipe.derived.is_empty()
+        && recipe.forced.is_empty()
         && features().all(|feature| matches!(feature.kind, Kind::Numeric))
         && (recipe.missing.is_empty() || !has_codes())
 }

@@ -60,7 +60,8 @@ impl<'m> Explainer<'m> {
         decide::need_scores(model, "--reasons")?;
         Ok(Self {
             table: SplitTable::new(model.ensemble()),
-            wording: wording.map(|it| Wording::read(it, model)).transpose()?.unwrap_or_default(),
+            wording: wording
+                .map_or_else(|| Ok(Wording::of_rules(model)), |it| Wording::read(it, model))?,
             medians: model.profile().features.iter().map(|it| it.median()).collect(),
         })
     }
@@ -72,6 +73,10 @@ impl<'m> Explainer<'m> {
         let mut phrases = Phrases { texts: self.wording.texts.clone(), ..Phrases::default() };
         let explain = |(row, &action): (usize, &u16)| {
             let mut codes = [NONE; MAX_REASONS];
+            if let Some(rule) = rows.forced_by(row) {
+                codes[0] = rule as u32;
+                return codes;
+            }
             for (code, reason) in codes.iter_mut().zip(path.follow(rows, row, action)) {
                 let (feature, at) = (reason.feature, usize::from(reason.feature));
                 let value = rows.features[at][row];

@@ -5,9 +5,11 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::cap::action_named;
+use super::decide;
 use crate::core::text::{fold, listed, quoted};
 use crate::core::{Feature, Header, Kind, Rule};
 use crate::data::read_list;
+use crate::model::rules::printable;
 use crate::{Error, Model, Result};
 
 /// The rows that a line of wording is for.
@@ -25,18 +27,34 @@ pub(super) enum When {
 /// The lines of a `--wording` file.
 #[derive(Debug, Default)]
 pub(super) struct Wording {
+    /// The first are those of the model's force rules, in order.
     pub texts: Vec<String>,
     /// By feature, action and rows: an index into `texts`.
     lines: HashMap<(u16, Option<u16>, When), u32>,
 }
 
 impl Wording {
+    /// No lines, so that each force rule's reason is its condition.
+    pub(super) fn of_rules(model: &Model) -> Self {
+        let texts = model.recipe().forced.iter().map(|(_, text)| printable(text).into()).collect();
+        Self { texts, ..Self::default() }
+    }
+
     pub(super) fn read(path: &Path, model: &Model) -> Result<Self> {
-        let (schema, mut wording) = (model.schema(), Self::default());
+        let (schema, mut wording) = (model.schema(), Self::of_rules(model));
         let features = Header::of_features(&schema.features);
         for entry in read_list(path, "--wording", ["feature", "wording", "action", "when"], 2)? {
             let [name, words, action, when] = &entry.cells;
             let refuse = |problem: String| Error::data(problem).within(&entry.place);
+            let is_named = |text: &String| {
+                text.split_whitespace().collect::<String>()
+                    == name.split_whitespace().collect::<String>()
+            };
+            let rule = model.recipe().forced.iter().position(|(_, text)| is_named(text));
+            if let Some(rule) = rule.filter(|_| !words.is_empty()) {
+                wording.texts[rule].clone_from(words);
+                continue;
+            }
             let feature = features.find(name, "--wording").map_err(|it| refuse(it.to_string()))?;
             let action = (!action.is_empty()).then(|| action_named(schema, action));
             let (action, name) = (action.transpose().map_err(refuse)?, quoted(name));
@@ -112,8 +130,7 @@ fn directions(model: &Model, feature: u16, action: Option<u16>) -> [bool; 2] {
         let mut can_end = vec![true; tree.nodes.len()];
         for (at, node) in tree.nodes.iter().enumerate().rev() {
             let Some(split) = &node.split else {
-                let own =
-                    model.blob().device().action(node.score).ok().filter(|_| trees.len() == 1);
+                let own = decide::fixed_action(model, node.score).filter(|_| trees.len() == 1);
                 can_end[at] = own.zip(action).is_none_or(|(own, action)| own == action);
                 continue;
             };

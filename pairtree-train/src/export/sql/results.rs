@@ -88,14 +88,14 @@ impl<'a> Results<'a> {
         format!("({} - ({}))", self.sums[0], self.row.schema.policy.offset)
     }
 
-    /// The score times a unit.
-    fn times(&self, unit: f64) -> String {
-        format!("({} * {})", self.row.query.dialect.as_double(&self.sums[0]), number(unit))
+    /// A score times a unit.
+    fn times(&self, score: &str, unit: f64) -> String {
+        format!("({} * {})", self.row.query.dialect.as_double(score), number(unit))
     }
 
     /// The probability that some log-odds stand for. `EXP` fails far from 0 in some engines.
-    fn sigmoid(&self, unit: f64) -> String {
-        let odds = self.times(unit);
+    fn sigmoid(&self, score: &str, unit: f64) -> String {
+        let odds = self.times(score, unit);
         format!(
             "CASE WHEN {odds} < -700 THEN 0 WHEN {odds} > 700 THEN 1 ELSE 1 / (1 + EXP(-{odds})) END"
         )
@@ -103,24 +103,38 @@ impl<'a> Results<'a> {
 
     pub fn probability(&self) -> Result<String> {
         match self.model.ensemble().scale {
-            Scale::Probability { unit } => Ok(self.sigmoid(unit.into())),
+            Scale::Probability { unit } => Ok(self.sigmoid(&self.sums[0], unit.into())),
             _ => {
                 Err(Error::model("only a model trained with --decide per-row gives a probability"))
             }
         }
     }
 
-    /// The money that action 1 is expected to save.
+    /// The money that action 1 is expected to save. A rule that decides against its sign makes it 0.
     pub fn gain(&mut self) -> Result<String> {
+        let gain = self.unforced_gain()?;
+        if self.forced.is_empty() {
+            return Ok(gain);
+        }
+        let gain = self.row.query.bind("gain", gain);
+        let clamped = |(holds, action): &(String, usize)| {
+            let agrees = if *action == 1 { ">" } else { "<" };
+            (holds.clone(), format!("CASE WHEN {gain} {agrees} 0 THEN {gain} ELSE 0 END"))
+        };
+        Ok(case(&Vec::from_iter(self.forced.iter().map(clamped)), &gain))
+    }
+
+    fn unforced_gain(&mut self) -> Result<String> {
         match (self.model.ensemble().scale, &self.stakes[..]) {
-            (Scale::Gain { unit }, _) => Ok(self.times(unit)),
+            (Scale::Gain { unit }, _) => Ok(self.times(&self.sums[0], unit)),
             (Scale::Odds { unit, mean_gaps }, _) => {
-                let (share, [gap0, gap1]) = (self.sigmoid(unit), mean_gaps.map(number));
+                let (share, [gap0, gap1]) =
+                    (self.sigmoid(&self.sums[0], unit), mean_gaps.map(number));
                 let share = self.row.query.bind("share", share);
                 Ok(format!("(2 * {share} - 1) / ({share} / {gap1} + (1 - {share}) / {gap0})"))
             }
-            (Scale::Probability { .. }, [[a, b]]) => {
-                let p = self.probability()?;
+            (Scale::Probability { unit }, [[a, b]]) => {
+                let p = self.sigmoid(&self.above_offset(), unit.into());
                 let p = self.row.query.bind("probability", p);
                 Ok(format!("({p} * {b} - (1 - {p}) * {a})"))
             }

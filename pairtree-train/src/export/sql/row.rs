@@ -99,8 +99,15 @@ impl<'a> Row<'a> {
         if let Some(single) = self.singles.get(&place) {
             return Ok(single.clone());
         }
-        let (value, feature, dialect) =
-            (self.value(place)?, self.feature(place), self.query.dialect);
+        let (feature, dialect) = (self.feature(place), self.query.dialect);
+        // A formula reads the raw cell, even where a derived feature takes its column's place.
+        let value = match self.schema.policy.formula_of(place) {
+            Some(_) => {
+                let column = self.column(&feature.name);
+                numbers::read(&mut self.query, &column)
+            }
+            None => self.value(place)?,
+        };
         let sql = if feature.kind == Kind::Numeric {
             machine::rounded(&value)
         } else {

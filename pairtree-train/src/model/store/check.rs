@@ -15,6 +15,8 @@ pub(super) fn broken_part(host: &Host, blob: &Blob) -> Option<&'static str> {
     // The recipe holds only text, which is parsed like any other when it is used.
     if !schema_is_sound(schema) {
         Some("schema")
+    } else if host.recipe.forced.len() != schema.policy.rules.len() {
+        Some("list of rules")
     } else if !ensemble_is_sound(ensemble, schema) {
         Some("trees")
     } else if !training_is_sound(training, schema) {

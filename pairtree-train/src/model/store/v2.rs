@@ -92,6 +92,12 @@ stored! {
         prices: Option<Vec<(String, String)>>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         columns: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        derived: Vec<(String, String)>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        forced: Vec<(String, String)>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        ordered: Vec<String>,
         #[serde(default)]
         read: ReadRules,
         missing: Vec<(Option<String>, String)>,

@@ -1,0 +1,183 @@
+//! Moves a model's cut-off, to meet `--target-rate` or `--max-bad-rate` on rows that it did not see.
+//!
+//! A cut-off is named by the share of a model's own training rows that get action 1, which means
+//! the same for any model. A model is fitted without each fold, and the share is found at which
+//! their decisions on those folds meet the goal. The final model takes that share.
+
+mod goal;
+mod ranked;
+mod tie;
+
+pub(super) use goal::Goal;
+
+use super::config::Config;
+use super::examples::Examples;
+use super::folds::Folds;
+use super::weights::Weighting;
+use super::{ENSEMBLE_FOLDS, Fitted, LearnOptions, Learner, run_jobs};
+use crate::core::{CostSums, Ensemble, Progress, Rows, Scale, Schema, Silent, Totals, sigmoid};
+use crate::{Error, Result};
+use goal::Outcome;
+use ranked::{Ranked, margins};
+
+/// Halvings of the range of shares, which leave it under a thousandth.
+const HALVINGS: usize = 11;
+
+/// A model, with rows to measure its decisions on.
+type Trial<'a> = (Ranked<'a>, Rows);
+
+pub(super) fn fit(
+    schema: &Schema,
+    rows: &Rows,
+    goal: &Goal,
+    options: &LearnOptions,
+    progress: &dyn Progress,
+) -> Result<(Fitted, i32)> {
+    let config = Config::new(options, schema)?;
+    let examples = Examples::new(rows, Weighting::Counts)?;
+    let folds = Folds::assign(&examples, options.folds.unwrap_or(ENSEMBLE_FOLDS), config.seed);
+    if folds.count() < 2 {
+        return Err(Error::data(
+            "a cut-off is set on rows held out, and there are too few; give more rows",
+        ));
+    }
+    let is_tree = options.learner.unwrap_or_default() == Learner::Tree;
+    let penalty = if is_tree && !config.is_per_row() { penalty(&config, rows, goal)? } else { 0.0 };
+    let learn = |rows: &Rows| learn_with_penalty(&config, rows, penalty, progress);
+    let pick =
+        |positions: &[u32]| rows.pick(&Vec::from_iter(positions.iter().map(|&at| at as usize)));
+    let trials = run_jobs(rows.len, folds.count(), |index| {
+        let fold = folds.fold(index);
+        let own = pick(&fold.training);
+        let ensemble = learn(&own)?.ensemble;
+        Ok((Ranked::new(&config, ensemble, own)?, pick(&fold.validation)))
+    })?;
+    let mut fitted = learn(rows)?;
+    let share = search(&config, &trials, goal, penalty == 0.0)?;
+    let (outcome, costs) = measure(&config, &trials, share)?;
+    let (ensemble, offset) = Ranked::new(&config, fitted.ensemble, rows.clone())?.cut(share)?;
+
+    if ensemble.split_count() > 0 {
+        fitted.notices.retain(|notice| !notice.starts_with(super::NO_SPLITS));
+    }
+    fitted.notices.extend(goal.notice(&outcome));
+    let training = &mut fitted.training;
+    training.settings.extend(goal.settings(&outcome));
+    // The grids were those of the cut-off that saves most.
+    (training.tuned, training.grids) = (Some(folds.tuned(&costs)), Vec::new());
+    training.splits = ensemble.split_count() as u64;
+    fitted.ensemble = ensemble;
+    let offset = take_offset(&mut fitted.ensemble, offset);
+    Ok((fitted, offset))
+}
+
+/// The share at which the trials meet the goal; `None` if their own cut-offs do and may stay.
+fn search(config: &Config, trials: &[Trial], goal: &Goal, may_stay: bool) -> Result<Option<f64>> {
+    let outcome = |share| measure(config, trials, share).map(|(outcome, _)| outcome);
+    let (mut low, mut high) = (0.0, 1.0);
+    if goal.is_ceiling() && may_stay {
+        let own = outcome(None)?;
+        if goal.excess(&own) <= 0.0 {
+            return Ok(None);
+        }
+        low = own.share_of_action_1();
+    }
+    for _ in 0..HALVINGS {
+        let middle = f64::midpoint(low, high);
+        *(if goal.excess(&outcome(Some(middle))?) > 0.0 { &mut low } else { &mut high }) = middle;
+    }
+    let miss = |share| outcome(Some(share)).map(|outcome| goal.excess(&outcome).abs());
+    Ok(Some(if !goal.is_ceiling() && miss(low)? < miss(high)? { low } else { high }))
+}
+
+/// What the trials decide at a share, and what that costs in each.
+fn measure(config: &Config, trials: &[Trial], share: Option<f64>) -> Result<(Outcome, Vec<f64>)> {
+    let (mut outcome, mut costs) = (Outcome::default(), Vec::new());
+    for (ranked, rows) in trials {
+        let (ensemble, offset) = ranked.cut(share)?;
+        let margins = margins(config.schema, &ensemble, rows)?;
+        let decisions = || margins.iter().map(|&margin| usize::from(margin > offset)).enumerate();
+        decisions().for_each(|(row, action)| outcome.add(rows, row, action));
+        let walk = |read: &mut dyn FnMut(usize) -> f32| {
+            ensemble.trees.iter().for_each(|tree| _ = tree.leaf(&mut *read))
+        };
+        costs.push(
+            CostSums::of(rows, decisions()).total()
+                + rows.test_costs(0..rows.len, walk).sum::<f64>(),
+        );
+    }
+    Ok((outcome, costs))
+}
+
+/// What action 1 saves on a row at the goal's cut-off, as a quick scorecard finds it.
+///
+/// A fixed tree spends its splits where that saving crosses 0. Charging this much more for action 1
+/// (a Lagrange multiplier) has it spend them at the goal instead.
+fn penalty(config: &Config, rows: &Rows, goal: &Goal) -> Result<f64> {
+    let LearnOptions { increasing, decreasing, seed, .. } = config.options.clone();
+    let learner = Some(Learner::Scorecard);
+    let options = LearnOptions {
+        learner,
+        increasing,
+        decreasing,
+        seed,
+        folds: Some(2),
+        ..LearnOptions::default()
+    };
+    let config = Config::new(&options, config.schema)?;
+    let pilot = super::fit(config.schema, rows, &options, &Silent)?.ensemble;
+    let Scale::Odds { unit, mean_gaps: [gap0, gap1] } = pilot.scale else { return Ok(0.0) };
+    let trial = [(Ranked::new(&config, pilot, rows.clone())?, rows.clone())];
+    let Some(share) = search(&config, &trial, goal, true)? else { return Ok(0.0) };
+    let weighted = sigmoid(f64::from(trial[0].0.cut(Some(share))?.1) * unit);
+    Ok((2.0 * weighted - 1.0) / (weighted / gap1 + (1.0 - weighted) / gap0))
+}
+
+fn learn_with_penalty(
+    config: &Config,
+    rows: &Rows,
+    penalty: f64,
+    progress: &dyn Progress,
+) -> Result<Fitted> {
+    let options = tie::leave_room(config.options);
+    if penalty == 0.0 {
+        return super::fit(config.schema, rows, &options, progress);
+    }
+    // Without labels, since they no longer say which action is the cheaper.
+    let mut charged = Rows { labels: None, ..rows.clone() };
+    charged.costs.iter_mut().flat_map(|costs| &mut costs[1]).for_each(|cost| *cost += penalty);
+    let mut fitted = super::fit(config.schema, &charged, &options, progress)?;
+    let examples = Examples::new(rows, Weighting::Counts)?;
+    for tree in &mut fitted.ensemble.trees {
+        tree.nodes.iter_mut().for_each(|node| node.totals = Totals::default());
+        for row in 0..rows.len {
+            let leaf = tree.leaf(|feature| rows.features[feature][row]);
+            tree.nodes[leaf].totals += examples.totals(row as u32);
+        }
+        tree.sum_up();
+    }
+    Ok(fitted)
+}
+
+/// Moves a fixed model's scores by the offset, so that 0 is its cut-off still, and returns what is
+/// left. A per-row model's scores are probabilities, and stay.
+fn take_offset(ensemble: &mut Ensemble, offset: i32) -> i32 {
+    match &mut ensemble.scale {
+        Scale::Probability { .. } => return offset,
+        // The odds are now those under other costs, and so give the same points.
+        Scale::Odds { unit, mean_gaps } => {
+            mean_gaps[0] *= libm::exp((f64::from(offset) * *unit).clamp(-100.0, 100.0))
+        }
+        _ => {}
+    }
+    match &mut ensemble.trees[..] {
+        [tree] => {
+            let limit = i32::from(i16::MAX);
+            tree.nodes
+                .iter_mut()
+                .for_each(|node| node.score = (node.score - offset).clamp(-limit, limit));
+        }
+        _ => ensemble.bias -= offset,
+    }
+    0
+}

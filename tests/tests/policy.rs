@@ -1,0 +1,209 @@
+//! Policy inside the model: rules, derived and ordered features, special codes and cut-offs.
+
+use pairtree_infer::ModelRef;
+use pairtree_tests::{Sandbox, assert_mentions, sandbox};
+use pairtree_train::Model;
+use pairtree_train::schema::Kind;
+
+use crate::scorecard::{cells, loans};
+
+const TRAIN: &str = "train loans.csv -o m.pairtree --label bad --actions approve,decline \
+                     --cost-fp 1 --cost-fn 5 --ignore branch";
+
+fn with_loans() -> Sandbox {
+    let sandbox = sandbox!();
+    sandbox.write("loans.csv", loans(4000, 1));
+    sandbox.write("fresh.csv", loans(10_000, 2));
+    sandbox
+}
+
+/// The share of fresh rows that is approved, and the bad rate among them.
+fn rates(sandbox: &Sandbox) -> (f64, f64) {
+    let predicted = sandbox.ok("predict m.pairtree fresh.csv --keep bad");
+    let rows = cells(&predicted);
+    let approved = Vec::from_iter(rows.iter().filter(|row| row[1] == "approve"));
+    let bad = approved.iter().filter(|row| row[0] == "1").count();
+    (approved.len() as f64 / rows.len() as f64, bad as f64 / approved.len() as f64)
+}
+
+/// Asserts that a device, given each raw row of a file, decides as `predict` does.
+fn assert_device_agrees(sandbox: &Sandbox, file: &str) {
+    let (model, text) = (Model::load(sandbox.path("m.pairtree")).unwrap(), sandbox.text(file));
+    let device = ModelRef::load_any_schema(model.blob().bytes()).unwrap();
+    let header = Vec::from_iter(text.lines().next().unwrap().split(','));
+    let predicted = sandbox.ok(&format!("predict m.pairtree {file}"));
+    for (cells, action) in cells(&text).iter().zip(predicted.lines().skip(1)) {
+        let row = Vec::from_iter(model.schema().row().map(|value| {
+            let cell =
+                header.iter().position(|name| *name == value.name).map_or("", |at| cells[at]);
+            match &value.kind {
+                Kind::Nominal(levels) if !cell.is_empty() => {
+                    levels.iter().position(|level| level == cell).map_or(-1.0, |code| code as f32)
+                }
+                _ => cell.parse().unwrap_or(f32::NAN),
+            }
+        }));
+        assert_eq!(
+            model.schema().actions[usize::from(device.decide(&row[..]).unwrap())],
+            action,
+            "{cells:?}"
+        );
+    }
+}
+
+#[test]
+fn rules_come_first_and_give_their_own_reason() {
+    let sandbox = with_loans();
+    for learner in ["--max-bytes 200", "--learner scorecard --decide per-row"] {
+        let rules =
+            "--force 'decline=age < 18' --force \"approve=grade == 'top' and spare > 8000\"";
+        let summary = sandbox.json(&format!(
+            "{TRAIN},income,grade {learner} {rules} --derive 'spare=income * (1 - debt / 10)' --holdout 0.3 --json"
+        ));
+        assert!(!learner.contains("bytes") || summary["blob_bytes"].as_u64() <= Some(200));
+        let predicted =
+            sandbox.ok("predict m.pairtree fresh.csv --keep age,grade,income,debt --reasons");
+        let mut counts = [0; 2];
+        for row in cells(&predicted) {
+            if row[0].parse::<u8>().unwrap() < 18 {
+                assert_eq!(row[4..7], ["decline", "age < 18", ""]);
+                counts[0] += 1;
+            } else if row[1] == "top" && row[2] > "8900" && !row[3].is_empty() {
+                assert_eq!(row[4..6], ["approve", "grade == 'top' and spare > 8000"]);
+                counts[1] += 1;
+            }
+        }
+        assert!(counts[0] > 100 && counts[1] > 5, "{counts:?}");
+        assert_device_agrees(&sandbox, "fresh.csv");
+        let measured = sandbox.json("evaluate m.pairtree loans.csv --holdout --json");
+        let [printed, measured] =
+            [&summary["holdout_savings"], &measured["savings"]].map(|it| it.as_f64().unwrap());
+        assert!((printed - measured).abs() < 1e-9);
+    }
+    sandbox.write("wording.csv", "feature,wording\nage<18,Applicants must be adults\n");
+    let worded = sandbox.ok("predict m.pairtree fresh.csv --keep age --wording wording.csv");
+    assert!(
+        cells(&worded).iter().all(|row| (row[0] < "18") == (row[2] == "Applicants must be adults"))
+    );
+    let capped = sandbox.ok("predict m.pairtree fresh.csv --keep age --top 10");
+    assert!(cells(&capped).iter().all(|row| row[0] >= "18" || row[1] == "decline"));
+    assert_mentions(&sandbox.ok("show m.pairtree"), &["age < 18", "income * (1 - debt / 10)"]);
+    sandbox.ok("train fresh.csv -o next.pairtree --schema m.pairtree");
+    assert_mentions(&sandbox.ok("show next.pairtree"), &["age < 18", "income * (1 - debt / 10)"]);
+}
+
+#[test]
+fn cross_validated_money_counts_the_policy() {
+    let sandbox = with_loans();
+    for policy in ["--force 'decline=noise < 600'", "--target-rate approve=0.2"] {
+        let summary = sandbox.json(&format!("{TRAIN} --learner scorecard {policy} --json"));
+        let own = sandbox.json("evaluate m.pairtree loans.csv --json");
+        let [printed, own] =
+            [&summary["cv_savings"], &own["savings"]].map(|it| it.as_f64().unwrap());
+        assert!(own < 0.25 && (printed - own).abs() < 0.04, "{policy}: {printed} and {own}");
+    }
+}
+
+#[test]
+fn a_derived_feature_is_learned_from() {
+    let sandbox = sandbox!();
+    let row = |at: u32| {
+        let (debt, income) = (at * 37 % 101, at * 53 % 97);
+        format!("{debt},{income},{}\n", u8::from(debt > income && income > 0))
+    };
+    sandbox
+        .write("loans.csv", format!("debt,income,bad\n{}", String::from_iter((0..2000).map(row))));
+    let train = "train loans.csv -o m.pairtree --label bad --cost-fp 1 --cost-fn 1";
+    sandbox.ok(&format!("{train} --derive 'ratio=debt / income' --features ratio"));
+    assert!(sandbox.json("evaluate m.pairtree loans.csv --json")["savings"].as_f64() > Some(0.97));
+    assert_device_agrees(&sandbox, "loans.csv");
+    sandbox.write("bad.csv", "debt,income\n1,2\nmany,3\n");
+    assert_mentions(&sandbox.fails("predict m.pairtree bad.csv", 1), &["line 3", "debt", "many"]);
+    for (options, remedy) in [
+        ("--derive 'x=bad + 1'", "it is the label"),
+        ("--force '1=bad == 1'", "it is the label"),
+        ("--derive debt=income", "choose another"),
+        ("--force 'debt >= 3'", "ACTION=CONDITION"),
+        ("--force 'refer=debt > 3'", "the actions are"),
+        ("--target-rate 0.5", "ACTION=SHARE"),
+        ("--target-rate 1=70", "below 1"),
+        ("--force '1=debt > 50' --target-rate 1=0.1", "--force leaves only"),
+    ] {
+        assert_mentions(&sandbox.fails(&format!("{train} {options}"), 2), &[remedy]);
+    }
+}
+
+#[test]
+fn a_target_rate_is_met_on_fresh_rows() {
+    let sandbox = with_loans();
+    for (options, target) in [
+        ("--folds 3", 0.35),
+        ("--folds 3 --force 'decline=age < 18'", 0.9),
+        ("--folds 3 --decide per-row", 0.5),
+        ("--learner boost --trees 30", 0.8),
+        ("--learner scorecard --decide per-row", 0.6),
+    ] {
+        sandbox.ok(&format!("{TRAIN} {options} --target-rate approve={target}"));
+        let (rate, _) = rates(&sandbox);
+        assert!((rate - target).abs() < 0.02, "{options}: {rate}");
+        assert_device_agrees(&sandbox, "fresh.csv");
+    }
+}
+
+#[test]
+fn a_bad_rate_is_held_and_a_loose_one_moves_nothing() {
+    let sandbox = with_loans();
+    let under = |limit: &str| {
+        sandbox.ok(&format!("{TRAIN} --learner scorecard {limit}"));
+        (rates(&sandbox), sandbox.ok("predict m.pairtree fresh.csv --score --keep bad"))
+    };
+    let ((free, free_scores), (tight, tight_scores)) = (under(""), under("--max-bad-rate 0.06"));
+    assert!(
+        free.1 > 0.08 && (tight.1 - 0.06).abs() < 0.015 && tight.0 < free.0,
+        "{free:?} {tight:?}"
+    );
+    assert_eq!(under("--max-bad-rate 0.5").0, free);
+    let points = |csv| Vec::from_iter(cells(csv).into_iter().map(|row| row[3]));
+    assert_eq!(points(&free_scores), points(&tight_scores));
+}
+
+#[test]
+fn ordered_levels_are_split_in_order() {
+    const ORDER: &str = "top,good,fair,weak,poor";
+    let sandbox = with_loans();
+    for options in ["", "--learner boost --trees 20 --increasing grade", "--learner scorecard"] {
+        sandbox.ok(&format!("{TRAIN} --ordered grade={ORDER} {options}"));
+        let model = sandbox.json("show m.pairtree --json");
+        let nodes = model["trees"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|it| it["nodes"].as_array().unwrap());
+        let sets = Vec::from_iter(nodes.filter_map(|node| node["one_of"].as_array()));
+        assert!(!sets.is_empty());
+        assert!(
+            sets.iter().all(|set| set.iter().zip(ORDER.split(',')).all(|(a, b)| a == b)),
+            "{sets:?}"
+        );
+    }
+    assert_mentions(
+        &sandbox.fails(&format!("{TRAIN} --ordered grade=top,good,fair,weak"), 1),
+        &["\"poor\""],
+    );
+}
+
+#[test]
+fn special_codes_stand_outside_a_monotone_rule() {
+    let sandbox = sandbox!();
+    sandbox.write("late.csv", format!("late,y\n{}", "-9,1\n-8,0\n1,0\n3,0\n6,1\n9,1\n".repeat(60)));
+    let train = "train late.csv -o m.pairtree --label y --cost-fp 1 --cost-fn 1 --missing late=-9 --missing late=-8";
+    for options in ["--increasing late", "--learner scorecard", "--schema old.pairtree"] {
+        sandbox.ok(&format!("{train} {options}"));
+        assert!(
+            sandbox.ok("predict m.pairtree late.csv").starts_with("action\n1\n0\n0\n0\n1\n1\n"),
+            "{options}"
+        );
+        assert_device_agrees(&sandbox, "late.csv");
+        sandbox.write("old.pairtree", sandbox.bytes("m.pairtree"));
+    }
+}
