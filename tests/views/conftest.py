@@ -5,6 +5,7 @@ import functools
 import gzip
 import io
 import math
+import numbers
 import subprocess
 import zipfile
 from pathlib import Path
@@ -102,9 +103,10 @@ def agree(folder, engines):
 
 
 def same(want, got):
-    if isinstance(got, float):
+    if isinstance(got, numbers.Number):
         return math.isclose(float(want), got, rel_tol=1e-4, abs_tol=1e-3)
-    return want == ("" if got is None else str(got))
+    # `predict` puts an apostrophe before what a spreadsheet would take for a formula.
+    return want.removeprefix("'") == ("" if got is None else str(got))
 
 
 def unpack(packed, delimiter=","):

@@ -50,12 +50,39 @@ def test_engines_that_cannot_run_here_can_be_parsed(folder, dialect):
     options = "--label y --cost-fp 100 --cost-fn amount/3 --nominal kids --decide per-row --folds 2"
     folder.train(header, rows, *options.split(), "--learner", "boost", "--trees", 5)
     export = ["export", "model", "--format", "sql", "--dialect", dialect]
-    view = folder.run(*export, "--table", "t", "--view", "v", "--score", "--leaf")
+    view = folder.run(*export, "--table", "t", "--view", "v", "--score", "--reasons")
     for sql, kind in [(view, "create"), (f"SELECT {folder.run(*export)} FROM t", "select")]:
         parsed = sqlglot.parse_one(sql, dialect=dialect.replace("sqlserver", "tsql"))
         quoted = {it.name for it in parsed.find_all(sqlglot.exp.Column) if it.this.quoted}
         assert parsed.key == kind
         assert {"x", "amount"} <= quoted <= set(header)
+
+
+POLICY = [
+    *("--derive", "ratio=amount / kids", "--derive", "mix=x * 0.1 + 0.2"),
+    *("--force", "0=amount / 10 * 3 == 9 or zone == 'new'", "--force", "1=day >= '2024-11'"),
+    *("--target-rate", "0=0.5", "--ignore", "day", "--known", "amount"),
+]
+
+
+@pytest.mark.parametrize("learner", ["", "--decide per-row", "--learner scorecard"])
+def test_a_policy_and_its_reasons(folder, agree, learner):
+    header, rows = mixed_table(900)
+    rows = [[*row, f"2024-{at % 12 + 1:02}-15"] for at, row in enumerate(rows)]
+    options = f"--label y --cost-fp 100 --cost-fn amount --folds 2 {learner}".split()
+    folder.train([*header, "day"], rows, *options, *POLICY)
+    forced = [[2, "new", "yes", 1, 400, 0, ""], [2, "", "yes", 0, 30, 0, "2024-12-01"]]
+    agree([*header, "day"], rows[:200] + forced, ["--score", "--reasons"])
+
+
+def test_an_ensembles_reasons_in_the_users_words(folder, agree):
+    header, rows = mixed_table(900)
+    options = "--label y --cost-fp 1 --cost-fn 2 --ignore zone --learner boost --trees 12"
+    folder.train(header, rows, *options.split())
+    lines = [("x", "It's high", "1", "high"), ("x", "Unknown", "", "blank"), ("kids", "Two", "", 2)]
+    lines += [("amount", "Small", "", "low"), ("owner", "Housing", "", "any")]
+    folder.write("words.csv", ["feature", "wording", "action", "when"], lines)
+    agree(header, rows[:200], ["--wording", "words.csv"])
 
 
 def test_a_view(folder, databases):

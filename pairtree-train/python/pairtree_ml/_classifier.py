@@ -17,7 +17,7 @@ from . import _core
 from ._columns import Array
 from ._fitted import Fitted
 from ._labels import Labels
-from ._options import Options, from_parameters, to_json, warn
+from ._options import Options, add_orders, from_parameters, is_named_in, to_json, warn
 from ._outcomes import AMOUNTS, MATRIX, add_amounts, add_label, cost_matrix
 from ._report import Report
 from ._table import Cost, Table
@@ -25,7 +25,7 @@ from ._table import Cost, Table
 #: Columns by name or by position.
 Columns: TypeAlias = str | Sequence[str | int] | None
 Path: TypeAlias = str | PathLike[str]
-Format: TypeAlias = Literal["rules", "summary", "html", "json", "dot", "sql", "c", "rust"]
+Format: TypeAlias = Literal["rules", "summary", "html", "json", "dot", "points", "sql", "c", "rust"]
 
 
 def _decides_per_row(estimator: "PairTreeClassifier") -> bool:
@@ -252,6 +252,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         if labels:
             options["label"] = add_label(table, y, labels)
         options["groups"] = table.column("groups", groups)
+        add_orders(options, table.orders)
         given = cost_matrix(fp_cost, fn_cost, tp_cost, tn_cost)
         costs = {name: options[name] if cost is None else cost for name, cost in given.items()}
         costs |= {"cost0": cost0, "cost1": cost1, "sample_weight": sample_weight}
@@ -354,10 +355,14 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     def apply(self, X: Any) -> NDArray[np.uint32]:
         """Each row's leaf number in `export("rules")`; from an ensemble, one for each tree."""
         fitted = self._model()
-        # No cost changes a leaf, so a per-row model is given equal ones.
-        costs = cost_matrix(1, 1, 0, 0) if fitted.is_per_row else {}
-        leaves = fitted.predict(X, costs, {}, self.n_jobs, leaf=True)["leaves"]
+        leaves = fitted.without_costs(X, self.n_jobs, leaf=True)["leaves"]
         return leaves.reshape(-1, fitted.trees) if fitted.trees > 1 else leaves
+
+    def predict_points(self, X: Any) -> NDArray[np.int32]:
+        """Each row's points, from a model with `learner="scorecard"`."""
+        if self._model().options.get("learner") != "scorecard":
+            raise ValueError("only a model with learner='scorecard' has points")
+        return self._model().without_costs(X, self.n_jobs, score=True)["points"]
 
     def reasons(
         self,
@@ -488,11 +493,9 @@ def _unasked_omissions(training: dict[str, Any], table: Table, options: Options)
     """Tells of the user's columns that are not features, unless the options chose the features."""
     if options["features"] or options["schema"]:
         return []
-    ignored = {name for item in options["ignore"] for name in (item, *item.split(","))}
-    folded = {_core.fold_label(name) or name for name in ignored}
     unasked = set(table.names) - {options.get("label"), options.get("groups")}
     return [
         f"column {name!r} is not a feature: {column['why']}"
         for column in training["left_out"]
-        if (name := column["name"]) in unasked and (_core.fold_label(name) or name) not in folded
+        if (name := column["name"]) in unasked and not is_named_in(options["ignore"], name)
     ]

@@ -44,7 +44,7 @@ def unmasked(values: Any) -> Array:
     if not np.ma.is_masked(values):
         return np.asarray(values)
     blank: Any = np.nan if values.dtype.kind in "biuf" else None
-    return np.where(np.ma.getmaskarray(values), blank, values.data)
+    return np.asarray(np.where(np.ma.getmaskarray(values), blank, values.data))
 
 
 def as_floats(numbers: Array) -> Array:

@@ -21,6 +21,7 @@ class ArrowColumn:
 
 class _Predictions(TypedDict):
     actions: NDArray[np.uint16]
+    points: NDArray[np.int32]
     leaves: NDArray[np.uint32]
     scores: NDArray[np.float64]
     reasons: list[list[str]]

@@ -10,14 +10,14 @@ from . import _core
 from ._columns import Array, Run
 from ._labels import Labels, labels_named
 from ._options import Options, from_json, to_json, warn
-from ._outcomes import ACTION_COSTS, AMOUNTS, MATRIX
+from ._outcomes import ACTION_COSTS, AMOUNTS, MATRIX, cost_matrix
 from ._table import Cost, Table
 
 if TYPE_CHECKING:
     from ._core import _Predictions
 
 _COLUMNS = ("by", "current")
-_CAPS = ("top", "budget", "act")
+_SETTINGS = ("top", "budget", "act", "favourable")
 
 
 class Fitted:
@@ -75,6 +75,12 @@ class Fitted:
         warn(found["notices"])
         return found
 
+    def without_costs(self, X: Any, jobs: int | None, **flags: Any) -> "_Predictions":
+        """For results that no cost changes. A per-row model is given equal ones."""
+        return self.predict(
+            X, cost_matrix(1, 1, 0, 0) if self.is_per_row else {}, {}, jobs, **flags
+        )
+
     def gains(self, X: Any, costs: Mapping[str, Cost], jobs: int | None) -> Array:
         """The money that action 1 is expected to save."""
         if all(cost is None for cost in costs.values()) and self.takes_directly(X):
@@ -110,13 +116,13 @@ class Fitted:
 
     def to_measure(self, X: Any, y: Any, given: Mapping[str, Any]) -> tuple[list[Run], str]:
         """The columns and the options with which the library measures the model on some rows."""
-        for name in given.keys() - {*AMOUNTS, *_COLUMNS, *_CAPS, "spend"}:
+        for name in given.keys() - {*AMOUNTS, *_COLUMNS, *_SETTINGS, "spend"}:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         table = Table.of(X, self.columns, by_name=self.by_name)
         amounts = {name: given[name] for name in (*AMOUNTS, "spend") if name in given}
         options = self._formulas(table, amounts, needs_costs=True)
         options |= {name: table.column(name, given.get(name)) for name in _COLUMNS}
-        options |= {name: given.get(name) for name in _CAPS}
+        options |= {name: given.get(name) for name in _SETTINGS}
         options["act"] = self._action_of(options["act"])
         options |= {"label": table.column("y", y), "random_state": self.options.get("random_state")}
         return table.runs, to_json(options)

@@ -57,6 +57,33 @@ def from_parameters(parameters: Options, columns: list[str]) -> Options:
     return options
 
 
+def is_named_in(items: Iterable[str], column: str) -> bool:
+    """Whether a list of columns, each item of which may have commas, names this one."""
+    names = {name for item in items for name in (item, *item.split(","))}
+    return (_core.fold_label(column) or column) in {_core.fold_label(it) or it for it in names}
+
+
+def add_orders(options: Options, orders: Mapping[str, list[str]]) -> None:
+    """Puts the order of each categorical feature in `ordered`, unless the options decide that."""
+    given = options["ordered"]
+    if isinstance(given, Mapping):
+        given = [it for name, levels in given.items() for it in _order(name, levels)]
+    settled = [item.partition("=")[0] for item in _listed(given)]
+    settled += [*options["ignore"], *options["nominal"]]
+    settled += filter(None, [options.get("label"), options.get("groups")])
+    options["ordered"] = _listed(given)
+    for name, levels in orders.items():
+        is_offered = not options["features"] or is_named_in(options["features"], name)
+        if is_offered and not options["schema"] and not is_named_in(settled, name):
+            options["ordered"] += _order(name, levels)
+
+
+def _order(name: str, levels: Any) -> list[str]:
+    if isinstance(levels, str):
+        return [f"{name}={levels}"]
+    return [f"{name}=`{it}`" if "," in str(it) else f"{name}={it}" for it in levels]
+
+
 def _listed(value: Any) -> list[Any]:
     if value is None:
         return []

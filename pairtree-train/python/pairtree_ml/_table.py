@@ -76,6 +76,12 @@ class Table:
         """The columns whose type makes them nominal."""
         return [names[0] for names, cells in self.runs if declared(cells)[0]]
 
+    @property
+    def orders(self) -> dict[str, list[str]]:
+        """The levels of each column whose type puts them in order."""
+        levels = ((names[0], declared(cells)[1]) for names, cells in self.runs)
+        return {name: order for name, order in levels if len(order) > 1}
+
     def check_order(self, name: str, values: Any) -> None:
         """Refuses a series that has the frame's rows in another order."""
         if self.index is None or not is_a(values, "pandas", "Series"):

@@ -29,6 +29,7 @@ pub struct Model(pub pairtree_train::Model);
 #[derive(IntoPyObject)]
 struct Predictions<'py> {
     actions: Bound<'py, PyArray1<u16>>,
+    points: Bound<'py, PyArray1<i32>>,
     leaves: Bound<'py, PyArray1<u32>>,
     scores: Bound<'py, PyArray1<f64>>,
     reasons: Vec<Bound<'py, PyList>>,
@@ -113,6 +114,7 @@ impl Model {
         let of_row = |codes: &[u32]| PyList::new(py, codes.iter().map(|&it| &texts[it as usize]));
         Ok(Predictions {
             actions: found.actions.into_pyarray(py),
+            points: found.points.into_pyarray(py),
             leaves: found.leaves.into_pyarray(py),
             scores: found.scores.into_pyarray(py),
             reasons: found.reasons.codes().map(of_row).collect::<PyResult<_>>()?,
@@ -240,12 +242,13 @@ impl Model {
             "summary" => Ok(export::training_summary(model)),
             "html" => Ok(report::drawing(model)),
             "json" => Ok(format!("{:#}\n", export::json(model))),
+            "points" => export::points(model).map_err(to_python),
             "dot" => Ok(export::dot(model)),
             "sql" => sql::write(model, &options::parse(sql_options)?).map_err(to_python),
             "c" => device::c(model, &DeviceOptions::default()).map_err(to_python),
             "rust" => device::rust(model, &DeviceOptions::default()).map_err(to_python),
             _ => Err(PyValueError::new_err(format!(
-                "{format:?} is not one of rules, summary, html, json, dot, sql, c and rust"
+                "{format:?} is not one of rules, summary, html, json, dot, points, sql, c and rust"
             ))),
         }
     }

@@ -145,6 +145,38 @@ def test_the_same_cap(pairtree, X, y, costs):
         assert model.predict(X, top=25).sum() == 25
 
 
+def test_an_ordered_categorical_is_an_ordered_feature(pairtree, loans, y):
+    bands = pd.cut(loans.age, [0, 30, 45, 60, 99])
+    X = pd.DataFrame({"band": bands, "unused": bands})
+    X.assign(defaulted=y).to_csv("loans.csv", index=False)
+    order = [word for it in bands.cat.categories for word in ("--ordered", f"band=`{it}`")]
+    pairtree(
+        *TRAIN,
+        "--cost-fp",
+        "1",
+        "--cost-fn",
+        "4",
+        "--ignore",
+        "unused",
+        "--decreasing",
+        "band",
+        *order,
+    )
+    ours = PairTreeClassifier(fp_cost=1, fn_cost=4, ignore="unused", decreasing="band").fit(X, y)
+    assert ours.training_["splits"] > 0
+    assert ours.to_blob() == their_blob(pairtree)
+
+
+def test_the_same_scorecard(pairtree, X, y):
+    model = PairTreeClassifier(learner="scorecard", derive={"ratio": "amount / age"}).fit(X, y)
+    model.save("ours")
+    assert (
+        model.predict_points(X).tolist() == predictions(pairtree, "ours", "--score").points.tolist()
+    )
+    assert model.export("points") == pairtree("export", "ours", "--format", "points").decode()
+    assert model.contributions(X).shape == (len(X), X.shape[1] + 2)
+
+
 def test_the_same_sql_for_another_engine(pairtree, X, y):
     model = PairTreeClassifier().fit(X, y)
     model.save("ours")
@@ -176,6 +208,8 @@ def test_the_same_groups_comparison_and_report(pairtree, X, y):
         new.compare(old, X, y),
     )
     assert ours["changed"] == theirs["changed"] > 0
+    today = new.evaluate(X, y, current=old.predict(X))["current"]
+    assert today["cost"] == old.evaluate(X, y)["cost"]
     report = new.report(X, y, title="<Loans>")
     assert "Profit against" in report.html
     assert report._repr_html_().count("<") == 2

@@ -25,8 +25,10 @@ pub(super) fn plan(
                 quoted(item)
             )));
         };
-        let (index, levels) =
-            (header.find(name, "--ordered")?, list.split(',').map(|it| it.trim().to_owned()));
+        let one = list.strip_prefix('`').and_then(|list| list.strip_suffix('`'));
+        let levels = one.map_or_else(|| list.split(',').collect(), |level| vec![level]);
+        let index = header.find(name, "--ordered")?;
+        let levels = levels.into_iter().map(|it| it.trim().to_owned());
         match orders.iter_mut().find(|(known, _)| *known == index) {
             Some((_, known)) => known.extend(levels),
             None => orders.push((index, levels.collect())),

@@ -45,12 +45,14 @@ pub use interval::Interval;
 pub use leaves::{RuleFigures, RuleRows};
 pub use matrix::{MATRIX_TASK, estimate, score_matrix};
 pub use options::{CapOptions, MeasureOptions, PredictOptions, ScoreOptions, Top};
+pub(crate) use predict::REASON_COLUMNS;
 pub use predict::{Predictions, estimates, predict, predict_csv};
 pub use ranking::Tie;
 pub use reasons::Reasons;
 pub use risk::{CalibrationBand, Statistics};
 pub use swaps::{Change, SwapSet};
 pub use totals::{ConfusionCell, Figures};
+pub(crate) use wording::{When, Wording};
 pub(crate) use {
     evaluate::{money, training_rates},
     listing::inert,

@@ -19,7 +19,8 @@ use crate::model::rules::leaf_numbers;
 use crate::table::{ReadOptions, Source};
 use crate::{Model, Result};
 
-const REASON_COLUMNS: [&str; MAX_REASONS] = ["reason_1", "reason_2", "reason_3", "reason_4"];
+pub(crate) const REASON_COLUMNS: [&str; MAX_REASONS] =
+    ["reason_1", "reason_2", "reason_3", "reason_4"];
 
 /// The decisions on the rows that pass `--where`, in order. What was not asked for is empty.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -60,8 +60,7 @@ impl<'m> Explainer<'m> {
         decide::need_scores(model, "--reasons")?;
         Ok(Self {
             table: SplitTable::new(model.ensemble()),
-            wording: wording
-                .map_or_else(|| Ok(Wording::of_rules(model)), |it| Wording::read(it, model))?,
+            wording: Wording::new(wording, model)?,
             medians: model.profile().features.iter().map(|it| it.median()).collect(),
         })
     }

@@ -13,8 +13,8 @@ use crate::model::rules::printable;
 use crate::{Error, Model, Result};
 
 /// The rows that a line of wording is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum When {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum When {
     /// Those with this level or number, as the bits of its `f32`.
     Value(u32),
     Blank,
@@ -26,7 +26,7 @@ pub(super) enum When {
 
 /// The lines of a `--wording` file.
 #[derive(Debug, Default)]
-pub(super) struct Wording {
+pub(crate) struct Wording {
     /// The first are those of the model's force rules, in order.
     pub texts: Vec<String>,
     /// By feature, action and rows: an index into `texts`.
@@ -34,13 +34,18 @@ pub(super) struct Wording {
 }
 
 impl Wording {
+    /// The lines of a file, if one is given.
+    pub(crate) fn new(path: Option<&Path>, model: &Model) -> Result<Self> {
+        path.map_or_else(|| Ok(Self::of_rules(model)), |path| Self::read(path, model))
+    }
+
     /// No lines, so that each force rule's reason is its condition.
-    pub(super) fn of_rules(model: &Model) -> Self {
+    fn of_rules(model: &Model) -> Self {
         let texts = model.recipe().forced.iter().map(|(_, text)| printable(text).into()).collect();
         Self { texts, ..Self::default() }
     }
 
-    pub(super) fn read(path: &Path, model: &Model) -> Result<Self> {
+    fn read(path: &Path, model: &Model) -> Result<Self> {
         let (schema, mut wording) = (model.schema(), Self::of_rules(model));
         let features = Header::of_features(&schema.features);
         for entry in read_list(path, "--wording", ["feature", "wording", "action", "when"], 2)? {
@@ -79,6 +84,16 @@ impl Wording {
             wording.texts.push(words.clone());
         }
         Ok(wording)
+    }
+
+    /// The lines for a feature under an action, in the order in which [`Self::find`] tries them.
+    pub(crate) fn lines(&self, (feature, action): (u16, u16)) -> Vec<(When, &str)> {
+        let applies = |(of, under, _): &(u16, Option<u16>, When)| {
+            *of == feature && under.is_none_or(|it| it == action)
+        };
+        let mut lines = Vec::from_iter(self.lines.iter().filter(|(key, _)| applies(key)));
+        lines.sort_by_key(|((_, under, when), _)| (under.is_none(), *when));
+        lines.into_iter().map(|(key, &text)| (key.2, &*self.texts[text as usize])).collect()
     }
 
     /// The text for a row with this value. `direction` says whether a number counts as low or high.

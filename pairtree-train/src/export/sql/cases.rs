@@ -10,7 +10,10 @@ const TERMS: usize = 32;
 pub(super) fn sum(row: &Row, bias: i32, trees: &[&Tree]) -> String {
     let points = |tree: &&Tree| choice(row, tree, |at| tree.nodes[at].score.to_string());
     let bias = (bias != 0 || trees.is_empty()).then(|| bias.to_string());
-    let terms = bias.into_iter().chain(trees.iter().map(points)).collect();
+    total(bias.into_iter().chain(trees.iter().map(points)).collect())
+}
+
+pub(super) fn total(terms: Vec<String>) -> String {
     grouped(terms, |terms| format!("({})", terms.join("\n+ ")))
 }
 

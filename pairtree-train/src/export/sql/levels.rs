@@ -59,7 +59,24 @@ pub(super) fn read(
     let written = Vec::from_iter(written.chain(spellings.iter().copied()));
     let letters = BTreeSet::from_iter(keys.iter().chain(&blanks).flat_map(|key| key.chars()));
 
-    let text = query.read(&format!("{name}_text"), dialect.as_text(cell));
+    // Most cells are spelt as in training. They skip the steps that follow.
+    let merges =
+        !code_values(column).is_empty() || typed_values(&keys).values().any(|it| it.len() > 1);
+    let (known, whole) = (BTreeSet::from_iter(&keys), dialect.as_text(cell));
+    let is_usual = |text: &&&str| {
+        let lower = text.to_ascii_lowercase();
+        !merges && known.contains(&lower) && !blanks.contains(&lower) && fold(text) == lower
+    };
+    let usual = BTreeSet::from_iter(written.iter().filter(is_usual));
+    let whole = query.read(&format!("{name}_cell"), whole);
+    let text = match usual.is_empty() {
+        true => whole.clone(),
+        false => {
+            let other =
+                format!("CASE WHEN {whole} NOT IN {} THEN {whole} END", dialect.texts(usual));
+            query.bind(&format!("{name}_text"), other)
+        }
+    };
     let (is_text, is_number) = (dialect.is_text(cell), dialect.is_number(cell));
     let kind =
         format!("CASE WHEN {is_text} THEN 'text' WHEN {is_number} THEN 'number' ELSE '' END");
@@ -67,8 +84,10 @@ pub(super) fn read(
     let key = folded(query, name, &text, &letters, &written);
     let refusal = dialect.as_text(&column.fail(dialect, "cannot be matched to a level", &text));
 
-    let mut branches =
-        vec![(format!("{key} IS NULL OR {key} IN {}", dialect.texts(&blanks)), "NULL".into())];
+    let mut branches = vec![
+        (format!("{text} IS NULL"), format!("LOWER({whole})")),
+        (format!("{key} IN {}", dialect.texts(&blanks)), "NULL".into()),
+    ];
     let reading = Reading { dialect, keys: &keys, key: &key, kind: &kind, refusal: &refusal };
     let [merged, by_value] = reading.by_value(query, column);
     branches.extend(merged);
@@ -83,6 +102,19 @@ pub(super) fn read(
     }
     branches.push((reading.is_unseen(query, name, &letters), key.clone()));
     query.bind(name, case(&branches, &refusal))
+}
+
+/// Each number, with the levels that an engine could have typed as it.
+fn typed_values(keys: &[String]) -> BTreeMap<String, Vec<&String>> {
+    let mut typed = BTreeMap::<_, Vec<_>>::new();
+    for level in keys {
+        let truth = TRUTHS.iter().position(|words| words.contains(&&**level));
+        let numeral = Numeral::of(level).filter(|it| it.unit.is_none()).map(Numeral::either);
+        if let Some(value) = numeral.or(truth.map(|it| it as f64)) {
+            typed.entry(number(value)).or_default().push(level);
+        }
+    }
+    typed
 }
 
 /// As much of [`fold`] as SQL can do, and the rest for each spelling that is `written`.
@@ -158,16 +190,7 @@ impl Reading<'_> {
     /// The branches for numbers and truths: those that come before a match by text, and those after.
     fn by_value(&self, query: &mut Query, column: &Column) -> [Branches; 2] {
         let Self { dialect, keys, key, kind, refusal } = *self;
-        // Each value, with the levels that an engine could have typed as it.
-        let mut typed = BTreeMap::<String, Vec<&String>>::new();
-        for level in keys {
-            let truth = TRUTHS.iter().position(|words| words.contains(&&**level));
-            let numeral = Numeral::of(level).filter(|it| it.unit.is_none()).map(Numeral::either);
-            if let Some(value) = numeral.or(truth.map(|it| it as f64)) {
-                typed.entry(number(value)).or_default().push(level);
-            }
-        }
-        let codes = code_values(column);
+        let (typed, codes) = (typed_values(keys), code_values(column));
         if typed.is_empty() && codes.is_empty() {
             return Default::default();
         }
@@ -262,7 +285,7 @@ impl Reading<'_> {
     /// Whether a cell that matched nothing is surely no level: it is folded already, or it has a
     /// letter that no level has.
     fn is_unseen(&self, query: &mut Query, name: &str, letters: &BTreeSet<char>) -> String {
-        let Self { dialect, key, .. } = *self;
+        let Self { dialect, key, kind, .. } = *self;
         // A letter with only some of its accents may be followed by the rest.
         let partial = |letter: char| {
             let parts = Vec::from_iter(letter.nfd());
@@ -281,7 +304,11 @@ impl Reading<'_> {
         let known = BTreeSet::from_iter(known.filter(|c| !('\u{300}'..='\u{36f}').contains(c)));
         let rest =
             dialect.trim(&dialect.replace(key, &[("i\u{307}", "i")]), &String::from_iter(known));
-        let first = query.bind(&format!("{name}_other"), format!("SUBSTRING({rest}, 1, 1)"));
+        // Trimming is slow, and typed cells need none.
+        let first = format!(
+            "CASE WHEN {kind} = 'number' OR {key} IN ('true', 'false') THEN '' ELSE SUBSTRING({rest}, 1, 1) END"
+        );
+        let first = query.bind(&format!("{name}_other"), first);
         let within = STABLE.map(|ends| {
             let [low, high] = ends.map(|end| dialect.text(&end.to_string()));
             format!("{first} BETWEEN {low} AND {high}")

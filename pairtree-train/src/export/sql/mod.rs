@@ -8,6 +8,7 @@ mod machine;
 mod numbers;
 mod options;
 mod query;
+mod reasons;
 mod results;
 mod row;
 
@@ -15,6 +16,7 @@ pub use dialect::Dialect;
 pub use options::SqlOptions;
 
 use crate::core::Decide;
+use crate::score::{REASON_COLUMNS, Wording};
 use crate::{Error, Model, Result};
 use query::Query;
 use results::Results;
@@ -38,12 +40,23 @@ pub fn write(model: &Model, options: &SqlOptions) -> Result<String> {
     let mut results =
         Results::new(model, Row::new(&schema, model.recipe(), dialect, options.unquoted))?;
     let is_per_row = schema.decide == Decide::PerRow;
+    let reasons = |results: &mut Results| {
+        reasons::reasons(results, &Wording::new(options.wording.as_deref(), model)?)
+    };
     let Some(table) = &options.table else {
         let result = match options {
             SqlOptions { probability: true, .. } => results.probability()?,
             SqlOptions { score: true, .. } if is_per_row => results.probability()?,
             SqlOptions { score: true, .. } => results.gain()?,
             SqlOptions { leaf: true, .. } => results.leaf(),
+            SqlOptions { points: true, .. } => results.points()?,
+            _ if options.explains() => {
+                let all = reasons(&mut results)?.into_iter();
+                let all = Vec::from_iter(all.map(|it| results.row.query.bind("reason", it)));
+                let later = all[1..].iter().map(|it| dialect.concat(&["'; '", it]));
+                let parts = [all[0].clone()].into_iter().chain(later);
+                dialect.concat(&Vec::from_iter(parts.map(|it| format!("COALESCE({it}, '')"))))
+            }
             _ => results.action()?,
         };
         return results.row.query.expression(&result);
@@ -56,8 +69,14 @@ pub fn write(model: &Model, options: &SqlOptions) -> Result<String> {
     if options.probability || options.score && is_per_row {
         own.push(("probability", results.probability()?));
     }
+    if options.points || options.score && model.points_table().is_some() {
+        own.push(("points", results.points()?));
+    }
     if options.leaf {
         own.push(("leaf", results.leaf()));
+    }
+    if options.explains() {
+        own.extend(REASON_COLUMNS.into_iter().zip(reasons(&mut results)?));
     }
     let (row, mut columns) = (&mut results.row, Vec::new());
     for name in options.keep.iter().flat_map(|list| list.split(',')) {

@@ -55,7 +55,6 @@ impl SqlOptions {
     pub(super) fn check(&self) -> Result<()> {
         let results = [self.score, self.probability, self.points, self.leaf, self.explains()];
         Err(Error::usage(match self.table {
-            _ if self.points || self.explains() => "SQL gives no reasons or points; use `predict`",
             None if self.view.is_some() || !self.keep.is_empty() => {
                 "--view and --keep need --table"
             }

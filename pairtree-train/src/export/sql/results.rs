@@ -124,6 +124,12 @@ impl<'a> Results<'a> {
         Ok(case(&Vec::from_iter(self.forced.iter().map(clamped)), &gain))
     }
 
+    pub fn points(&self) -> Result<String> {
+        let refusal = || Error::model("only a model trained with --learner scorecard has points");
+        let table = self.model.points_table().ok_or_else(refusal)?;
+        Ok(format!("({} - {})", table.points(0), self.sums[0]))
+    }
+
     fn unforced_gain(&mut self) -> Result<String> {
         match (self.model.ensemble().scale, &self.stakes[..]) {
             (Scale::Gain { unit }, _) => Ok(self.times(&self.sums[0], unit)),

@@ -11,7 +11,7 @@ use crate::core::{Feature, Kind, Rule, Schema, Test, UNSEEN_LEVEL};
 use crate::data::Recipe;
 use crate::export::levels_of;
 use crate::formula::{Comparison, Expr};
-use crate::model::rules::decimal;
+use crate::model::rules::bound;
 use crate::{Error, Result};
 
 pub(super) const DIGITS: &str = "0123456789";
@@ -201,7 +201,7 @@ impl<'a> Row<'a> {
                 let (boundary, inclusive) = boundary(*threshold);
                 let sign = [[">=", ">"], ["<", "<="]][usize::from(left)][usize::from(inclusive)];
                 let rule = if left { "<=" } else { ">" };
-                format!("{value} {sign} {} /* {rule} {} */", number(boundary), decimal(*threshold))
+                format!("{value} {sign} {} /* {rule} {} */", number(boundary), bound(*threshold))
             }
         };
         if left == test.blank_left { format!("{condition} OR {value} IS NULL") } else { condition }
