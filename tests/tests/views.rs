@@ -123,6 +123,26 @@ fn the_report_says_which_rows_it_measured() {
 }
 
 #[test]
+fn the_report_is_in_a_validators_order_and_shows_a_loss_as_one() {
+    let sandbox = mixed("--holdout 0.2 --actions approve,decline --increasing x");
+    let page = sandbox.ok("report model rows.csv --holdout --by job --current 'x > 4' -o -");
+    let order = "Saved against today|Result|Rules|Discrimination|Calibration|Cut-offs|Groups|Stability|\
+                 Constraints and data|Tuning and size";
+    let body = page.split_once("<main>").unwrap().1;
+    let places =
+        Vec::from_iter(order.split('|').map(|it| body.find(&format!(">{it}</")).expect(it)));
+    assert!(places.is_sorted() && !body.contains("class=\"loss\""), "{places:?}");
+    assert_mentions(body, &["Bad rate among approved", "<dt>increasing</dt><dd>x</dd>"]);
+
+    sandbox.write("later.csv", sandbox.text("rows.csv").replace(",1\n", ",0\n"));
+    let page = sandbox.ok("report model later.csv -o -");
+    assert_mentions(
+        &page,
+        &["class=\"loss\"><dt>Loss against always approve", "the bad rate went from"],
+    );
+}
+
+#[test]
 fn sql_is_an_expression_a_select_or_a_view() {
     let sandbox = rare_and_dear();
     let sql = |options: &str| sandbox.ok(&format!("export model --format sql {options}"));

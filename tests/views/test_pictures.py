@@ -64,10 +64,11 @@ def tool(*command, given):
 @pytest.mark.parametrize("kind", MODELS)
 def test_the_page_fits_screens_and_paper(folder, marketing, report, kind):
     folder.train(*marketing, *f"{MARKETING_COSTS} --folds 3 --holdout 0.2 {MODELS[kind]}".split())
-    page = report("train.csv", "--holdout", "--by", "marital")
+    page = report("train.csv", "--holdout", "--by", "marital", "--current", "age > 50")
     model = json.loads(folder.run("show", "model", "--json"))
-    found = json.loads(folder.run("evaluate", "model", "train.csv", "--holdout", "--json"))
-    assert page.locator(".tiles b").first.inner_text() == f"{found['savings']:.1%}"
+    words = ["model", "train.csv", "--holdout", "--current", "age > 50", "--json"]
+    found = json.loads(folder.run("evaluate", *words))["current"]
+    assert page.locator(".tiles b").first.inner_text() == f"{found['saved']:,.2f}"
     assert not re.search(r"\b(NaN|inf)\b", page.content())
     for link in page.locator("nav a").all():
         assert page.locator(link.get_attribute("href")).is_visible()
@@ -80,7 +81,7 @@ def test_the_page_fits_screens_and_paper(folder, marketing, report, kind):
     hidden = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).length"
     assert page.locator(".scroll").evaluate_all(hidden) == 0
     printed = tool("pdftotext", "-layout", "-", "-", given=page.pdf(format="A4"))
-    assert printed.count("\f") <= 6 + model["leaves"] / 9
+    assert printed.count("\f") <= 9 + model["leaves"] / 9
     if len(model["trees"]) == 1:
         assert model["leaves"] >= 300 or kind != "hundreds of leaves"
         rules = printed.partition("Every row meets exactly one rule")[2]

@@ -7,7 +7,7 @@ use super::rules::action_name;
 use crate::core::words::{self, amount, count, counted, money, percent};
 use crate::score::{
     Capped, Change, Compared, Comparison, ConfusionCell, Evaluation, FeatureDrift, Figures, Group,
-    GroupFigures, Interval, Shift, SwapSet, Verdict,
+    GroupFigures, Interval, Shift, SwapSet,
 };
 
 /// With more actions than this, their rates are left to the JSON.
@@ -117,9 +117,7 @@ impl Evaluation {
             let label = self.positive_label().to_lowercase();
             format!("the {label} went from {} in training to {}", percent(then), percent(now))
         });
-        let is_shift = |it: &&FeatureDrift| {
-            it.used && matches!(it.shift.verdict, Verdict::Moderate | Verdict::Large)
-        };
+        let is_shift = |it: &&FeatureDrift| it.used && it.shift.verdict.is_shift();
         let shifts = self.drift.features.iter().filter(is_shift).take(3);
         let shifts = shifts.map(|it| format!("`{}` has a {}", it.name, it.shift.verdict.words()));
         let moves = Vec::from_iter(rate.into_iter().chain(shifts));

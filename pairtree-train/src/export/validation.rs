@@ -25,7 +25,7 @@ impl Evaluation {
     }
 
     /// Each rule on these rows, with the training rows' figure after each.
-    pub(crate) fn rule_table(&self) -> Option<TextTable> {
+    pub(super) fn rule_table(&self) -> Option<TextTable> {
         let is_lone = self.rules.iter().all(|rule| rule.tree == 1);
         let name = |rule: &RuleFigures| match is_lone {
             true => fact("Leaf", rule.leaf.to_string()),
@@ -41,7 +41,7 @@ impl Evaluation {
     }
 
     /// The same cells for every rule, though some may be empty.
-    pub(crate) fn rule_figures(&self, rule: &RuleFigures) -> Vec<Fact> {
+    fn rule_figures(&self, rule: &RuleFigures) -> Vec<Fact> {
         let RuleFigures { now, training, .. } = rule;
         let cell = |shown: bool, text: Option<String>| shown.then(|| text.unwrap_or_default());
         let (has_rates, has_money) =

@@ -1,24 +1,31 @@
 //! The model card: one HTML page that needs no other file and runs no script.
 
+mod axis;
 mod drawing;
 mod features;
 mod points;
 mod profit;
+mod rules;
+mod square;
+mod tiles;
 mod tuning;
 
 use askama::Template;
+use serde_json::Value;
 
 use crate::Model;
+use crate::core::text::listed;
 use crate::core::{Blob, Parts, Scale, words};
 use crate::export::layout::{Fact, fact, facts};
-use crate::export::results::rate_label;
-use crate::export::rules::{Listed, action_name, main_rules};
+use crate::export::rules::action_name;
 use crate::export::{device, summary};
 use crate::score::{Evaluation, Verdict};
 use drawing::Drawing;
 use features::Features;
 use points::Points;
 use profit::ProfitChart;
+use rules::RuleLine;
+use square::SquareChart;
 use tuning::HeatMap;
 
 /// What the page calls the things that it describes.
@@ -41,7 +48,9 @@ pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
         points: Points::new(model),
         features: Features::new(model),
         heat_maps: HeatMap::all(&model.training().grids),
-        rules: main_rules(model.schema(), model.ensemble()),
+        rules: rules::lines(model, found),
+        roc: SquareChart::roc(&found.statistics),
+        calibration: SquareChart::calibration(&found.statistics),
     };
     page.to_string()
 }
@@ -63,7 +72,9 @@ struct Page<'a> {
     points: Option<Points>,
     features: Features,
     heat_maps: Vec<HeatMap>,
-    rules: Vec<Listed>,
+    rules: Vec<RuleLine>,
+    roc: Option<SquareChart>,
+    calibration: Option<SquareChart>,
 }
 
 impl Page<'_> {
@@ -75,33 +86,53 @@ impl Page<'_> {
         matches!(self.model.ensemble().scale, Scale::Probability { .. })
     }
 
-    /// The headline figures, each with its label and a remark.
-    fn tiles(&self) -> Vec<(String, String, String)> {
-        let Evaluation { overall, has_costs, act, drift, .. } = self.found;
-        let (mut tiles, percent) = (Vec::new(), words::percent);
-        let mut tile = |label: &str, figure: Option<String>, remark: &str| {
-            tiles.extend(figure.map(|figure| (label.into(), figure, remark.into())));
-        };
-        if *has_costs {
-            let interval = (self.found.savings_interval)
-                .map(|it| format!("95% interval {} to {}", percent(it.low), percent(it.high)));
-            tile("Savings", overall.savings.map(percent), &interval.unwrap_or_default());
-            let baseline = self.found.baseline_action.as_deref().unwrap_or_default();
-            let against = format!("against always {}", action_name(baseline));
-            tile("Money saved", overall.saved.map(words::money), &against);
-        } else {
-            let a_row = |sum: Option<f64>| sum.map(|sum| sum / overall.weight);
-            tile("Cost of tests", a_row(overall.test_cost).map(words::money), "a row");
-            tile("Mistakes", a_row(overall.mistakes).map(percent), "of the rows");
+    /// The sections that have something to show, each with its anchor.
+    fn sections(&self) -> Vec<(&'static str, &'static str)> {
+        let found = self.found;
+        let all = [
+            ("results", "Result", true),
+            ("rules", "Rules", true),
+            ("discrimination", "Discrimination", self.roc.is_some()),
+            ("calibration", "Calibration", self.calibration.is_some()),
+            ("cutoffs", "Cut-offs", self.profit.is_some()),
+            ("groups", "Groups", found.by.is_some()),
+            ("drift", "Stability", true),
+            ("record", "Constraints and data", true),
+            ("limits", "Limits", true),
+            ("tuning", "Tuning and size", true),
+        ];
+        all.into_iter().filter(|it| it.2).map(|(anchor, name, _)| (anchor, name)).collect()
+    }
+
+    /// The features that have shifted, though the model does not use them.
+    fn unused_shifts(&self) -> String {
+        let shifted =
+            self.found.drift.features.iter().filter(|it| !it.used && it.shift.verdict.is_shift());
+        listed(shifted.map(|it| &it.name))
+    }
+
+    /// The options of training that restrict the policy, by their flags.
+    fn constraints(&self) -> Vec<Fact> {
+        const FLAGS: [&str; 11] = [
+            "force",
+            "target-rate",
+            "max-bad-rate",
+            "increasing",
+            "decreasing",
+            "ordered",
+            "derive",
+            "missing",
+            "max-leaves",
+            "max-depth",
+            "max-bytes",
+        ];
+        let (given, mut found) = (self.model.options().flags().unwrap_or_default(), Vec::new());
+        for (flag, value) in FLAGS.into_iter().filter_map(|flag| Some((flag, given.get(flag)?))) {
+            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), String::from);
+            found.extend(values.iter().filter(|it| !it.is_null()).map(|it| fact(flag, text(it))));
         }
-        let rate = percent(*overall.action_rates.get(act).unwrap_or(&0.0));
-        let all = format!("of {}", words::counted(overall.all.rows, "row"));
-        tile(&rate_label(act), Some(rate).filter(|_| self.model.schema().actions.len() == 2), &all);
-        let psi = format!("{:.3}", drift.score.psi);
-        tile("Score drift (PSI)", Some(psi), drift.score.verdict.words());
-        let bytes = words::count(self.model.blob().bytes().len() as u64);
-        tile("On a device", Some(bytes), "bytes of flash");
-        tiles
+        found
     }
 
     fn data(&self) -> Vec<Fact> {

@@ -61,6 +61,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub(crate) fn is_shift(self) -> bool {
+        matches!(self, Self::Moderate | Self::Large)
+    }
+
     /// The verdict in a word or a few.
     pub(crate) fn words(self) -> &'static str {
         match self {
