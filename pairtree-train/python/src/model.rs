@@ -117,7 +117,7 @@ impl Model {
             points: found.points.into_pyarray(py),
             leaves: found.leaves.into_pyarray(py),
             scores: found.scores.into_pyarray(py),
-            reasons: found.reasons.codes().map(of_row).collect::<PyResult<_>>()?,
+            reasons: without_gc(py, || found.reasons.codes().map(of_row).collect())?,
             notices: found.notices,
         })
     }
@@ -252,4 +252,16 @@ impl Model {
             ))),
         }
     }
+}
+
+/// Makes many small containers, between which the collector would search the heap again and again.
+fn without_gc<T>(py: Python<'_>, make: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    let gc = py.import("gc")?;
+    let was_on = gc.call_method0("isenabled")?.is_truthy()?;
+    gc.call_method0("disable")?;
+    let made = make();
+    if was_on {
+        gc.call_method0("enable")?;
+    }
+    made
 }

@@ -19,7 +19,7 @@ use crate::core::{Blob, Parts, Scale, words};
 use crate::export::layout::{Fact, fact, facts};
 use crate::export::rules::action_name;
 use crate::export::{device, summary};
-use crate::score::{Evaluation, Verdict};
+use crate::score::{Evaluation, FeatureDrift, Verdict};
 use drawing::Drawing;
 use features::Features;
 use points::Points;
@@ -59,6 +59,11 @@ pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
 pub fn drawing(model: &Model) -> String {
     let drawing = Drawing::new(model.schema(), model.ensemble());
     drawing.to_string() + &drawing.outline().map(|it| it.to_string()).unwrap_or_default()
+}
+
+/// Whether a line of the drift table is the score's, or that of a feature which the model uses.
+fn is_used(feature: Option<&FeatureDrift>) -> bool {
+    feature.is_none_or(|it| it.used)
 }
 
 #[derive(Template)]

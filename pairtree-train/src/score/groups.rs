@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::bands::{self, Grouping};
 use super::scored::Scored;
-use crate::core::text::fold;
+use crate::core::text::{fold, is_number_blank};
 use crate::core::words;
 use crate::{Error, Result};
 
@@ -134,6 +134,7 @@ impl<T: Merge> Groups<T> {
                 let rounded = self.digits.map_or(number, |digits| bands::round_up(number, digits));
                 ("", if edges.is_empty() { rounded } else { bands::upper_edge(edges, number) })
             }
+            Grouping::Bands(_) if is_number_blank(&fold(name)) => ("", number),
             Grouping::Periods(_) => (bands::without_time(name), f64::NAN),
             _ => (name, number),
         };

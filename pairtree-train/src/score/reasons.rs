@@ -68,7 +68,7 @@ impl<'m> Explainer<'m> {
     /// The reasons for each of a batch's decisions.
     pub(super) fn explain(&self, Scored { model, batch, actions, .. }: &Scored) -> Reasons {
         let rows = &batch.rows;
-        let mut path = DecisionPath::new(&self.table, rows.features.len());
+        let mut path = DecisionPath::new(&self.table);
         let mut phrases = Phrases { texts: self.wording.texts.clone(), ..Phrases::default() };
         let explain = |(row, &action): (usize, &u16)| {
             let mut codes = [NONE; MAX_REASONS];
@@ -112,9 +112,9 @@ struct Phrases {
     texts: Vec<String>,
     /// By feature, bounds and the bits of any number that the upper bound had to take in.
     of_numbers: HashMap<(u16, [u32; 2], Option<u64>), u32>,
-    /// By feature and the edges that pushed.
-    of_levels: HashMap<Vec<u32>, u32>,
-    key: Vec<u32>,
+    /// By feature, level and the tests that pushed.
+    of_levels: HashMap<Vec<u64>, u32>,
+    key: Vec<u64>,
     /// Thresholds as they are printed, by their bits.
     printed: HashMap<u32, f64>,
 }
@@ -128,7 +128,6 @@ impl Phrases {
         written: impl FnOnce() -> Option<f64>,
         path: &DecisionPath,
     ) -> u32 {
-        let condition = || Condition::met_by(value, path.pushes(index).map(|(_, test)| test));
         let texts = &mut self.texts;
         let mut add = |text: String| {
             texts.push(text);
@@ -136,7 +135,8 @@ impl Phrases {
         };
         // The row's value is known, so a phrase needs no aside on what else would meet it.
         if feature.kind == Kind::Numeric {
-            let bounds = if value.is_nan() { [value; 2] } else { path.bounds(index) };
+            let bounds = if value.is_nan() { [f32::INFINITY; 2] } else { path.bounds(index) };
+            let condition = || Condition::within(bounds);
             // A number with more digits than an `f32` holds can lie just above the printed bound.
             let mut is_beyond = |number: &f64| {
                 let printed = || bound(value).parse().unwrap_or(f64::INFINITY);
@@ -153,8 +153,9 @@ impl Phrases {
         }
         let is_unseen = value == UNSEEN_LEVEL;
         self.key.clear();
-        self.key.extend([u32::from(index), value.is_nan().into(), is_unseen.into()]);
-        self.key.extend(path.pushes(index).map(|(edge, _)| edge));
+        self.key.extend([u64::from(index), value.to_bits().into()]);
+        self.key.extend(path.level_bits(index));
+        let condition = || Condition::met_by(value, path.level_tests(index));
         self.of_levels.get(&self.key).copied().unwrap_or_else(|| {
             let code = add(match is_unseen {
                 true => format!("{} is unseen", printable(&feature.name)),

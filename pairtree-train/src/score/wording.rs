@@ -155,7 +155,8 @@ fn directions(model: &Model, feature: u16, action: Option<u16>) -> [bool; 2] {
                 matches!(split.test.rule, Rule::AtMost(threshold) if threshold.is_finite());
             for (side, child) in children.into_iter().enumerate() {
                 let credit = tree.nodes[child].score - node.score;
-                let pushes = credit != 0 && action.is_none_or(|it| (it != 0) == (credit > 0));
+                let is_towards = action.is_none_or(|it| (it != 0) == (credit > 0));
+                let pushes = credit != 0 && is_towards || model.schema().actions.len() > 2;
                 found[side] |= is_cut && split.test.feature == feature && pushes && can_end[child];
             }
         }

@@ -47,6 +47,11 @@ impl Condition {
         condition
     }
 
+    /// The numbers above the first bound and up to the second. If there are none, the blanks.
+    pub fn within([above, at_most]: [f32; 2]) -> Self {
+        Self { above, at_most, blank: above >= at_most, ..Self::default() }
+    }
+
     /// Whether a value, coded as the schema says, meets the condition.
     pub fn holds(&self, value: f32) -> bool {
         if value.is_nan() {
