@@ -15,6 +15,7 @@ MODELS = {
     "few leaves": "--criterion gini --max-depth 2",
     "hundreds of leaves": "--criterion pair --max-prob 1 --min-samples 170",
     "per-row tree": "--decide per-row",
+    "scorecard": "--learner scorecard --force 0=age>80",
     "forest": "--learner forest --trees 5",
     "boost": "--learner boost --decide per-row --trees 30",
 }

@@ -19,6 +19,7 @@ impl Evaluation {
         let tables = [
             self.swap_table(),
             self.confusion_table(),
+            self.force_table(),
             self.rule_table(),
             self.calibration_table(),
             self.cutoff_table(),

@@ -4,7 +4,7 @@ use super::layout::{Fact, TextTable, fact, facts};
 use super::results::{range, rate_label};
 use super::rules::action_name;
 use crate::core::words::{amount, money, percent};
-use crate::score::{CalibrationBand, Cutoff, Evaluation, RuleFigures, Statistics};
+use crate::score::{CalibrationBand, Cutoff, Evaluation, ForceFigures, RuleFigures, Statistics};
 
 impl Evaluation {
     pub(crate) fn risk_facts(&self) -> Vec<Fact> {
@@ -22,6 +22,27 @@ impl Evaluation {
             ("KS", figure(ks)),
             ("Brier score", brier),
         ])
+    }
+
+    pub(crate) fn force_table(&self) -> Option<TextTable> {
+        let row = |ForceFigures { condition, action, now }: &ForceFigures| {
+            let rate = self
+                .overall
+                .positive_rate
+                .map(|_| now.positive_rate.map(percent).unwrap_or_default());
+            facts([
+                ("If", Some(condition.clone())),
+                ("Then", Some(action_name(action))),
+                ("Rows", Some(amount(now.rows))),
+                ("Share", Some(percent(now.share))),
+                (self.positive_label(), rate),
+                (
+                    "Saves a row",
+                    self.has_costs.then(|| now.saved_a_row.map(money).unwrap_or_default()),
+                ),
+            ])
+        };
+        TextTable::new("Rules that come first", 2, self.force_rules.iter().map(row))
     }
 
     /// Each rule on these rows, with the training rows' figure after each.

@@ -40,6 +40,12 @@ impl TrainingRates {
         Self { actions: by_action, bands }
     }
 
+    /// The share of positive rows among them all.
+    pub(crate) fn overall(&self) -> Option<f64> {
+        let sum = |at: usize| self.actions.iter().map(|sums| sums[at]).sum::<f64>();
+        (sum(0) > 0.0).then(|| sum(1) / sum(0))
+    }
+
     /// The share of positive rows in a score's band.
     pub(crate) fn of_score(&self, score: i32) -> Option<f64> {
         let band = self.bands.get(self.bands.partition_point(|band| band.0 < score));

@@ -45,7 +45,7 @@ pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
         names,
         profit: ProfitChart::new(&found.curve, action_name(&found.act)),
         drawing: Drawing::new(model.schema(), model.ensemble()),
-        points: Points::new(model),
+        points: Points::new(model, found),
         features: Features::new(model),
         heat_maps: HeatMap::all(&model.training().grids),
         rules: rules::lines(model, found),
@@ -96,7 +96,7 @@ impl Page<'_> {
         let found = self.found;
         let all = [
             ("results", "Result", true),
-            ("rules", "Rules", true),
+            ("rules", if self.points.is_some() { "Points" } else { "Rules" }, true),
             ("discrimination", "Discrimination", self.roc.is_some()),
             ("calibration", "Calibration", self.calibration.is_some()),
             ("cutoffs", "Cut-offs", self.profit.is_some()),
@@ -116,22 +116,20 @@ impl Page<'_> {
         listed(shifted.map(|it| &it.name))
     }
 
-    /// The options of training that restrict the policy, by their flags.
+    /// The rules that come first, and the options of training that restrict the model.
     fn constraints(&self) -> Vec<Fact> {
-        const FLAGS: [&str; 11] = [
-            "force",
+        const FLAGS: [&str; 8] = [
             "target-rate",
             "max-bad-rate",
             "increasing",
             "decreasing",
-            "ordered",
-            "derive",
             "missing",
             "max-leaves",
             "max-depth",
             "max-bytes",
         ];
-        let (given, mut found) = (self.model.options().flags().unwrap_or_default(), Vec::new());
+        let (given, mut found) =
+            (self.model.options().flags().unwrap_or_default(), summary::policy(self.model));
         for (flag, value) in FLAGS.into_iter().filter_map(|flag| Some((flag, given.get(flag)?))) {
             let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), String::from);

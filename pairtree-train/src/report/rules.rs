@@ -8,7 +8,7 @@ use crate::model::rules::Phrase;
 use crate::score::{Evaluation, RuleFigures};
 
 /// A column's name, a figure, and a remark beneath it.
-type Figure = (&'static str, String, String);
+pub(super) type Figure = (&'static str, String, String);
 
 pub(super) struct RuleLine {
     /// What its number is, and the number.

@@ -54,7 +54,8 @@ struct Step {
 }
 
 impl Curve {
-    /// Adds a row, each of whose cases is expected to gain `gain` from action 1.
+    /// Adds a row, each of whose cases is expected to gain `gain` from action 1. The gain of a row
+    /// whose action is forced is infinite.
     pub(super) fn add(&mut self, gain: f64, row: CurvePoint, positive: Option<bool>) {
         let size = (gain.abs() as f32).to_bits() >> (f32::MANTISSA_DIGITS - 1 - PRECISION);
         let key = if gain > 0.0 { size.max(1) as i32 } else { -(size as i32) };
@@ -110,7 +111,8 @@ impl Curve {
                 chosen: !step.acts() && steps.get(at + 1).is_none_or(Step::acts),
             }
         };
-        let every = Vec::from_iter(steps.iter().enumerate().map(cutoff));
+        let every =
+            Vec::from_iter(steps.iter().enumerate().map(cutoff).filter(|it| it.cutoff.is_finite()));
         let nearest = |step: u32| {
             let miss =
                 |it: &Cutoff| (it.approval_rate - f64::from(step) / f64::from(CUTOFFS)).abs();

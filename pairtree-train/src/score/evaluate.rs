@@ -11,7 +11,7 @@ use super::drift::{Drift, DriftMeter};
 use super::groups::{self, Group, GroupColumn, Groups};
 use super::impact::{self, GroupFigures, GroupSums};
 use super::interval::{Bootstrap, Interval};
-use super::leaves::{self, RuleFigures, RuleMeter};
+use super::leaves::{self, ForceFigures, RuleFigures, RuleMeter};
 use super::options::MeasureOptions;
 use super::overlap::{Overlap, Recogniser};
 use super::risk::{self, Risk, RiskMeter, Statistics};
@@ -46,6 +46,8 @@ pub struct Evaluation {
     pub cutoffs: Vec<Cutoff>,
     /// The rules of a lone tree, or the bins of a scorecard.
     pub rules: Vec<RuleFigures>,
+    /// The rules of `--force`, which come before those.
+    pub force_rules: Vec<ForceFigures>,
     /// The constant action that costs least on these rows, where outcomes are known.
     pub baseline_action: Option<String>,
     /// How many of the rows the model was trained on.
@@ -198,10 +200,12 @@ pub fn evaluate(
         statistics: risk.finish(),
         cutoffs: profit.curve.cutoffs(totals.constant_costs()),
         rules: rules.finish(model),
+        force_rules: rules.force_rules(model, overall.all.weight),
         baseline_action: overall.cost.map(|_| actions[baseline].clone()),
         training_rows,
         fresh: Some(fresh).filter(|fresh| training_rows > 0 && fresh.cost.is_some()),
-        training_positive_rate: has_rate.then(|| root.positives / root.rows),
+        training_positive_rate: has_rate
+            .then(|| model.rates().overall().unwrap_or(root.positives / root.rows)),
         confusion: overall.cost.map(|_| totals.confusion(actions)),
         cap: scanned.capped.map(|capped| Capped { earnings, ..capped }),
         favourable_action: by.as_ref().map(|_| actions[usize::from(favourable)].clone()),
@@ -256,7 +260,11 @@ impl ProfitMeter {
         let earned = costs.zip([1.0, -1.0]).map(|(cost, sign)| sign * cost).sum();
         let gain = if decision.action == 1 { decision.gain } else { -decision.gain };
         let point = CurvePoint { rows: decision.weight, earned, expected: decision.weight * gain };
-        self.curve.add(gain, point, decision.positive);
+        // No cut-off moves a forced row, so it lies beyond them all.
+        let rank = rows
+            .forced_by(row)
+            .map_or(gain, |_| f64::INFINITY * (f64::from(decision.action) - 0.5));
+        self.curve.add(rank, point, decision.positive);
         if decision.action == act {
             self.chosen.add(point.of_action(act));
         } else if decision.overruled {

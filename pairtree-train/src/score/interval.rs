@@ -29,8 +29,7 @@ pub struct Interval {
 #[derive(Debug, Clone)]
 pub(super) struct Bootstrap {
     buckets: Vec<Vec<f64>>,
-    /// The sums of the squares and of the cubes of the stakes.
-    stakes: [f64; 2],
+    largest_stake: f64,
     is_grouped: bool,
     rng: fastrand::Rng,
     resamples: OnceCell<Vec<Vec<f64>>>,
@@ -40,7 +39,7 @@ impl Default for Bootstrap {
     fn default() -> Self {
         Self {
             buckets: vec![Vec::new(); BUCKETS],
-            stakes: [0.0; 2],
+            largest_stake: 0.0,
             is_grouped: false,
             rng: fastrand::Rng::with_seed(0),
             resamples: OnceCell::new(),
@@ -58,7 +57,7 @@ impl Bootstrap {
         stake: f64,
     ) {
         self.is_grouped |= group.is_some();
-        self.stakes = [self.stakes[0] + stake * stake, self.stakes[1] + stake * stake * stake];
+        self.largest_stake = self.largest_stake.max(stake);
         let draw =
             group.map_or_else(|| self.rng.u64(..), |it| fastrand::Rng::with_seed(it).u64(..));
         match &mut self.buckets[(draw % BUCKETS as u64) as usize] {
@@ -82,9 +81,8 @@ impl Bootstrap {
         }
         let whole = sum(&buckets);
         let found = statistic(&whole).ok_or(UNDEFINED)?;
-        // A mean that gives the large stakes nearly all the weight, and is steadier than the largest.
         let mut large_case = vec![0.0; whole.len()];
-        large_case[0] = self.stakes[1] / self.stakes[0].max(f64::MIN_POSITIVE);
+        large_case[0] = self.largest_stake;
         let influence = |case: &&[f64]| Some((statistic(&sum(&[&whole, case]))? - found).abs());
         let cases = buckets.iter().copied().chain([&large_case[..]]);
         let allowance = cases.filter_map(|case| influence(&case)).fold(0.0, f64::max) / 2.0;

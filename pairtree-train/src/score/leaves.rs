@@ -36,7 +36,7 @@ pub struct RuleFigures {
 pub struct RuleRows {
     /// Their weight.
     pub rows: f64,
-    /// Their share of all the rows.
+    /// Their share of all the rows; for a leaf, of those that no force rule decides.
     pub share: f64,
     /// The share of them that is positive.
     pub positive_rate: Option<f64>,
@@ -46,8 +46,23 @@ pub struct RuleRows {
     pub saved_a_row: Option<f64>,
 }
 
-/// Sums for each node of each tree that is measured.
-pub(super) struct RuleMeter(Vec<Vec<LeafSums>>);
+/// A `--force` rule, on the rows that it decides.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ForceFigures {
+    /// Its formula.
+    pub condition: String,
+    /// The action that it takes.
+    pub action: String,
+    /// Its figures on the rows measured.
+    #[serde(flatten)]
+    pub now: RuleRows,
+}
+
+pub(super) struct RuleMeter {
+    /// For each node of each tree that is measured, the rows that no force rule decides.
+    nodes: Vec<Vec<LeafSums>>,
+    forced: Vec<LeafSums>,
+}
 
 #[derive(Default, Clone)]
 struct LeafSums {
@@ -69,57 +84,82 @@ pub(super) fn of_rows(model: &Model, rows: &Rows) -> Vec<Vec<u32>> {
     measured(model).iter().map(|tree| (0..rows.len).map(|row| leaf(tree, row)).collect()).collect()
 }
 
+impl LeafSums {
+    fn add(&mut self, rows: &Rows, row: usize, decision: &Decision) {
+        self.weight += decision.weight;
+        decision.positive.inspect(|&it| self.positives.add(decision.weight, it));
+        if decision.label.is_some() {
+            self.known_weight += decision.weight;
+            self.money.add(rows.weighted_costs(row), decision.action.into());
+        }
+    }
+
+    /// `whole` is the weight of which these rows are a share.
+    fn figures(&self, action: Option<usize>, whole: f64) -> RuleRows {
+        let saved = saved(&self.money.constant, action);
+        RuleRows {
+            rows: self.weight,
+            share: self.weight / whole.max(f64::MIN_POSITIVE),
+            positive_rate: self.positives.value(),
+            saved,
+            saved_a_row: saved.map(|saved| saved / self.known_weight),
+        }
+    }
+}
+
 impl RuleMeter {
     pub(super) fn new(model: &Model) -> Self {
-        Self(measured(model).iter().map(|it| vec![LeafSums::default(); it.nodes.len()]).collect())
+        let empty = |count| vec![LeafSums::default(); count];
+        let nodes = measured(model).iter().map(|tree| empty(tree.nodes.len())).collect();
+        Self { nodes, forced: empty(model.recipe().forced.len()) }
     }
 
     pub(super) fn add(&mut self, rows: &Rows, decisions: &[Decision], leaves: &[Vec<u32>]) {
-        for (sums, leaves) in self.0.iter_mut().zip(leaves) {
-            for (row, (decision, &leaf)) in decisions.iter().zip(leaves).enumerate() {
-                if rows.forced_by(row).is_some() {
-                    continue;
-                }
-                let sums = &mut sums[leaf as usize];
-                sums.weight += decision.weight;
-                decision.positive.inspect(|&it| sums.positives.add(decision.weight, it));
-                if decision.label.is_some() {
-                    sums.known_weight += decision.weight;
-                    sums.money.add(rows.weighted_costs(row), decision.action.into());
-                }
+        for (row, decision) in decisions.iter().enumerate() {
+            if let Some(rule) = rows.forced_by(row) {
+                self.forced[rule].add(rows, row, decision);
+                continue;
+            }
+            for (sums, leaves) in self.nodes.iter_mut().zip(leaves) {
+                sums[leaves[row] as usize].add(rows, row, decision);
             }
         }
     }
 
+    /// `whole` is the weight of all the rows.
+    pub(super) fn force_rules(&self, model: &Model, whole: f64) -> Vec<ForceFigures> {
+        let rule = |((action, condition), sums): (&(String, String), &LeafSums)| {
+            let index = model.schema().actions.iter().position(|name| name == action);
+            ForceFigures {
+                condition: condition.clone(),
+                action: action.clone(),
+                now: sums.figures(index, whole),
+            }
+        };
+        model.recipe().forced.iter().zip(&self.forced).map(rule).collect()
+    }
+
     pub(super) fn finish(&self, model: &Model) -> Vec<RuleFigures> {
         let (schema, recipe) = (model.schema(), model.recipe());
-        let decides = self.0.len() == 1 && schema.decide == Decide::Fixed;
+        let decides = self.nodes.len() == 1 && schema.decide == Decide::Fixed;
         let mut rules = Vec::new();
-        for ((tree, sums), number) in measured(model).iter().zip(&self.0).zip(1..) {
+        for ((tree, sums), number) in measured(model).iter().zip(&self.nodes).zip(1..) {
             let whole: f64 = sums.iter().map(|sums| sums.weight).sum();
             let rule = |((at, path), leaf): ((usize, Path), u32)| {
-                let (LeafSums { weight, known_weight, positives, money }, then) =
-                    (&sums[at], &tree.nodes[at].totals);
+                let (sums, then) = (&sums[at], &tree.nodes[at].totals);
                 let action = decide::fixed_action(model, tree.nodes[at].score);
                 let action = action.filter(|_| decides).map(usize::from);
                 let phrases = path.phrases(schema, Detail::Short);
                 let has_rate = recipe.label.is_some() && recipe.costs.is_some() && then.rows > 0.0;
                 let saved_then = saved(&then.cost, action).filter(|_| recipe.costs.is_some());
-                let saved = saved(&money.constant, action);
                 RuleFigures {
                     tree: number,
                     leaf,
                     conditions: phrases.iter().map(ToString::to_string).collect(),
                     action: action.map(|action| schema.actions[action].clone()),
-                    now: RuleRows {
-                        rows: *weight,
-                        share: weight / whole,
-                        positive_rate: positives.value(),
-                        saved,
-                        saved_a_row: saved.map(|saved| saved / known_weight),
-                    },
-                    positive_interval: positives.interval(),
-                    cost: (!money.constant.is_empty()).then_some(money.actions),
+                    now: sums.figures(action, whole),
+                    positive_interval: sums.positives.interval(),
+                    cost: (!sums.money.constant.is_empty()).then_some(sums.money.actions),
                     training: RuleRows {
                         rows: then.rows,
                         share: then.rows / tree.nodes[0].totals.rows.max(f64::MIN_POSITIVE),

@@ -42,7 +42,7 @@ pub use evaluate::{Evaluation, evaluate};
 pub use groups::Group;
 pub use impact::GroupFigures;
 pub use interval::Interval;
-pub use leaves::{RuleFigures, RuleRows};
+pub use leaves::{ForceFigures, RuleFigures, RuleRows};
 pub use matrix::{MATRIX_TASK, estimate, score_matrix};
 pub use options::{CapOptions, MeasureOptions, PredictOptions, ScoreOptions, Top};
 pub(crate) use predict::REASON_COLUMNS;

@@ -109,7 +109,7 @@ fn each_rule_has_its_rows_here_and_in_training() {
     let rules = found["rules"].as_array().unwrap();
     assert_eq!(office.json("show tree --json")["leaves"], rules.len());
     for (at, rule) in rules.iter().enumerate().filter(|(_, rule)| rule["rows"] != 0.0) {
-        let members = cases.iter().filter(|it| it.predicted["leaf"] == rule["leaf"].to_string());
+        let members = cases.iter().filter(|it| rule["leaf"] == number(&it.predicted, "leaf"));
         let sign = if rule["action"] == "call" { 1.0 } else { -1.0 };
         assert_close(&rule["rows"], sum(members.clone(), |_| 1.0));
         assert_close(&rule["positive_rate"], mean(members.clone(), bought));
@@ -118,4 +118,31 @@ fn each_rule_has_its_rows_here_and_in_training() {
             assert_close(&rule["training"][key], trained["rules"][at][key].as_f64().unwrap());
         }
     }
+}
+
+#[test]
+fn a_force_rule_has_its_own_figures_and_no_cutoff_moves_its_rows() {
+    let new = customers(800, 61);
+    let office = office(&new);
+    train(
+        &office,
+        "ruled",
+        "--learner scorecard --force 'skip=age > 70' --force 'call=value > 12'",
+    );
+    let found = office.json("evaluate ruled new.csv --json");
+    let old = Vec::from_iter(new.iter().filter(|it| it.age > Some(70.0)));
+    let dear = new.iter().filter(|it| it.age <= Some(70.0) && it.value > 12.0).count() as f64;
+    assert_close(
+        &found["force_rules"][0]["saved"],
+        -old.iter().map(|it| it.earned_by_a_call()).sum::<f64>(),
+    );
+    assert_close(&found["force_rules"][1]["rows"], dear);
+    assert_close(
+        &found["cutoffs"].as_array().unwrap().last().unwrap()["approval_rate"],
+        1.0 - dear / 800.0,
+    );
+    assert_mentions(
+        &office.ok("report ruled new.csv -o -"),
+        &["<h2>Points</h2>", "rules come first", "<small>was "],
+    );
 }
