@@ -12,6 +12,7 @@ mod scoring;
 #[path = "shell/main.rs"]
 mod shell;
 mod train;
+mod tree;
 mod views;
 
 /// Cargo does not look for tests in this folder, so a file that is not declared would never run.

@@ -39,11 +39,9 @@ fn the_marketing_model_saves_money_on_new_rows_and_says_what_it_did() {
     );
 
     let table = sandbox.text("cv.csv");
-    assert!(
-        table.starts_with("criterion,max_prob,min_samples,min_saving,min_z2,savings,"),
-        "{table}"
-    );
-    assert_eq!(table.lines().filter(|line| line.starts_with("pair,")).count(), 200);
+    assert!(table.starts_with("criterion,max_leaves,min_leaf,savings,"), "{table}");
+    assert_eq!(table.lines().filter(|line| line.starts_with("expected-cost,")).count(), 16);
+    assert!(summary["leaves"].as_u64() <= Some(16));
     assert_eq!(table.lines().filter(|line| line.ends_with(",1")).count(), 1);
 }
 
@@ -55,6 +53,7 @@ fn pair_reproduces_the_cross_validation_of_the_thesis() {
         "train {MARKETING} -o m --criterion pair --splits multiway --cv-table cv.csv"
     ));
     let table = sandbox.text("cv.csv");
+    assert_eq!(table.lines().filter(|line| line.starts_with("pair,")).count(), 200);
     // In the last cell trees fit noise, and the choice of folds alone moves it by over 2 points.
     let published = [
         ("0.5,100", 0.4682, 0.015),

@@ -46,14 +46,18 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     learner : "tree", "forest", "boost" or "scorecard"
     decide : "fixed" or "per-row"
         Whether the model holds the action, or a probability from which each row's costs pick it.
+    teacher : "boost" or "none"
+        Whether a tree is fitted to expected costs, or to the outcomes.
+    search, time_limit : "greedy" or "optimal", and seconds
+        How a tree is searched for, and for how long. An optimal search also reads `bins`.
     criterion : str or list of str
         From "pair", "signed-pair", "bahnsen", "aodha", "gini" and "entropy", or "all".
     splits : "multiway", "one-vs-rest" or "subset"
         How nominal columns are split.
     max_prob, min_samples, min_gain, min_z2, min_leaf, min_saving
         Stopping rules.
-    max_depth, max_bytes : int
-        Hard limits on a path and on the device blob.
+    max_leaves, max_depth, max_bytes : int
+        Hard limits on a tree's leaves, on a path and on the device blob.
     trees, leaves, learning_rate
         The size and pace of an ensemble.
     characteristics, bins, points, odds, pdo
@@ -108,6 +112,9 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         *,
         learner: Literal["tree", "forest", "boost", "scorecard"] | None = None,
         decide: Literal["fixed", "per-row"] | None = None,
+        teacher: Literal["boost", "none"] | None = None,
+        search: Literal["greedy", "optimal"] | None = None,
+        time_limit: float | None = None,
         criterion: str | Sequence[str] | None = None,
         splits: Literal["multiway", "one-vs-rest", "subset"] | None = None,
         max_prob: float | None = None,
@@ -116,6 +123,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         min_z2: float | None = None,
         min_leaf: int | None = None,
         min_saving: float | None = None,
+        max_leaves: int | None = None,
         max_depth: int | None = None,
         max_bytes: int | None = None,
         trees: int | None = None,
@@ -159,6 +167,9 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.learner = learner
         self.decide = decide
+        self.teacher = teacher
+        self.search = search
+        self.time_limit = time_limit
         self.criterion = criterion
         self.splits = splits
         self.max_prob = max_prob
@@ -167,6 +178,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         self.min_z2 = min_z2
         self.min_leaf = min_leaf
         self.min_saving = min_saving
+        self.max_leaves = max_leaves
         self.max_depth = max_depth
         self.max_bytes = max_bytes
         self.trees = trees

@@ -19,6 +19,8 @@ pub struct Training {
     pub tuned: Option<Tuned>,
     /// The grids that were searched, the winner's first.
     pub grids: Vec<Grid>,
+    /// After a search for the optimal tree, the most that another could save: 0 once it is proven.
+    pub gap: Option<f64>,
     /// The money on rows held out of training, if any were.
     pub holdout: Option<Money>,
     /// The money that each feature's splits earn on the training rows, in schema order.
@@ -30,7 +32,8 @@ pub struct Training {
 pub struct Tuned {
     /// Summed over the folds.
     pub money: Money,
-    /// The standard error of the savings, from their spread between folds.
+    /// The standard error of the savings, from their spread between folds. Where the baseline is
+    /// 0 there is no share to give, and it is in money.
     pub spread: f64,
     /// The number of folds.
     pub folds: u32,

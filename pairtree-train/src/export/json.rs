@@ -23,7 +23,7 @@ pub fn training_json(model: &Model) -> Value {
         "criterion": training.criterion,
         "settings": Map::from_iter(settings),
         "cv_savings": training.tuned.and_then(|tuned| tuned.money.savings()),
-        "cv_standard_error": training.tuned.map(|tuned| tuned.spread),
+        "cv_standard_error": training.tuned.and_then(|tuned| tuned.money.savings().and(Some(tuned.spread))),
         "cv_cost": training.tuned.map(|tuned| tuned.money.cost),
         "cv_baseline_cost": training.tuned.map(|tuned| tuned.money.baseline),
         "cv_savings_by_criterion": Map::from_iter(by_criterion),
@@ -32,6 +32,9 @@ pub fn training_json(model: &Model) -> Value {
         "left_out": model.recipe().left_out,
         "trees": model.ensemble().trees.len(),
         "splits": training.splits,
+        "leaves": model.ensemble().split_count() + model.ensemble().trees.len(),
+        "optimal": training.gap == Some(0.0),
+        "gap": training.gap,
         "blob_bytes": model.blob().bytes().len(),
     })
 }

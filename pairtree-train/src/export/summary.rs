@@ -58,8 +58,13 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
         _ => is_sum.then(|| format!("{} if the score is above 0, else {}", name(1), name(0))),
     };
     let settings: Vec<_> = training.settings.iter().map(|(k, v)| format!("{k} {v}")).collect();
+    let search = training.gap.map(|gap| match gap {
+        0.0 => "proven the cheapest tree within these settings".into(),
+        gap => format!("another tree could save up to {} more", words::money(gap)),
+    });
     let cross_validated = training.tuned.map(|it| {
-        let error = words::percent(it.spread);
+        let error =
+            if it.money.savings().is_some() { words::percent } else { words::money }(it.spread);
         format!("{}; standard error {error}, {} folds", savings(it.money), it.folds)
     });
     facts([
@@ -72,6 +77,7 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
         ("On a device", Some(words::counted(model.blob().bytes().len() as u64, "byte"))),
         ("Criterion", Some(training.criterion.clone())),
         ("Settings", (!settings.is_empty()).then(|| settings.join(", "))),
+        ("Search", search),
         ("Cross-validated savings", cross_validated),
         ("Held-out savings", training.holdout.map(savings)),
     ])

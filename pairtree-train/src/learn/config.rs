@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::options::{Criterion, LearnOptions, Learner, Splits};
+use super::options::{Criterion, LearnOptions, Learner, Search, Splits, Teacher};
 use super::tree::ParamGrid;
 use super::weights::Weighting;
 use crate::core::{Blob, Decide, Ensemble, Kind, Parts, Schema};
@@ -36,8 +36,10 @@ impl LearnOptions {
         check_range("points", self.points, 0.0..=1e6, "from 0 to 1000000")?;
         check_range("odds", self.odds, 1e-6..=1e6, "from 0.000001 to 1000000")?;
         check_range("pdo", self.pdo, 1.0..=1e3, "from 1 to 1000")?;
+        check_range("time-limit", self.time_limit, 0.0..=f64::INFINITY, "0 or more")?;
         for (flag, value, least, most) in [
             ("characteristics", self.characteristics, 1, 1000),
+            ("max-leaves", self.max_leaves, 1, 4096),
             ("bins", self.bins, 2, 1024),
             ("trees", self.trees, 1, 10_000),
             ("leaves", self.leaves, 2, 256),
@@ -77,7 +79,6 @@ impl LearnOptions {
         let is_scorecard = learner == Learner::Scorecard;
         for (flag, given) in [
             ("--characteristics", self.characteristics.is_some()),
-            ("--bins", self.bins.is_some()),
             ("--points", self.points.is_some()),
             ("--odds", self.odds.is_some()),
             ("--pdo", self.pdo.is_some()),
@@ -95,8 +96,60 @@ impl LearnOptions {
             !is_tree && !is_scorecard,
             "--learner forest or boost",
         )?;
+        let (is_optimal, teacher) = (self.search == Some(Search::Optimal), self.teacher());
+        applies("--max-leaves", self.max_leaves.is_some(), is_tree, "--learner tree")?;
+        applies("--search", self.search.is_some(), is_tree, "--learner tree")?;
+        applies(
+            "--bins",
+            self.bins.is_some(),
+            is_optimal || is_scorecard,
+            "--search optimal or --learner scorecard",
+        )?;
+        applies("--time-limit", self.time_limit.is_some(), is_optimal, "--search optimal")?;
+        let is_distilled = boosts && self.trees.is_none();
+        let to = "--learner tree, or boost without --trees";
+        applies(
+            "--teacher boost",
+            self.teacher == Some(Teacher::Boost),
+            is_tree || is_distilled,
+            to,
+        )?;
+        let to = "--learner tree or forest, or boost with --trees";
+        applies("--teacher none", self.teacher == Some(Teacher::None), !is_distilled, to)?;
+        if let Some(rule) = self.criterion_rule() {
+            applies(rule, true, !is_optimal, "--search greedy")?;
+            applies(rule, true, teacher == Teacher::None, "--teacher none")?;
+        }
+        for (flag, given) in [
+            ("--criterion", !self.criterion.is_empty()),
+            ("--decide per-row", self.decide == Some(Decide::PerRow)),
+            ("--increasing", !self.increasing.is_empty()),
+            ("--decreasing", !self.decreasing.is_empty()),
+            ("--max-depth above 12", self.max_depth > Some(12)),
+        ] {
+            applies(flag, given, !is_optimal, "--search greedy")?;
+        }
         applies("--leaves", self.leaves.is_some(), boosts, "--learner boost")?;
         applies("--learning-rate", self.learning_rate.is_some(), boosts, "--learner boost")
+    }
+
+    /// What a tree is fitted to. To name a criterion, or a rule of one, asks for no teacher.
+    pub(super) fn teacher(&self) -> Teacher {
+        let is_named = !self.criterion.is_empty() || self.criterion_rule().is_some();
+        self.teacher.unwrap_or(if is_named { Teacher::None } else { Teacher::Boost })
+    }
+
+    /// A flag that was given, and that only growing by a criterion reads.
+    fn criterion_rule(&self) -> Option<&'static str> {
+        let rules = [
+            ("--max-prob", self.max_prob.is_some()),
+            ("--min-samples", self.min_samples.is_some()),
+            ("--min-gain", self.min_gain.is_some()),
+            ("--min-z2", self.min_z2.is_some()),
+            ("--min-saving", self.min_saving.is_some()),
+            ("--splits multiway", self.splits == Some(Splits::Multiway)),
+        ];
+        rules.into_iter().find_map(|(flag, given)| given.then_some(flag))
     }
 
     /// The optional parts that the blob is to hold.
@@ -153,6 +206,13 @@ impl<'a> Config<'a> {
                 }
             }
         }
+        let named = options.criterion.first().map(|_| "--criterion").or(options.criterion_rule());
+        if let (Some(flag), 3..) = (named, schema.actions.len()) {
+            return Err(Error::usage(format!(
+                "{flag} is defined for two actions, and there are {}; leave it out",
+                schema.actions.len()
+            )));
+        }
         let (criteria, seed) = (options.criteria(), options.seed.unwrap_or(0));
         Ok(Self {
             options,
@@ -165,8 +225,21 @@ impl<'a> Config<'a> {
         })
     }
 
-    /// Whether cross-validation has anything to choose.
+    /// Whether the model is a tree from [`policy`](super::policy), and not grown by a criterion on
+    /// the outcomes.
+    pub fn is_policy_tree(&self) -> bool {
+        self.options.learner.unwrap_or_default() == Learner::Tree
+            && (self.options.teacher() == Teacher::Boost
+                || self.options.search == Some(Search::Optimal)
+                || self.schema.actions.len() > 2)
+    }
+
+    /// Whether learning needs folds.
     pub fn tunes(&self) -> bool {
+        if self.is_policy_tree() {
+            return self.options.search != Some(Search::Optimal)
+                || self.options.teacher() == Teacher::Boost;
+        }
         match (self.options.learner.unwrap_or_default(), &self.criteria[..]) {
             (Learner::Boost | Learner::Forest, _) if self.is_priced => true,
             (Learner::Scorecard, _) => true,

@@ -71,15 +71,15 @@ impl Folds {
     pub fn tuned(&self, costs: &[f64]) -> Tuned {
         let money = Money { cost: costs.iter().sum(), baseline: self.baseline() };
         let folds = self.count as f64;
-        let spread = money.savings().map_or(0.0, |_| {
-            let ratio = money.cost / money.baseline;
-            let residual = |(cost, baseline): (&f64, &f64)| {
-                ((cost - ratio * baseline) / money.baseline).powi(2)
-            };
-            (costs.iter().zip(&self.baselines).map(residual).sum::<f64>() * folds / (folds - 1.0))
-                .sqrt()
-        });
-        Tuned { money, spread, folds: self.count as u32 }
+        let (ratio, unit) = match money.baseline {
+            0.0 => (1.0, 1.0),
+            baseline => (money.cost / baseline, baseline),
+        };
+        let mean = (money.cost - ratio * money.baseline) / folds;
+        let residual =
+            |(cost, baseline): (&f64, &f64)| ((cost - ratio * baseline - mean) / unit).powi(2);
+        let squares: f64 = costs.iter().zip(&self.baselines).map(residual).sum();
+        Tuned { money, spread: (squares * folds / (folds - 1.0)).sqrt(), folds: self.count as u32 }
     }
 }
 

@@ -18,9 +18,11 @@ mod forest;
 mod importance;
 mod levels;
 mod monotone;
+mod optimal;
 mod options;
 mod pair;
 mod partition;
+mod policy;
 mod prices;
 mod scorecard;
 mod stats;
@@ -35,12 +37,14 @@ mod weights;
 
 pub(crate) use constrained::fit as fit_with_policy;
 pub(crate) use importance::importance;
-pub use options::{Criterion, LearnOptions, Learner, Splits};
+pub use options::{Criterion, LearnOptions, Learner, Search, Splits, Teacher};
 pub(crate) use scorecard::Scaling;
 
 use rayon::prelude::*;
 
-use crate::core::{Ensemble, Node, Progress, Rows, Scale, Schema, Totals, Training, Tree, logit};
+use crate::core::{
+    Ensemble, Node, Progress, Rows, Scale, Schema, Totals, Training, Tree, Tuned, logit,
+};
 use crate::{Error, Result};
 use config::Config;
 use tree::TreeContext;
@@ -67,15 +71,25 @@ pub(crate) fn fit(
     let mut config =
         Config { is_priced: prices::any_priced(rows), ..Config::new(options, schema)? };
     refuse_if_nothing_fits(&config)?;
-    let copies = config.tunes().then(|| weights::split_counts(rows)).flatten();
+    let is_one_group = |groups: &Vec<u32>| rows.len > 1 && groups.iter().all(|&group| group == 0);
+    if config.tunes() && rows.groups.as_ref().is_some_and(is_one_group) {
+        return Err(Error::data(
+            "every training row has the same --group value, so no group can be held out for cross-validation; group by a column with more values, or leave --group out",
+        ));
+    }
+    let copies = match config.tunes() {
+        true => weights::split_counts(rows),
+        false => weights::as_copies(rows, &config),
+    };
     if config.tunes() && copies.is_none() {
         config.weighting = Weighting::Sampling;
     }
     let mut fitted = learn(copies.as_ref().unwrap_or(rows), &config, progress)?;
-    // Boosting has passed a test of its own, which one large row cannot sway.
-    let lost_money = options.learner != Some(Learner::Boost)
-        && fitted.training.tuned.is_some_and(|tuned| tuned.money.saved() < 0.0);
-    if lost_money && fitted.ensemble.split_count() > 0 {
+    // What has a teacher has passed a test of its own, which one large row cannot sway.
+    let is_tested = options.learner == Some(Learner::Boost) || config.is_policy_tree();
+    let is_useless =
+        |tuned: Tuned| !is_tested && tuned.money.saved() < 0.0 || has_one_action(&fitted.ensemble);
+    if fitted.training.tuned.is_some_and(is_useless) && fitted.ensemble.split_count() > 0 {
         let options = &LearnOptions { max_depth: Some(0), ..options.clone() };
         let config = Config { weighting: config.weighting, ..Config::new(options, schema)? };
         fitted = learn(copies.as_ref().unwrap_or(rows), &config, progress)?;
@@ -93,6 +107,7 @@ pub(crate) fn fit(
 fn learn(rows: &Rows, config: &Config, progress: &dyn Progress) -> Result<Fitted> {
     progress.begin("Binning", None);
     match config.options.learner.unwrap_or_default() {
+        Learner::Tree if config.is_policy_tree() => policy::learn(rows, config, progress),
         Learner::Tree => tree::learn(&TreeContext::new(rows, config, progress)?),
         Learner::Scorecard => scorecard::learn(rows, config, progress),
         Learner::Forest => {
@@ -106,15 +121,26 @@ fn learn(rows: &Rows, config: &Config, progress: &dyn Progress) -> Result<Fitted
     }
 }
 
+/// Whether the model is a fixed tree whose leaves all take the same action.
+fn has_one_action(Ensemble { trees, scale, .. }: &Ensemble) -> bool {
+    let ([tree], Scale::Gain { .. }) = (&trees[..], scale) else { return false };
+    let acts = || tree.nodes.iter().filter(|node| node.split.is_none()).map(|leaf| leaf.score > 0);
+    acts().min() == acts().max()
+}
+
 fn why_no_splits(fitted: &Fitted, rows: &Rows, config: &Config) -> String {
     let is_never_worse = |action: usize| {
         rows.costs.iter().all(|costs| {
-            costs[action].iter().zip(&costs[1 - action]).all(|(own, other)| own <= other)
+            costs
+                .iter()
+                .all(|other| costs[action].iter().zip(other).all(|(own, other)| own <= other))
         })
     };
     if rows.len == 1 {
         "there is only one row".into()
-    } else if let Some(action) = (0..2).find(|&action| is_never_worse(action)) {
+    } else if let Some(action) =
+        (0..config.schema.actions.len()).find(|&action| is_never_worse(action))
+    {
         let name = &config.schema.actions[action];
         format!(
             "action `{name}` never costs more than the other: check that both classes occur and both mistakes have a cost"
@@ -125,7 +151,8 @@ fn why_no_splits(fitted: &Fitted, rows: &Rows, config: &Config) -> String {
         "no column is a feature".into()
     } else {
         let cause = match fitted.training.tuned {
-            Some(_) => "none saved money on the rows held out in cross-validation",
+            Some(_) => "none could be shown to save money on the rows held out in cross-validation",
+            None if config.is_policy_tree() => "none saves money",
             None => "none met the stopping rules",
         };
         let limit = config.options.max_bytes.map_or("", |_| " within --max-bytes");
@@ -134,13 +161,15 @@ fn why_no_splits(fitted: &Fitted, rows: &Rows, config: &Config) -> String {
 }
 
 fn refuse_if_nothing_fits(config: &Config) -> Result<()> {
-    let leaf = Tree {
-        nodes: vec![Node { split: None, score: i16::MAX.into(), totals: Totals::default() }],
-    };
+    let has_two_actions = config.schema.actions.len() == 2;
+    let score = if has_two_actions { i16::MAX.into() } else { 0 };
+    let leaf = Tree { nodes: vec![Node { split: None, score, totals: Totals::default() }] };
     let scale = if config.is_per_row() {
         Scale::Probability { unit: 1.0 }
-    } else {
+    } else if has_two_actions {
         Scale::Gain { unit: 1.0 }
+    } else {
+        Scale::Action
     };
     let smallest = config.blob_size(&Ensemble { trees: vec![leaf], bias: 0, scale });
     match config.options.max_bytes {

@@ -17,7 +17,22 @@ pub struct LearnOptions {
     /// Where the costs enter a decision [default: fixed]
     #[cfg_attr(feature = "cli", arg(long))]
     pub decide: Option<Decide>,
-    /// How splits are ranked; of several, cross-validation keeps the best [default:
+    /// What a tree is fitted to [default: boost; none with --criterion or its stopping rules]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub teacher: Option<Teacher>,
+    /// The most leaves in a tree [default: 16 with a teacher]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub max_leaves: Option<usize>,
+    /// How a tree is searched for [default: greedy]
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub search: Option<Search>,
+    /// The most bins of a feature [default: 32 for --search optimal, 8 in a scorecard]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub bins: Option<usize>,
+    /// Stop --search optimal after this long, and give its best tree [default: 60]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SECONDS", allow_negative_numbers = true))]
+    pub time_limit: Option<f64>,
+    /// How splits are ranked; of several, cross-validation keeps the best [with --teacher none:
     /// pair,signed-pair; per-row: signed-pair,entropy]
     #[cfg_attr(feature = "cli", arg(long, value_delimiter = ',', value_name = "LIST"))]
     pub criterion: Vec<Criterion>,
@@ -60,9 +75,6 @@ pub struct LearnOptions {
     /// The most features in a scorecard [default: 15]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub characteristics: Option<usize>,
-    /// The most bins of a feature in a scorecard [default: 8]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
-    pub bins: Option<usize>,
     /// A scorecard's points at --odds [default: 600]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub points: Option<f64>,
@@ -92,7 +104,7 @@ pub struct LearnOptions {
     /// Put in the blob the table from a level's text to its value, and count it in --max-bytes
     #[cfg_attr(feature = "cli", arg(long))]
     pub level_names: bool,
-    /// Folds of cross-validation [default: 10; forest and boost: 5]
+    /// Folds of cross-validation [default: 5; a tree with no teacher: 10]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub folds: Option<usize>,
     /// Seeds the folds, the holdout and the ensembles' samples [default: 0]
@@ -117,6 +129,28 @@ pub enum Learner {
     Boost,
     /// Whole points for each bin of a few features.
     Scorecard,
+}
+
+/// What a tree is fitted to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Teacher {
+    /// Each row's expected costs, from cross-fitted boosting.
+    Boost,
+    /// The rows' own outcomes.
+    None,
+}
+
+/// How a tree is searched for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Search {
+    /// Grow it a split at a time, and choose its size by cross-validation.
+    Greedy,
+    /// The cheapest tree within --max-depth (default 3) and --max-leaves, with nothing tuned.
+    Optimal,
 }
 
 /// How splits are ranked.
@@ -163,4 +197,4 @@ macro_rules! display_as_serialized {
         }
     )*};
 }
-display_as_serialized!(Learner, Criterion, Splits);
+display_as_serialized!(Learner, Teacher, Criterion, Splits);

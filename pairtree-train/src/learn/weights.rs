@@ -2,10 +2,15 @@
 
 use foldhash::HashMap;
 
+use super::config::Config;
+use super::options::{Criterion, Learner};
 use crate::core::Rows;
 
 /// The most copies that a counted row is split into.
 const MOST_COPIES: f64 = 32.0;
+
+/// The most cells that whole weights are written out to.
+const MOST_CELLS: f64 = 2e7;
 
 /// How many observations a weighted row is. Its money counts the same either way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,4 +53,20 @@ pub(super) fn split_counts(rows: &Rows) -> Option<Rows> {
         (0..rows.len).flat_map(|row| std::iter::repeat_n(row, copies(row) as usize)).collect();
     let weights = picks.iter().map(|&row| weights[row] / copies(row)).collect();
     Some(Rows { weights: Some(weights), ..rows.pick(&picks) })
+}
+
+/// Each row repeated as often as its weight says, where that would change an untuned tree.
+///
+/// Criteria other than `pair` try the edges of bins, and those are quantiles of the rows as given.
+pub(super) fn as_copies(rows: &Rows, config: &Config) -> Option<Rows> {
+    let weights = rows.weights.as_ref()?;
+    let is_binned = config.options.learner.unwrap_or_default() == Learner::Tree
+        && !config.is_policy_tree()
+        && config.criteria != [Criterion::Pair];
+    let cells = weights.iter().sum::<f64>() * (rows.features.len() + 8) as f64;
+    if !is_binned || cells > MOST_CELLS || weights.iter().any(|weight| weight.fract() != 0.0) {
+        return None;
+    }
+    let picks = (0..rows.len).flat_map(|row| std::iter::repeat_n(row, weights[row] as usize));
+    Some(Rows { weights: None, ..rows.pick(&Vec::from_iter(picks)) })
 }

@@ -1,5 +1,7 @@
 //! A table's features as columns of bytes, binned once for every fold and booster.
 
+use std::borrow::Cow;
+
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -9,7 +11,7 @@ use crate::core::{Kind, Rows, UNSEEN_LEVEL};
 use crate::learn::bins::{self, Bin};
 use crate::learn::config::Config;
 use crate::learn::weights::Weighting;
-use crate::learn::{Learner, Splits};
+use crate::learn::{Learner, Search, Splits};
 
 /// A nominal feature is encoded if it has more levels than the first number, or more than the
 /// second with few rows each. Sets of that many levels, chosen by their outcomes, mostly fit noise.
@@ -19,6 +21,9 @@ const FEW_ROWS_PER_LEVEL: usize = 100;
 /// A table is filled up to this many rows with synthetic ones, but to at most so many times its size.
 const FILLED_ROWS: usize = 16_000;
 const MOST_GROWTH: usize = 5;
+
+/// For a tree it is filled in whole multiples of its size, and less far.
+const FILLED_TREE_ROWS: usize = 10_000;
 
 /// The probability that a synthetic row takes a feature from a random row instead of its original.
 const SWAP_PROBABILITY: f64 = 0.25;
@@ -55,18 +60,16 @@ impl<'a> Inputs<'a> {
     pub fn new(rows: &'a Rows, config: &'a Config) -> Self {
         let options = config.options;
         let has_student = options.learner == Some(Learner::Boost) && options.trees.is_none();
-        let filled = if has_student { (FILLED_ROWS).min(MOST_GROWTH * rows.len) } else { 0 };
-        let originals = Vec::from_iter((rows.len..filled).map(|row| (row % rows.len) as u32));
-        // For each synthetic row, the real row whose value of a feature it has.
-        let sources = |feature: usize| {
-            let mut random = Rng::with_seed(config.seed ^ (feature as u64 + 1) << 32);
-            let swap = SWAP_PROBABILITY;
-            let source = |&row: &u32| match random.f64() < swap {
-                true => random.u32(..rows.len as u32),
-                false => row,
-            };
-            Vec::from_iter(originals.iter().map(source))
+        let has_tree = config.is_policy_tree()
+            && !config.is_per_row()
+            && options.search != Some(Search::Optimal);
+        let filled = match has_student {
+            true => FILLED_ROWS.min(MOST_GROWTH * rows.len),
+            false if has_tree => rows.len * (FILLED_TREE_ROWS / rows.len).min(MOST_GROWTH),
+            false => 0,
         };
+        let originals = Vec::from_iter((rows.len..filled).map(|row| (row % rows.len) as u32));
+        let sources = |feature: usize| sources(&originals, rows.len, config.seed, feature);
         let levels = |feature: usize| match &config.schema.features[feature].kind {
             Kind::Nominal(levels) => Some(levels.len()),
             Kind::Numeric => None,
@@ -108,6 +111,26 @@ impl<'a> Inputs<'a> {
         self.rows.len + self.originals.len()
     }
 
+    /// The real and the synthetic rows as one table. A synthetic row has its original's outcome,
+    /// weight and group.
+    pub fn table(&self) -> Cow<'a, Rows> {
+        let Self { rows, originals, .. } = self;
+        if originals.is_empty() {
+            return Cow::Borrowed(rows);
+        }
+        let picked = Vec::from_iter((0..self.len()).map(|row| self.original(row)));
+        let mut table = rows.pick(&picked);
+        table.groups.get_or_insert_with(|| picked.iter().map(|&row| row as u32).collect());
+        for (feature, values) in table.features.iter_mut().enumerate() {
+            for (at, source) in
+                (rows.len..).zip(sources(originals, rows.len, self.config.seed, feature))
+            {
+                values[at] = values[source as usize];
+            }
+        }
+        Cow::Owned(table)
+    }
+
     /// The row itself if it is real, and else the one that it started from.
     pub fn original(&self, row: usize) -> usize {
         row.checked_sub(self.rows.len).map_or(row, |at| self.originals[at] as usize)
@@ -122,6 +145,16 @@ impl<'a> Inputs<'a> {
     pub fn min_leaf(&self) -> Option<f64> {
         self.config.options.min_leaf.map(|rows| rows as f64 * self.weight_scale.min(1.0))
     }
+}
+
+/// For each synthetic row, the one among `len` real rows whose value of a feature it has.
+fn sources(originals: &[u32], len: usize, seed: u64, feature: usize) -> Vec<u32> {
+    let mut random = Rng::with_seed(seed ^ (feature as u64 + 1) << 32);
+    let source = |&row: &u32| match random.f64() < SWAP_PROBABILITY {
+        true => random.u32(..len as u32),
+        false => row,
+    };
+    originals.iter().map(source).collect()
 }
 
 impl Column {

@@ -52,7 +52,7 @@ impl<'a> ExpectedCosts<'a> {
         Ok(Self { rows: inputs.rows, folds })
     }
 
-    /// For each action, its unweighted cost on each row, up to an amount that a row's actions
+    /// For each action, its unweighted cost on each row of the [`Inputs`], up to an amount that a row's actions
     /// share. They come from the teacher that did not see `fold`, or else from them all.
     pub fn costs(&self, fold: Option<usize>) -> Vec<Vec<f64>> {
         if let (Some(stakes), Some(probabilities)) = (&self.rows.stakes, self.probabilities(fold)) {
@@ -67,10 +67,10 @@ impl<'a> ExpectedCosts<'a> {
         }
         let unit = money_unit(self.rows);
         let cost = |action: usize| {
-            let savings = self.mean(fold, |it| &it.savings[action]).into_iter().take(self.rows.len);
+            let savings = self.mean(fold, |it| &it.savings[action]).into_iter();
             savings.map(|saving| -f64::from(saving) * unit).collect()
         };
-        [vec![0.0; self.rows.len]]
+        [vec![0.0; self.folds[0].savings[0].len()]]
             .into_iter()
             .chain((0..self.folds[0].savings.len()).map(cost))
             .collect()

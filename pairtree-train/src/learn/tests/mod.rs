@@ -4,6 +4,7 @@ mod boosting;
 mod ensembles;
 mod exact;
 mod naive;
+mod policy;
 mod pruning;
 pub(super) mod tables;
 mod thesis;

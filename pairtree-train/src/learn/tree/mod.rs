@@ -14,6 +14,7 @@ use prune::{SplitSavings, best_prunings};
 pub(super) use unpruned::{StopRule, UnprunedTree};
 pub(super) use values::node_values;
 
+use super::config::Config;
 use super::folds::Fold;
 use super::tuning::{self, CandidateSetting};
 use super::{Fitted, logit, prices};
@@ -77,8 +78,8 @@ impl<'a> Pruner<'a> {
     fn grow(context: &'a TreeContext, params: GrowParams, positions: Vec<u32>) -> Result<Self> {
         let TreeContext { config, examples, .. } = context;
         let priced = prices::any_priced(examples.rows);
-        let may_prune =
-            priced || config.options.max_bytes.is_some() || config.options.min_saving.is_some();
+        let is_limited = config.options.max_bytes.or(config.options.max_leaves).is_some();
+        let may_prune = priced || is_limited || config.options.min_saving.is_some();
         let own_rows = (may_prune && (priced || config.is_per_row())).then(|| positions.clone());
         let grown = context.grow(params, positions)?;
         let values = node_values(&grown, examples, config);
@@ -98,9 +99,13 @@ impl<'a> Pruner<'a> {
             splits = savings.profitable(&self.grown, &splits, penalty);
         }
         let config = self.context.config;
-        let Some(limit) = config.options.max_bytes else { return splits };
-        // No split of a lone tree takes fewer bytes.
-        let most = splits.len().min(limit / 8);
+        // No split of a lone tree takes fewer than 8 bytes.
+        let limits = [
+            config.options.max_bytes.map(|bytes| bytes / 8),
+            config.options.max_leaves.map(|leaves| leaves - 1),
+        ];
+        let Some(most) = limits.into_iter().flatten().min() else { return splits };
+        let most = most.min(splits.len());
         let fits = |splits: &[usize]| config.fits(&self.encode(splits));
         if most == splits.len() && fits(&splits) {
             return splits;
@@ -110,25 +115,33 @@ impl<'a> Pruner<'a> {
     }
 
     fn encode(&self, splits: &[usize]) -> Ensemble {
-        let (tree, scale) = if self.context.config.is_per_row() {
-            let score =
-                |at: usize| (logit(self.values[at]) / f64::from(LOG_ODDS_UNIT)).round() as i16;
-            (
-                self.grown.prune_to(splits, |at| score(at).into()),
-                Scale::Probability { unit: LOG_ODDS_UNIT },
-            )
-        } else {
-            let nodes = splits.iter().flat_map(|&at| self.grown.children(at)).chain([0]);
-            let largest = nodes.map(|at| self.values[at].abs()).fold(f64::MIN_POSITIVE, f64::max);
-            let unit = largest / f64::from(i16::MAX);
-            // Rounding away from zero keeps each leaf's action.
-            let steps = |value: f64| {
-                (value.abs() / unit).ceil().clamp(1.0, i16::MAX.into()) * value.signum()
-            };
-            let score =
-                |at: usize| if self.values[at] == 0.0 { 0 } else { steps(self.values[at]) as i32 };
-            (self.grown.prune_to(splits, score), Scale::Gain { unit })
-        };
+        let nodes = splits.iter().flat_map(|&at| self.grown.children(at)).chain([0]);
+        let scale = lone_scale(nodes.map(|at| self.values[at]), self.context.config);
+        let tree = self.grown.prune_to(splits, |at| lone_score(self.values[at], scale));
         Ensemble { trees: vec![tree], bias: 0, scale }
+    }
+}
+
+/// The scale of a lone tree whose nodes have these values: the probability of label 1, what action
+/// 1 saves on a row or, with more than two actions, the action.
+pub(super) fn lone_scale(values: impl Iterator<Item = f64>, config: &Config) -> Scale {
+    if config.is_per_row() {
+        return Scale::Probability { unit: LOG_ODDS_UNIT };
+    } else if config.schema.actions.len() > 2 {
+        return Scale::Action;
+    }
+    let largest = values.map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
+    Scale::Gain { unit: largest / f64::from(i16::MAX) }
+}
+
+/// A node's value as a score on that scale.
+pub(super) fn lone_score(value: f64, scale: Scale) -> i32 {
+    match scale {
+        Scale::Probability { unit } => ((logit(value) / f64::from(unit)).round() as i16).into(),
+        // Rounding away from zero keeps each leaf's action.
+        Scale::Gain { unit } if value != 0.0 => {
+            ((value.abs() / unit).ceil().clamp(1.0, i16::MAX.into()) * value.signum()) as i32
+        }
+        _ => value as i32,
     }
 }

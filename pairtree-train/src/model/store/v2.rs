@@ -162,6 +162,8 @@ stored! {
         splits: u64,
         tuned: Option<Tuned>,
         grids: Vec<Grid>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        gap: Option<f64>,
         holdout: Option<Money>,
         importance: Vec<f64>,
     }
