@@ -3,6 +3,7 @@
 use crate::error::{Stop, ensure};
 use crate::features::Row;
 use crate::format::{Formula, Output};
+use crate::linear::Linear;
 use crate::math::{Scale, is_finite, rank};
 use crate::policy::formulas;
 use crate::{Error, Features, ModelRef, formula};
@@ -121,16 +122,34 @@ impl ModelRef<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn cheapest_on(&self, row: &mut impl Row, score: i32) -> Result<u16, Stop> {
-        let steps = self.policy.short_costs();
-        let Some(scale) = self.policy.scale().filter(|_| !steps.is_empty()) else {
-            return self.cheapest_on_stored(row, score);
-        };
-        let [a, b] = formula::run(steps, &mut self.policy.screened(row))?;
+        match self.policy.linear() {
+            Some(linear) => self.cheaper_by(linear, &mut self.policy.screened(row), score),
+            None => self.cheapest_on_stored(row, score),
+        }
+    }
+
+    /// The decision of a lone tree with linear stakes, and no other part that bears on it. Its
+    /// instructions are counted in CI.
+    #[inline(never)]
+    pub(crate) fn decide_linear_tree(&self, mut row: impl Features) -> Result<u16, Stop> {
+        let score = self.trees.narrow_tree_score(0, &mut row)?.wrapping_add(self.trees.bias);
+        self.cheaper_by(self.policy.linear().ok_or(Stop::Malformed)?, &mut row, score)
+    }
+
+    #[inline(always)]
+    fn cheaper_by(
+        &self,
+        [a, b]: &[Linear; 2],
+        row: &mut impl Row,
+        score: i32,
+    ) -> Result<u16, Stop> {
+        let (a, b) = (a.on(row)?, b.on(row)?);
         if !Stakes::of([a, b]).suit_two_actions() {
             return Err(Stop::BadStakes);
         }
+        let scale = self.policy.scale().ok_or(Stop::Malformed)?;
         Ok(scale.prefers(i64::from(score) - i64::from(self.policy.offset()), a, b).into())
     }
 
@@ -220,6 +239,17 @@ mod tests {
                     expected,
                     "{a} {b} {score}"
                 );
+            }
+        }
+    }
+
+    #[test]
+    fn a_rough_logarithm_never_overrules_the_cut() {
+        let numbers = || (1..f32::INFINITY.to_bits()).step_by(10_000_019).map(f32::from_bits);
+        for scale in [3e-7, 0.004, 1.0 / 128.0, 0.999, 40.0].map(Scale::new) {
+            for (a, b) in numbers().flat_map(|a| numbers().map(move |b| (a, b))) {
+                let cut = scale.cut(a, b);
+                assert!(scale.prefers(cut + 1, a, b) && !scale.prefers(cut, a, b), "{a} {b}");
             }
         }
     }

@@ -8,7 +8,6 @@ use crate::error::Stop;
 use crate::features::Row;
 use crate::format::items;
 use crate::math::{self, is_blank, is_true};
-use crate::soft_float::multiply;
 
 /// The most values on a formula's stack.
 pub const MAX_DEPTH: usize = 24;
@@ -90,7 +89,6 @@ impl Stack {
         Self { top: 0.0, below: Vec::new() }
     }
 
-    /// Keeps the steps of a linear formula in a tight loop, for a small core.
     #[inline(never)]
     fn run(&mut self, steps: &[Step], row: &mut impl Row) -> Result<(), Stop> {
         for step in steps {
@@ -99,29 +97,24 @@ impl Stack {
                 Operand::Value(at) => row.read(at.into())?,
                 Operand::Pop => self.pop(),
             };
-            self.top = match step.operator {
-                Operator::Push => self.push(operand),
-                Operator::Multiply => multiply(self.top, operand),
-                Operator::Add => self.top + operand,
-                other => self.apply(other, operand),
-            };
+            self.top = self.apply(step.operator, operand);
         }
         Ok(())
     }
 
     /// Makes room for a new top value. Loading has checked the depth, so nothing is lost.
-    #[inline(always)]
+    #[inline]
     fn push(&mut self, value: f32) -> f32 {
         let _ = self.below.push(self.top);
         value
     }
 
-    #[inline(never)]
+    #[inline]
     fn pop(&mut self) -> f32 {
         core::mem::replace(&mut self.top, self.below.pop().unwrap_or(0.0))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn apply(&mut self, operator: Operator, b: f32) -> f32 {
         let a = self.top;
         let ordered = |orders: u8| math::truth(math::order(a, b) & orders != 0);
@@ -133,7 +126,7 @@ impl Stack {
             Operator::If => math::choose(b, self.pop(), self.top),
             Operator::Add => a + b,
             Operator::Subtract => a - b,
-            Operator::Multiply => multiply(a, b),
+            Operator::Multiply => a * b,
             Operator::Divide => a / b,
             Operator::Power => math::power(a, b),
             Operator::Min => math::min(a, b),
@@ -169,38 +162,11 @@ pub(crate) fn run_stored(stored: &[u8], row: &mut impl Row) -> Result<[f32; 2], 
     stack.run(&batch, row).map(|()| stack.results())
 }
 
-#[inline(always)]
-pub(crate) fn run(steps: &[Step], row: &mut impl Row) -> Result<[f32; 2], Stop> {
-    let mut stack = Stack::new();
-    stack.run(steps, row).map(|()| stack.results())
-}
-
 /// The top two values that sound steps leave, the top one last; `None` if they read past the row.
 #[inline]
 pub fn evaluate(steps: &[Step], mut row: impl Features) -> Option<[f32; 2]> {
-    run(steps, &mut row).ok()
-}
-
-/// A short formula, decoded once at loading instead of for every row.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Decoded {
-    len: usize,
-    steps: [Step; BATCH],
-}
-
-impl Decoded {
-    /// Decodes stored steps, or stays empty if they are too many.
-    pub fn fill(&mut self, stored: &[u8]) {
-        for (at, step) in items(stored).flatten().enumerate() {
-            let Some(place) = self.steps.get_mut(at) else { return self.len = 0 };
-            (*place, self.len) = (step, at + 1);
-        }
-    }
-
-    #[inline(always)]
-    pub fn steps(&self) -> &[Step] {
-        self.steps.get(..self.len).unwrap_or_default()
-    }
+    let mut stack = Stack::new();
+    stack.run(steps, &mut row).ok().map(|()| stack.results())
 }
 
 /// The number of values that steps leave, if they read only the first `values` places of a row and

@@ -54,6 +54,7 @@ mod features;
 #[doc(hidden)]
 pub mod format;
 mod formula;
+mod linear;
 mod math;
 mod model;
 mod names;

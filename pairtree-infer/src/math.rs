@@ -49,28 +49,38 @@ impl Scale {
     }
 
     /// The highest score whose odds are at most `a / b`.
-    #[inline(always)]
+    #[inline(never)]
     pub fn cut(self, a: f32, b: f32) -> i64 {
-        let (odds, shift) = (ln(a) - ln(b), self.shift % 64);
-        if shift < 32 {
-            return (i64::from(odds) * i64::from(self.multiplier)) >> shift;
-        }
-        // The same from the top half of the product, which a small core finds far sooner.
-        let (high, low) = (self.multiplier >> 16, self.multiplier as u32 & 0xFFFF);
-        let lowest = ((odds as u32 & 0xFFFF) * low) >> 16;
-        let first = (odds >> 16) * low as i32 + lowest as i32;
-        let second = (odds & 0xFFFF) * high + (first & 0xFFFF);
-        (((odds >> 16) * high + (first >> 16) + (second >> 16)) >> (shift - 32)).into()
+        (i64::from(ln(a) - ln(b)) * i64::from(self.multiplier)) >> (self.shift % 64)
     }
 
     /// Whether `p * b > (1 - p) * a` for finite stakes, where `p` is the score's probability.
-    #[inline]
+    #[inline(always)]
     pub fn prefers(self, score: i64, a: f32, b: f32) -> bool {
-        let (above, below) = (rank(a), rank(b));
-        if above == 0 || below == 0 || above ^ below < 0 {
-            return below > above;
+        if a.to_bits() as i32 > 0 && b.to_bits() as i32 > 0 {
+            self.is_above_cut(a, b, score)
+        } else if rank(a) < 0 && rank(b) < 0 {
+            self.is_above_cut(b, a, score.wrapping_neg())
+        } else {
+            rank(b) > rank(a)
         }
-        let (score, a, b) = if above > 0 { (score, a, b) } else { (score.wrapping_neg(), b, a) };
+    }
+
+    /// A float's bits are within 0.09 of its logarithm to base 2, which settles all but the scores
+    /// that lie near the cut.
+    #[inline(never)]
+    fn is_above_cut(self, a: f32, b: f32, score: i64) -> bool {
+        if let (Some(shift), Ok(score)) = ((self.shift % 64).checked_sub(32), i32::try_from(score))
+        {
+            let high = self.multiplier >> 16;
+            let doublings = (a.to_bits().wrapping_sub(b.to_bits()) as i32) >> 16;
+            let (rough, slack) = (doublings * ((high * 45_426) >> 16), 16 * high);
+            if score > (rough + slack) >> shift {
+                return true;
+            } else if score <= (rough - slack) >> shift {
+                return false;
+            }
+        }
         score > self.cut(a, b)
     }
 }
@@ -122,18 +132,18 @@ pub fn choose(condition: f32, a: f32, b: f32) -> f32 {
 #[inline(always)]
 pub fn level_code(value: f32) -> Option<u16> {
     let bits = value.to_bits();
-    // Either zero, tested so that the compiler does not make a comparison of floats of it.
-    if bits.rotate_left(1) <= 1 {
-        return Some(0);
-    }
     // The sign bit is left in, so that a negative value's exponent is out of range too.
     let exponent = (bits >> 23).wrapping_sub(127);
+    if exponent >= 16 {
+        // Hidden, or the compiler would call a routine that compares floats.
+        return (core::hint::black_box(bits) << 1 == 0).then_some(0);
+    }
     let digits = bits << 8 | 1 << 31;
-    (exponent < 16 && digits << (exponent + 1) == 0).then(|| (digits >> (31 - exponent)) as u16)
+    (digits << (exponent + 1) == 0).then(|| (digits >> (31 - exponent)) as u16)
 }
 
 /// 1 if `a` is less, 2 if they are equal, 4 if it is greater, and 0 if either is blank.
-#[inline(never)]
+#[inline]
 pub fn order(a: f32, b: f32) -> u8 {
     if is_blank(a) || is_blank(b) { 0 } else { 1 << (rank(a).cmp(&rank(b)) as i8 + 1) }
 }
@@ -141,13 +151,13 @@ pub fn order(a: f32, b: f32) -> u8 {
 /// The lesser of two values, or a blank if either is.
 #[inline]
 pub fn min(a: f32, b: f32) -> f32 {
-    if is_blank(a) || order(a, b) & 3 != 0 { a } else { b }
+    if is_blank(a) || (!is_blank(b) && rank(a) <= rank(b)) { a } else { b }
 }
 
 /// The greater of two values, or a blank if either is.
-#[inline]
+#[inline(never)]
 pub fn max(a: f32, b: f32) -> f32 {
-    if is_blank(a) || order(a, b) & 6 != 0 { a } else { b }
+    if is_blank(a) || (!is_blank(b) && rank(a) >= rank(b)) { a } else { b }
 }
 
 /// A power. The whole part of the exponent is taken by squaring, and the rest by inverting [`ln`].

@@ -85,6 +85,11 @@ impl<'a> ModelRef<'a> {
             let place = self.policy.add(extra)?;
             require(core::mem::replace(&mut next, place + 1) <= place)?;
         }
+        let policy = &self.policy;
+        let is_lone = self.trees.layout() == Layout::Narrow && !policy.has_votes();
+        if is_lone && policy.linear().is_some() && !policy.has_rules() && !policy.changes_values() {
+            self.policy.linear_tree_values.set(Some(self.feature_count()));
+        }
         Ok(())
     }
 
@@ -102,7 +107,15 @@ impl<'a> ModelRef<'a> {
     }
 
     #[inline(never)]
-    fn decide_from(&self, at: usize, mut row: impl Features) -> Result<u16, Stop> {
+    fn decide_from(&self, at: usize, row: impl Features) -> Result<u16, Stop> {
+        if self.policy.linear_tree_values.get() == Some(row.count()) {
+            return self.decide_linear_tree(row);
+        }
+        self.decide_in_full(at, row)
+    }
+
+    #[cfg_attr(feature = "formulas", inline(never))]
+    fn decide_in_full(&self, at: usize, mut row: impl Features) -> Result<u16, Stop> {
         self.decide_by(&mut row, |row| self.score_from(at, row))
     }
 

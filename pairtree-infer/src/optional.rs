@@ -23,6 +23,11 @@ impl<T: Copy + Default, const BUILT: usize> Optional<T, BUILT> {
     }
 
     #[inline(always)]
+    pub fn as_ref(&self) -> Option<&T> {
+        self.0.first()
+    }
+
+    #[inline(always)]
     pub fn set(&mut self, value: T) {
         *self = Self::new(value);
     }

@@ -2,8 +2,9 @@
 
 use crate::error::Stop;
 use crate::features::Row;
-use crate::format::{BlankCode, Extra, Formula, Output, Step, Vote, has_bit, items};
-use crate::formula::{self, Decoded};
+use crate::format::{BlankCode, Extra, Formula, Output, Vote, has_bit, items};
+use crate::formula;
+use crate::linear::Linear;
 use crate::math::{Scale, finite_or_blank, is_true, rank};
 use crate::optional::Optional;
 use crate::{BLANK, Error, Part};
@@ -28,6 +29,8 @@ pub struct Forced {
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C)] // In order of use, since a Cortex-M0 reaches only the first 128 bytes in one step.
 pub(crate) struct Policy<'a> {
+    /// The length of a row, if the model is a lone tree that needs nothing but linear stakes.
+    pub linear_tree_values: Optional<Option<usize>, FORMULAS>,
     /// The [`filter_bit`] of each blank code, so that most values need no search.
     blank_filter: Optional<u32, POLICY>,
     offset: Optional<i32, POLICY>,
@@ -40,8 +43,8 @@ pub(crate) struct Policy<'a> {
     votes: Optional<&'a [u8], ENSEMBLES>,
     blank_codes: Optional<&'a [u8], POLICY>,
     level_names: Optional<&'a [u8], POLICY>,
-    /// The one formula of costs, if there are two actions and it is short.
-    short_costs: [Decoded; FORMULAS],
+    /// The stakes, if there are two actions and they are linear.
+    linear: Optional<Option<[Linear; 2]>, FORMULAS>,
 }
 
 #[inline(always)]
@@ -88,10 +91,8 @@ impl<'a> Policy<'a> {
     fn set_costs(&mut self, stored: &'a [u8]) {
         self.costs.set(stored);
         let mut all = formulas(self.costs.get());
-        if let (Some(only), None, Some(short)) =
-            (all.next(), all.next(), self.short_costs.first_mut())
-        {
-            short.fill(only.steps);
+        if let (Some(only), None) = (all.next(), all.next()) {
+            self.linear.set(Linear::pair(only.steps));
         }
     }
 
@@ -121,8 +122,8 @@ impl<'a> Policy<'a> {
     }
 
     #[inline(always)]
-    pub fn short_costs(&self) -> &[Step] {
-        self.short_costs.first().map_or(&[], Decoded::steps)
+    pub fn linear(&self) -> Option<&[Linear; 2]> {
+        self.linear.as_ref()?.as_ref()
     }
 
     #[inline(always)]

@@ -1,9 +1,24 @@
 """The C library, the WebAssembly build and the exported sources, on every kind of model."""
 
+import os
 import re
 
 import pytest
-from rig.tools import ROOT, build, build_c, call, counts, emulate, flashed, pairtree
+from rig.tools import (
+    M0,
+    ROOT,
+    build,
+    build_c,
+    c_library,
+    call,
+    counts,
+    cross_env,
+    emulate,
+    export_blob,
+    flashed,
+    pairtree,
+    pairtree_program,
+)
 
 FFI = ROOT / "pairtree-infer" / "ffi"
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I", FFI / "include")
@@ -43,7 +58,7 @@ def test_c_on_the_host(exported, host_library, tmp_path):
 
 
 def test_c_on_a_board(board, exported, tmp_path):
-    library = build(FFI, board.target)
+    library = c_library(board.target)
     for folder in exported:
         assert_passed(emulate(board, build_c(board, tmp_path / "elf", *self_test(folder), library)))
 
@@ -56,13 +71,31 @@ def test_c_takes_the_newest_slot(board, cases, tmp_path):
         pairtree("export", cases / "tree.pairtree", "--format", "hex", *place, "-o", path)
         slots += flashed(path)
     defines = (f"-DSLOTS={SLOTS}", f"-DSLOT_LENGTH={SLOT_LENGTH}")
-    sources = (*self_test(cases / "tree"), *defines, build(FFI, board.target))
+    sources = (*self_test(cases / "tree"), *defines, c_library(board.target))
     assert_passed(emulate(board, build_c(board, tmp_path / "elf", *sources), *slots))
+
+
+def test_c_updates_flash_that_is_not_mapped(board, cases, tmp_path):
+    for generation, name in enumerate(("first.h", "second.h"), start=1):
+        image = export_blob(cases / "tree.pairtree", "--generation", str(generation))
+        (tmp_path / name).write_text(",".join(map(str, image)) + "\n")
+    sources = (*STRICT, "-I", cases / "tree", "-I", tmp_path, FFI / "tests" / "update_test.c")
+    elf = build_c(board, tmp_path / "elf", *sources, c_library(board.target))
+    assert emulate(board, elf).strip() == "generation=2"
+
+
+def test_the_library_defines_its_own_functions_and_needs_nothing(board):
+    symbols = call("arm-none-eabi-nm", "--extern-only", c_library(board.target))
+    header = (FFI / "include" / "pairtree.h").read_text()
+    declared = set(re.findall(r"^[a-z].*\b(pairtree_\w+)\(", header, re.MULTILINE))
+    assert set(re.findall(r" \w (\S+)$", symbols, re.MULTILINE)) == declared
 
 
 def test_the_rust_exports_compile_without_warnings(exported):
     for folder in exported:
-        (folder / "lib.rs").write_text("#![no_std]\npub mod model;\npub mod vectors;\n")
+        (folder / "lib.rs").write_text(
+            "#![no_std]\npub mod code;\npub mod model;\npub mod vectors;\n"
+        )
         options = ("--edition=2024", "--crate-type=lib", "--emit=metadata", "-Dwarnings")
         call("rustc", *options, "lib.rs", cwd=folder)
         assert (folder / "liblib.rmeta").exists()
@@ -74,9 +107,26 @@ def test_webassembly_in_node(cases, wasm):
     assert "# fail 0" in printed
 
 
-def documented(language):
+def documented(language, index=0):
     page = (ROOT / "docs" / "c-and-wasm.md").read_text()
-    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)[0]
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)[index]
+
+
+def run_documented(index, folder, cases):
+    (folder / "offers.pairtree").symlink_to(cases / "tree.pairtree")
+    (folder / "pairtree").symlink_to(pairtree_program())
+    env = {"PAIRTREE_SOURCE": str(ROOT), "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+    return call("bash", "-ec", documented("sh", index), cwd=folder, env=env | cross_env(M0.target))
+
+
+def test_the_documented_cmake_project_decides_on_a_board(cases, tmp_path):
+    assert re.search(r"^action: [01]$", run_documented(0, tmp_path, cases), re.MULTILINE)
+
+
+def test_the_documented_link_runs_on_the_m0(cases, tmp_path):
+    (tmp_path / "main.c").write_text(documented("c"))
+    run_documented(2, tmp_path, cases)
+    assert emulate(M0, tmp_path / "main.elf").strip() in {"0", "1"}
 
 
 def test_the_documented_c_runs(cases, host_library, tmp_path):

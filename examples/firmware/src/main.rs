@@ -14,13 +14,18 @@ use panic_semihosting as _;
 
 /// The newest model in flash or, failing that, the one built in.
 fn newest_model() -> Result<ModelRef<'static>, Error> {
+    for (index, bytes) in flash::slots().into_iter().enumerate() {
+        if let Err(reason) = Slot::load(bytes, model::FINGERPRINT) {
+            hprintln!("slot {} does not count: {}", index, reason);
+        }
+    }
     match Slot::newest(flash::slots(), model::FINGERPRINT) {
         Ok((index, slot)) => {
             hprintln!("slot {}, generation {}", index, slot.generation);
             Ok(slot.model)
         }
-        Err(error) => {
-            hprintln!("built-in model ({})", error);
+        Err(_) => {
+            hprintln!("built-in model");
             ModelRef::load(model::BLOB, model::FINGERPRINT)
         }
     }
@@ -31,6 +36,7 @@ fn self_test(model: &ModelRef) {
     if model.checksum() == vectors::CHECKSUM {
         for vector in &vectors::VECTORS {
             assert_eq!(model.score(&vector.features), Ok(vector.score));
+            assert_eq!(model.decide(&vector.features), Ok(vector.action));
         }
         hprintln!("self-test passed");
     }
@@ -61,6 +67,7 @@ fn count_reads(model: &ModelRef) -> Result<usize, Error> {
 }
 
 fn run(copy: &mut Model<{ model::CAPACITY }>) -> Result<(), Error> {
+    assert!(flash::slots().iter().all(|slot| slot.len() >= model::SLOT_BYTES), "widen the slots");
     let in_place = newest_model()?;
     hprintln!("model {:08x}", in_place.checksum());
     self_test(&in_place);

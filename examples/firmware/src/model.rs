@@ -3,18 +3,27 @@
 pub use self::generated::*;
 
 #[rustfmt::skip]
-#[allow(dead_code, missing_docs, clippy::all, clippy::pedantic)]
+#[allow(unused, missing_docs, clippy::all, clippy::pedantic)]
 mod generated {
     // Pass this when loading, to refuse a model for other columns.
     pub const FINGERPRINT: u32 = 0xa4c67681;
 
-    // The bytes to set aside for this model, and for any retrained with --schema.
+    // The most bytes in this blob, or in one retrained with --schema.
     pub const CAPACITY: usize = 1024;
 
-    // Whether each row's stakes pick the action.
+    // The most bytes in a slot's image of such a blob. Set this aside for each slot.
+    pub const SLOT_BYTES: usize = 1056;
+
+    // The most tests and steps of formulas in a decision.
+    pub const MAX_STEPS: usize = 16;
+
+    // The most stack that pairtree-infer takes to load this model and decide.
+    pub const STACK_BYTES: usize = 1536;
+
+    // Whether each row's costs pick the action.
     pub const PER_ROW: bool = false;
 
-    // The number of values in a row.
+    // The number of values in a row: the features, then any others that formulas read.
     pub const FEATURES: usize = 10;
 
     // The number of actions.

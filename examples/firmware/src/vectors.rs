@@ -3,7 +3,7 @@
 pub use self::generated::*;
 
 #[rustfmt::skip]
-#[allow(dead_code, missing_docs, clippy::all, clippy::pedantic)]
+#[allow(unused, missing_docs, clippy::all, clippy::pedantic)]
 mod generated {
     // The checksum of the one model that these vectors test.
     pub const CHECKSUM: u32 = 0x82b61bc8;

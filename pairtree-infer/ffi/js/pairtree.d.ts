@@ -34,12 +34,14 @@ export class PairTree {
     readonly checksum: number;
     /** Identifies the features, levels, actions and decision mode. @readonly */
     readonly fingerprint: number;
-    /** Whether `decide` needs each row's stakes. @readonly */
+    /** Whether each row's costs pick the action. @readonly */
     readonly perRow: boolean;
+    /** Whether a per-row model works out a row's stakes itself. @readonly */
+    readonly hasCosts: boolean;
     /**
      * The index of the action for a row.
      * @param {Row} row
-     * @param {Stakes} [stakes] Required by a per-row model, and refused by any other.
+     * @param {Stakes} [stakes] For a per-row model, in place of those that it works out.
      * @returns {number}
      */
     decide(row: Row, stakes?: Stakes): number;
@@ -65,6 +67,14 @@ export class PairTree {
         feature: number;
         push: number;
     }[];
+    /**
+     * The value that a nominal feature takes for some text: a level's code, `NaN` or -1. The blob
+     * must have been exported with `--level-names`.
+     * @param {number} feature
+     * @param {string} text
+     * @returns {number}
+     */
+    level(feature: number, text: string): number;
     #private;
 }
 /**

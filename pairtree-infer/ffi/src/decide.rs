@@ -91,7 +91,9 @@ pub unsafe extern "C" fn pairtree_score_lazily(
     score: Option<&mut MaybeUninit<i32>>,
 ) -> Status {
     // SAFETY: the caller's promise.
-    answer(score, || Ok(Model::get(model)?.score(&mut unsafe { lazy(read, context, cache, count) }?)?))
+    answer(score, || {
+        Ok(Model::get(model)?.score(&mut unsafe { lazy(read, context, cache, count) }?)?)
+    })
 }
 
 /// A row's action, reading its values as `pairtree_score_lazily` does.
@@ -108,7 +110,9 @@ pub unsafe extern "C" fn pairtree_decide_lazily(
     action: Option<&mut MaybeUninit<u16>>,
 ) -> Status {
     // SAFETY: the caller's promise.
-    answer(action, || Ok(Model::get(model)?.decide(&mut unsafe { lazy(read, context, cache, count) }?)?))
+    answer(action, || {
+        Ok(Model::get(model)?.decide(&mut unsafe { lazy(read, context, cache, count) }?)?)
+    })
 }
 
 /// # Safety

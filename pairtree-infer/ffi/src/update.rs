@@ -27,7 +27,12 @@ pub struct Flash {
         unsafe extern "C" fn(context: *mut c_void, offset: u32, bytes: *mut u8, len: usize) -> bool,
     >,
     write: Option<
-        unsafe extern "C" fn(context: *mut c_void, offset: u32, bytes: *const u8, len: usize) -> bool,
+        unsafe extern "C" fn(
+            context: *mut c_void,
+            offset: u32,
+            bytes: *const u8,
+            len: usize,
+        ) -> bool,
     >,
     erase: Option<unsafe extern "C" fn(context: *mut c_void, offset: u32, len: u32) -> bool>,
 }
@@ -122,8 +127,13 @@ pub unsafe extern "C" fn pairtree_slots_open(
         }
         // SAFETY: the caller's promise.
         let buffer = unsafe { scratch(buffer.cast(), size) }?;
-        let slots =
-            pairtree_infer::update::Slots::open(&mut flash, [first, second], len, fingerprint, buffer)?;
+        let slots = pairtree_infer::update::Slots::open(
+            &mut flash,
+            [first, second],
+            len,
+            fingerprint,
+            buffer,
+        )?;
         let mut opaque = [MaybeUninit::uninit(); _];
         // SAFETY: the size and the alignment are asserted above.
         unsafe { (&raw mut opaque).cast::<Open>().write((slots, flash)) };
@@ -195,14 +205,17 @@ pub unsafe extern "C" fn pairtree_update_verify(
     slots: Option<&mut Slots>,
     buffer: *mut c_void,
     size: usize,
-    accept: Option<unsafe extern "C" fn(context: *mut c_void, image: *const u8, len: usize) -> bool>,
+    accept: Option<
+        unsafe extern "C" fn(context: *mut c_void, image: *const u8, len: usize) -> bool,
+    >,
     context: *mut c_void,
     trial: Option<&mut MaybeUninit<Model>>,
 ) -> Status {
     answer(trial, || {
         let (slots, flash) = opened(slots)?;
         // SAFETY: the caller's promise.
-        let accept = |it: &[u8]| accept.is_none_or(|call| unsafe { call(context, it.as_ptr(), it.len()) });
+        let accept =
+            |it: &[u8]| accept.is_none_or(|call| unsafe { call(context, it.as_ptr(), it.len()) });
         // SAFETY: the caller's promise.
         let buffer = unsafe { scratch(buffer.cast(), size) }?;
         Ok(Model::new(slots.verify(flash, buffer, accept)?.model))

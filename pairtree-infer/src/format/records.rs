@@ -70,6 +70,14 @@ pub(crate) fn at_most(number: u32, threshold: u32) -> bool {
     if number & SIGN == 0 { number as i32 <= threshold as i32 } else { number >= threshold }
 }
 
+/// Stops the compiler from merging a case with the one beside it, which would cost every row a flag
+/// to set and test. It takes no instruction.
+#[inline(always)]
+fn kept_apart<T>(value: T) -> T {
+    core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::Release);
+    value
+}
+
 /// A split of the narrow layout, which holds its own test.
 ///
 /// A child below the number of splits is a split's index. Any other, less the number of splits, is
@@ -138,19 +146,17 @@ impl NarrowRecord {
     #[inline(always)]
     pub(crate) fn child_for(self, value: f32) -> usize {
         let bits = value.to_bits();
-        if bits <= INFINITY {
-            return self.child(bits as i32 <= self.operand as i32);
+        if bits > INFINITY {
+            core::hint::cold_path();
+            let record = kept_apart(self);
+            return kept_apart(if bits ^ SIGN <= INFINITY {
+                kept_apart(record.child(bits >= self.operand))
+            } else {
+                core::hint::cold_path();
+                record.child(self.test().blank_left)
+            });
         }
-        core::hint::cold_path();
-        // In this order the compiler keeps the cases apart. Merged, they cost every row a flag.
-        let if_negative = self.child(bits >= self.operand);
-        if bits ^ SIGN <= INFINITY { if_negative } else { self.child_for_blank() }
-    }
-
-    #[inline(always)]
-    fn child_for_blank(self) -> usize {
-        core::hint::cold_path();
-        core::hint::black_box(self.child(self.test().blank_left))
+        self.child(bits as i32 <= self.operand as i32)
     }
 
     /// Whether the bit that no field uses is 0.

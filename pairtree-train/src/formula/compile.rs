@@ -175,10 +175,10 @@ impl Sum {
         let join = |operator, a, b| Expr::Arithmetic(operator, Box::new(a), Box::new(b));
         let constant = (self.constant != 0.0).then_some((Expr::Number(self.constant), 1.0));
         let terms = self.terms.into_iter().filter(|(_, factor)| *factor != 0.0).chain(constant);
-        let add = |sum, (term, factor)| {
+        let add = |sum: Option<Expr>, (term, factor)| {
             let (operator, term) = match factor {
                 1.0 => (Operator::Add, term),
-                -1.0 if matches!(sum, Some(_)) => (Operator::Subtract, term),
+                -1.0 if sum.is_some() => (Operator::Subtract, term),
                 _ => (Operator::Add, join(Operator::Multiply, term, Expr::Number(factor))),
             };
             Some(match sum {

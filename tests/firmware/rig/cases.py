@@ -8,6 +8,12 @@ from .tools import ROOT, pairtree
 MARKETING = ROOT / "fixtures" / "marketing.csv.gz"
 COSTS = ("--label", "label", "--cost-fp", "cost_fp", "--cost-fn", "cost_fn", "--cost-tp", "cost_tp")
 PER_ROW = ("--decide", "per-row", "--known", "cost_fn")
+PRICED = (
+    *("--label", "label", "--decide", "per-row", "--learner", "boost", "--cost-fp", "1"),
+    *("--cost-fn", "if(job == 'student', 2, 1) * (balance / 20) ^ 0.7"),
+    *("--ignore", "cost_fp,cost_fn,cost_tp,cost_tn"),
+)
+REPRICED = ("--cost-fp", "1.5", "--cost-fn", "0.004 * balance + 3", "--missing", "age=30")
 
 # The options of `train` and of `export`.
 TRAINED: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -17,6 +23,10 @@ TRAINED: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "forest": (("--learner", "forest", "--max-bytes", "16384", *PER_ROW), ()),
     "boost": (("--learner", "boost", "--max-bytes", "4096", "--reasons"), ()),
     "boost-per-row": (("--learner", "boost", "--max-bytes", "1024", *PER_ROW), ()),
+    "policy": (("--derive", "ratio=balance / age", "--force", "1=age > 75", *PER_ROW), ()),
+    "scorecard": (("--learner", "scorecard", "--target-rate", "1=0.2"), ()),
+    "priced": ((*PRICED, "--max-bytes", "2048", "--level-names"), ()),
+    "repriced": ((*REPRICED, "--schema", "priced.pairtree"), ()),
 }
 
 # Three classes, and names that would end a comment or a string in generated source.
@@ -41,6 +51,8 @@ def _export(model: Path, *options: str) -> None:
         name / "vectors.rs": (*vectors, "--language", "rust"),
     }.items():
         pairtree("export", model, *options, "-o", path, "--format", *form)
+    pairtree("export", model, "--format", "c-code", "-o", name / "code.h")
+    pairtree("export", model, "--format", "rust-code", "-o", name / "code.rs")
 
 
 def write(folder: Path) -> None:
@@ -49,7 +61,8 @@ def write(folder: Path) -> None:
     for name, (training, exporting) in TRAINED.items():
         model = folder / f"{name}.pairtree"
         sample = ("--where", "fold == 0", "--ignore", "fold", "--folds", "3")
-        pairtree("train", MARKETING, *COSTS, *sample, *training, "-o", model)
+        costs = () if "--cost-fp" in training else COSTS
+        pairtree("train", MARKETING, *costs, *sample, *training, "-o", model, cwd=folder)
         _export(model, *exporting)
     table, model = folder / "awkward.txt", folder / "diagnose.pairtree"
     table.write_text(AWKWARD, encoding="utf-8")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 FIRMWARE = Path(__file__).resolve().parents[1]
 ROOT = FIRMWARE.parents[1]
+CMAKE = ROOT / "examples" / "cmake"
 BUILD = ROOT / "target" / "bare-metal"
 INSTALL = "`.ci/bare-metal --install` installs it on Debian"
 
@@ -104,10 +105,20 @@ def build(package: Path, target: str, *arguments: str) -> Path:
 
 
 @functools.cache
+def c_library(target: str) -> Path:
+    """Build `libpairtree.a` for a board, as the docs say."""
+    library = BUILD / target / "libpairtree.a"
+    call(ROOT / "pairtree-infer" / "ffi" / "build-library", target, library, env=cross_env(target))
+    return library
+
+
+@functools.cache
 def pairtree_program() -> Path:
     """Return the command named by $PAIRTREE, or else build this repository's."""
-    command = ("cargo", "build", "--message-format=json-render-diagnostics", "--bin", "pairtree")
-    return Path(os.environ.get("PAIRTREE") or _artifacts(call(*command))[0])
+    if named := os.environ.get("PAIRTREE"):
+        return Path(named)
+    call(ROOT / ".ci" / "build")
+    return ROOT / "target" / "debug" / "pairtree"
 
 
 def pairtree(*arguments: str | Path, cwd: Path | None = None) -> str:
@@ -151,7 +162,7 @@ def flash_and_ram(elf: Path) -> tuple[int, int]:
 
 def build_c(board: Board, elf: Path, *arguments: str | Path) -> Path:
     """Compile and link a C program whose output and exit status reach the host."""
-    start = (FIRMWARE / "c" / "startup.c", "-T", FIRMWARE / "c" / "board.ld", "-nostartfiles")
+    start = (CMAKE / "startup.c", "-T", CMAKE / "board.ld", "-nostartfiles")
     library = ("--specs=nano.specs", "--specs=rdimon.specs", "-Wl,--gc-sections")
     call("arm-none-eabi-gcc", *board.gcc_flags, "-O2", *start, *library, *arguments, "-o", elf)
     return elf

@@ -29,11 +29,8 @@ impl Needs {
             device.runs().map(|run| usize::from(run.tests) + reading(run.feature.into()));
         let formulas = policy.rules.iter().map(|(_, program)| program).chain(&policy.costs);
         let steps = paths + beforehand.chain(formulas.map(|it| it.steps.len())).sum::<usize>();
-        let stack_bytes = match (ensemble.trees.len() > 1, policy.derived.is_empty()) {
-            (true, false) => 2048,
-            (false, true) if device.version() == 1 => 1024,
-            _ => 1536,
-        };
+        let stack_bytes =
+            if device.version() == 1 && ensemble.trees.len() == 1 { 1536 } else { 2560 };
         Self { steps, stack_bytes }
     }
 }

@@ -137,7 +137,11 @@ fn input() -> (u32, impl Iterator<Item = (&'static [f32], &'static Expected)>) {
 }
 
 #[inline(never)]
-fn run(systick: &mut SYST, copy: &mut Model<COPY_CAPACITY>, cache: &mut [f32]) -> Result<(), Error> {
+fn run(
+    systick: &mut SYST,
+    copy: &mut Model<COPY_CAPACITY>,
+    cache: &mut [f32],
+) -> Result<(), Error> {
     let (fingerprint, rows) = input();
     // SAFETY: the region is flash that nothing writes to.
     let region = unsafe { slice::from_raw_parts(BLOB as *const u8, ROWS - BLOB) };
@@ -147,7 +151,8 @@ fn run(systick: &mut SYST, copy: &mut Model<COPY_CAPACITY>, cache: &mut [f32]) -
     if model.is_per_row() && !model.has_costs() && !cfg!(feature = "stakes") {
         return Err(Error::NeedsStakes);
     }
-    let load = long_timed(systick, || black_box(measured_load as fn(_, _) -> _)(region, fingerprint));
+    let load =
+        long_timed(systick, || black_box(measured_load as fn(_, _) -> _)(region, fingerprint));
     let copy = if model.bytes().len() <= COPY_CAPACITY {
         copy.set(&model)?;
         copy.get()?
