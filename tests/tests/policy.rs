@@ -151,6 +151,20 @@ fn a_target_rate_is_met_on_fresh_rows() {
 }
 
 #[test]
+fn a_target_rate_ranks_rows_that_money_would_all_approve() {
+    let sandbox = with_loans();
+    let train = TRAIN.replace("--cost-fp 1", "--cost-fp 500");
+    for options in ["--max-leaves 6", "--decide per-row", "--learner boost", "--learner scorecard"]
+    {
+        let summary =
+            sandbox.json(&format!("{train} {options} --folds 2 --target-rate approve=70% --json"));
+        let (rate, bad_rate) = rates(&sandbox);
+        assert!((rate - 0.7).abs() < 0.025 && bad_rate < 0.19, "{options}: {rate} {bad_rate}");
+        assert!(!options.contains("leaves") || summary["splits"].as_u64() < Some(6));
+    }
+}
+
+#[test]
 fn a_bad_rate_is_held_and_a_loose_one_moves_nothing() {
     let sandbox = with_loans();
     let under = |limit: &str| {

@@ -152,6 +152,11 @@ impl LearnOptions {
         rules.into_iter().find_map(|(flag, given)| given.then_some(flag))
     }
 
+    /// Whether the cut-off is to be another than the one that saves most.
+    pub(super) fn moves_cut_off(&self) -> bool {
+        self.target_rate.is_some() || self.max_bad_rate.is_some()
+    }
+
     /// The optional parts that the blob is to hold.
     pub(crate) fn parts(&self) -> Parts {
         Parts { reasons: self.reasons, level_names: self.level_names, ..Parts::default() }

@@ -1,7 +1,7 @@
 //! Measures an ensemble, as encoded, on validation rows.
 
 use super::config::Config;
-use super::examples::{Examples, acts};
+use super::examples::Examples;
 use crate::Result;
 use crate::core::{Blob, CostSums, Ensemble, Parts, Rows, Scale, Schema, sigmoid};
 
@@ -12,8 +12,11 @@ pub(super) struct Validator<'a> {
 
 impl<'a> Validator<'a> {
     pub fn new(config: &'a Config, examples: &Examples, positions: &[u32]) -> Self {
-        let rows = Vec::from_iter(positions.iter().map(|&at| examples.row(at)));
-        Self { schema: config.schema, rows: examples.rows.pick(&rows) }
+        Self::of_rows(config, examples.rows, positions.iter().map(|&at| examples.row(at)))
+    }
+
+    pub fn of_rows(config: &'a Config, all: &Rows, rows: impl Iterator<Item = usize>) -> Self {
+        Self { schema: config.schema, rows: all.pick(&Vec::from_iter(rows)) }
     }
 
     /// What the decisions and the tests cost.
@@ -24,11 +27,11 @@ impl<'a> Validator<'a> {
             .score_columns(&rows.columns(), &mut scores);
         let action = |row: usize| match (ensemble.scale, &rows.stakes) {
             (Scale::Probability { unit }, Some(stakes)) => {
-                acts(stakes, row, sigmoid(f64::from(scores[row]) * f64::from(unit)))
+                stakes.cheapest(row, sigmoid(f64::from(scores[row]) * f64::from(unit)))
             }
-            _ => scores[row] > 0,
+            _ => (scores[row] > 0).into(),
         };
-        let mut sums = CostSums::of(rows, (0..rows.len).map(|row| (row, action(row).into())));
+        let mut sums = CostSums::of(rows, (0..rows.len).map(|row| (row, action(row))));
         let walk = |read: &mut dyn FnMut(usize) -> f32| {
             ensemble.trees.iter().for_each(|tree| _ = tree.leaf(&mut *read));
         };

@@ -11,10 +11,8 @@ mod tie;
 pub(super) use goal::Goal;
 
 use super::config::Config;
-use super::examples::Examples;
 use super::folds::Folds;
-use super::weights::Weighting;
-use super::{ENSEMBLE_FOLDS, Fitted, LearnOptions, Learner, run_jobs};
+use super::{ENSEMBLE_FOLDS, Fitted, LearnOptions, Learner, Scaling, run_jobs};
 use crate::core::{CostSums, Ensemble, Progress, Rows, Scale, Schema, Silent, Totals, sigmoid};
 use crate::{Error, Result};
 use goal::Outcome;
@@ -34,15 +32,14 @@ pub(super) fn fit(
     progress: &dyn Progress,
 ) -> Result<(Fitted, i32)> {
     let config = Config::new(options, schema)?;
-    let examples = Examples::new(rows, Weighting::Counts)?;
-    let folds = Folds::assign(&examples, options.folds.unwrap_or(ENSEMBLE_FOLDS), config.seed);
+    let folds = Folds::of_rows(rows, options.folds.unwrap_or(ENSEMBLE_FOLDS), config.seed);
     if folds.count() < 2 {
         return Err(Error::data(
             "a cut-off is set on rows held out, and there are too few; give more rows",
         ));
     }
-    let is_tree = options.learner.unwrap_or_default() == Learner::Tree;
-    let penalty = if is_tree && !config.is_per_row() { penalty(&config, rows, goal)? } else { 0.0 };
+    let is_scorecard = options.learner == Some(Learner::Scorecard);
+    let penalty = if is_scorecard { 0.0 } else { penalty(&config, rows, goal)? };
     let learn = |rows: &Rows| learn_with_penalty(&config, rows, penalty, progress);
     let pick =
         |positions: &[u32]| rows.pick(&Vec::from_iter(positions.iter().map(|&at| at as usize)));
@@ -55,7 +52,7 @@ pub(super) fn fit(
     let mut fitted = learn(rows)?;
     let share = search(&config, &trials, goal, penalty == 0.0)?;
     let (outcome, costs) = measure(&config, &trials, share)?;
-    let (ensemble, offset) = Ranked::new(&config, fitted.ensemble, rows.clone())?.cut(share)?;
+    let (ensemble, offset) = Ranked::new(&config, fitted.ensemble, rows.clone())?.cut(share);
 
     if ensemble.split_count() > 0 {
         fitted.notices.retain(|notice| !notice.starts_with(super::NO_SPLITS));
@@ -94,7 +91,7 @@ fn search(config: &Config, trials: &[Trial], goal: &Goal, may_stay: bool) -> Res
 fn measure(config: &Config, trials: &[Trial], share: Option<f64>) -> Result<(Outcome, Vec<f64>)> {
     let (mut outcome, mut costs) = (Outcome::default(), Vec::new());
     for (ranked, rows) in trials {
-        let (ensemble, offset) = ranked.cut(share)?;
+        let (ensemble, offset) = ranked.cut(share);
         let margins = margins(config.schema, &ensemble, rows)?;
         let decisions = || margins.iter().map(|&margin| usize::from(margin > offset)).enumerate();
         decisions().for_each(|(row, action)| outcome.add(rows, row, action));
@@ -109,27 +106,35 @@ fn measure(config: &Config, trials: &[Trial], share: Option<f64>) -> Result<(Out
     Ok((outcome, costs))
 }
 
-/// What action 1 saves on a row at the goal's cut-off, as a quick scorecard finds it.
+/// How much dearer action 1 must be for the best cut-off to meet the goal (a Lagrange multiplier),
+/// as a quick scorecard finds it: in money or, for a per-row model, in log-odds.
 ///
-/// A fixed tree spends its splits where that saving crosses 0. Charging this much more for action 1
-/// (a Lagrange multiplier) has it spend them at the goal instead.
+/// A learner spends its splits where the cheaper action changes, and keeps only those that save
+/// money. The penalty has it spend them at the goal instead.
 fn penalty(config: &Config, rows: &Rows, goal: &Goal) -> Result<f64> {
-    let LearnOptions { increasing, decreasing, seed, .. } = config.options.clone();
-    let learner = Some(Learner::Scorecard);
+    let LearnOptions { decide, increasing, decreasing, seed, target_rate, max_bad_rate, .. } =
+        config.options.clone();
     let options = LearnOptions {
-        learner,
+        learner: Some(Learner::Scorecard),
+        folds: Some(2),
+        decide,
         increasing,
         decreasing,
         seed,
-        folds: Some(2),
+        target_rate,
+        max_bad_rate,
         ..LearnOptions::default()
     };
     let config = Config::new(&options, config.schema)?;
     let pilot = super::fit(config.schema, rows, &options, &Silent)?.ensemble;
-    let Scale::Odds { unit, mean_gaps: [gap0, gap1] } = pilot.scale else { return Ok(0.0) };
+    let scale = pilot.scale;
     let trial = [(Ranked::new(&config, pilot, rows.clone())?, rows.clone())];
     let Some(share) = search(&config, &trial, goal, true)? else { return Ok(0.0) };
-    let weighted = sigmoid(f64::from(trial[0].0.cut(Some(share))?.1) * unit);
+    let log_odds = f64::from(trial[0].0.cut(Some(share)).1) * Scaling::of(&options).unit();
+    let Scale::Odds { mean_gaps: [gap0, gap1], .. } = scale else {
+        return Ok(log_odds.clamp(-20.0, 20.0));
+    };
+    let weighted = sigmoid(log_odds);
     Ok((2.0 * weighted - 1.0) / (weighted / gap1 + (1.0 - weighted) / gap0))
 }
 
@@ -139,24 +144,38 @@ fn learn_with_penalty(
     penalty: f64,
     progress: &dyn Progress,
 ) -> Result<Fitted> {
-    let options = tie::leave_room(config.options);
+    let options = tie::leave_room(config);
     if penalty == 0.0 {
         return super::fit(config.schema, rows, &options, progress);
     }
-    // Without labels, since they no longer say which action is the cheaper.
-    let mut charged = Rows { labels: None, ..rows.clone() };
-    charged.costs.iter_mut().flat_map(|costs| &mut costs[1]).for_each(|cost| *cost += penalty);
-    let mut fitted = super::fit(config.schema, &charged, &options, progress)?;
-    let examples = Examples::new(rows, Weighting::Counts)?;
+    let mut fitted = super::fit(config.schema, &charged(rows, penalty), &options, progress)?;
     for tree in &mut fitted.ensemble.trees {
         tree.nodes.iter_mut().for_each(|node| node.totals = Totals::default());
         for row in 0..rows.len {
             let leaf = tree.leaf(|feature| rows.features[feature][row]);
-            tree.nodes[leaf].totals += examples.totals(row as u32);
+            tree.nodes[leaf].totals += rows.totals(row);
         }
         tree.sum_up();
     }
     Ok(fitted)
+}
+
+/// The rows, with action 1 made dearer by the penalty.
+fn charged(rows: &Rows, penalty: f64) -> Rows {
+    let mut rows = rows.clone();
+    let Some([never, always]) = rows.costs.as_deref_mut() else { return rows };
+    if let (Some(stakes), Some(labels)) = (&mut rows.stakes, &rows.labels) {
+        let factor = libm::exp(-penalty);
+        stakes.false_negative.iter_mut().for_each(|stake| *stake *= factor as f32);
+        for row in (0..rows.len).filter(|&row| labels[row] == 1) {
+            never[row] = always[row] + factor * (never[row] - always[row]);
+        }
+    } else {
+        always.iter_mut().for_each(|cost| *cost += penalty);
+        // They no longer say which action is the cheaper.
+        rows.labels = None;
+    }
+    rows
 }
 
 /// Moves a fixed model's scores by the offset, so that 0 is its cut-off still, and returns what is

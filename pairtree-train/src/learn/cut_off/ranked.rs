@@ -46,8 +46,8 @@ impl<'a> Ranked<'a> {
 
     /// The trees and the offset that give action 1 to this share of the rows, as nearly as can be.
     /// With no share, the model is as it was learned.
-    pub fn cut(&self, share: Option<f64>) -> Result<(Ensemble, i32)> {
-        let Some(share) = share else { return Ok((self.ensemble.clone(), 0)) };
+    pub fn cut(&self, share: Option<f64>) -> (Ensemble, i32) {
+        let Some(share) = share else { return (self.ensemble.clone(), 0) };
         let total: f64 = self.ties.iter().map(|(_, weight)| weight).sum();
         let (mut wanted, mut offset) = (share * total, None);
         for &(margin, weight) in &self.ties {
@@ -62,15 +62,15 @@ impl<'a> Ranked<'a> {
                         &self.rows,
                         tied,
                         [wanted, weight, total],
-                    )?;
+                    );
                     let nearer = margin - i32::from(2.0 * wanted > weight);
-                    return Ok(split
-                        .map_or_else(|| (self.ensemble.clone(), nearer), |split| (split, margin)));
+                    return split
+                        .map_or_else(|| (self.ensemble.clone(), nearer), |split| (split, margin));
                 }
                 offset = Some(margin - 1);
             }
             wanted -= weight;
         }
-        Ok((self.ensemble.clone(), offset.unwrap_or(0)))
+        (self.ensemble.clone(), offset.unwrap_or(0))
     }
 }

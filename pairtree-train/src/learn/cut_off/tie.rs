@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::Result;
 use crate::core::{Ensemble, Kind, Node, Rows, Rule, Split, Test, Totals, Tree, between};
 use crate::learn::config::Config;
-use crate::learn::examples::Examples;
-use crate::learn::weights::Weighting;
+use crate::learn::policy::MAX_LEAVES;
 use crate::learn::{LearnOptions, Learner};
 
 /// Splits that miss the wanted weight by less than this share of all rows are judged by money alone.
@@ -28,9 +26,10 @@ struct Candidate {
     gain: f64,
 }
 
-/// The options for a tree that may then get one more split.
-pub(super) fn leave_room(options: &LearnOptions) -> LearnOptions {
-    options.clone()
+/// The options for a tree that may then get one more split within `--max-leaves`.
+pub(super) fn leave_room(config: &Config) -> LearnOptions {
+    let most = config.options.max_leaves.or(config.is_policy_tree().then_some(MAX_LEAVES));
+    LearnOptions { max_leaves: most.map(|most| (most - 1).max(1)), ..config.options.clone() }
 }
 
 /// The tree in which about `wanted` of the `tied` rows' `weight` scores one more, if a split comes
@@ -41,26 +40,28 @@ pub(super) fn split(
     rows: &Rows,
     tied: Vec<usize>,
     [wanted, weight, total]: [f64; 3],
-) -> Result<Option<Ensemble>> {
+) -> Option<Ensemble> {
     let (tolerance, plain_miss) = (TOLERANCE * total, wanted.min(weight - wanted));
     let ([tree], Learner::Tree) = (&ensemble.trees[..], config.options.learner.unwrap_or_default())
     else {
-        return Ok(None);
+        return None;
     };
     if plain_miss <= tolerance {
-        return Ok(None);
+        return None;
     }
     let leaf_of = |tree: &Tree, row: usize| tree.leaf(|feature| rows.features[feature][row]);
     let mut by_leaf = BTreeMap::<usize, Vec<usize>>::new();
     tied.into_iter().for_each(|row| by_leaf.entry(leaf_of(tree, row)).or_default().push(row));
     // Raising part of one leaf above another of the same score could break a monotone rule.
     let is_constrained = by_leaf.len() > 1 && config.directions.iter().any(|&it| it != 0);
-    let Some((leaf, members)) = by_leaf.into_iter().max_by_key(|(_, members)| members.len()) else {
-        return Ok(None);
-    };
+    let (leaf, members) = by_leaf.into_iter().max_by_key(|(_, members)| members.len())?;
     let is_too_deep = config.options.max_depth.is_some_and(|most| depth(tree, leaf) >= most);
-    if is_constrained || is_too_deep || tree.nodes[leaf].score >= i16::MAX.into() {
-        return Ok(None);
+    if is_constrained
+        || config.options.max_leaves == Some(1)
+        || is_too_deep
+        || tree.nodes[leaf].score >= i16::MAX.into()
+    {
+        return None;
     }
 
     let sample = Vec::from_iter(members.iter().copied().step_by(members.len().div_ceil(SAMPLE)));
@@ -70,17 +71,13 @@ pub(super) fn split(
     let candidates =
         (0..rows.features.len()).flat_map(|feature| search.candidates(config, feature));
     let best = candidates.min_by(|a, b| a.miss.total_cmp(&b.miss).then(b.gain.total_cmp(&a.gain)));
-    let Some(Candidate { test, acts_left, .. }) =
-        best.filter(|best| best.miss < plain_miss * scale)
-    else {
-        return Ok(None);
-    };
+    let Candidate { test, acts_left, .. } = best.filter(|best| best.miss < plain_miss * scale)?;
 
-    let (mut ensemble, examples) = (ensemble.clone(), Examples::new(rows, Weighting::Counts)?);
+    let mut ensemble = ensemble.clone();
     let mut sides = [Totals::default(); 2];
     for row in (0..rows.len).filter(|&row| leaf_of(tree, row) == leaf) {
         let passes = test.passes(rows.features[usize::from(test.feature)][row]);
-        sides[usize::from(!passes)] += examples.totals(row as u32);
+        sides[usize::from(!passes)] += rows.totals(row);
     }
     let nodes = &mut ensemble.trees[0].nodes;
     let (score, left) = (nodes[leaf].score, nodes.len() as u32);
@@ -91,7 +88,7 @@ pub(super) fn split(
         totals,
     };
     nodes.extend(sides.into_iter().zip([acts_left, !acts_left]).map(child));
-    Ok(Some(ensemble))
+    Some(ensemble)
 }
 
 fn depth(tree: &Tree, node: usize) -> usize {

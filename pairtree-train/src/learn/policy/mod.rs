@@ -34,7 +34,7 @@ use sample::Sample;
 use subtree::Subtree;
 
 /// The most leaves, unless the options say.
-const MAX_LEAVES: usize = 16;
+pub(super) const MAX_LEAVES: usize = 16;
 
 /// With fewer rows no teacher can be trained and no saving shown, so the tree is fitted to the
 /// outcomes and kept if it saves anything in cross-validation.

@@ -21,8 +21,8 @@ use super::examples::Examples;
 use super::folds::Folds;
 use super::validator::Validator;
 use super::{ENSEMBLE_FOLDS, Fitted, prices, run_jobs};
-use crate::Result;
 use crate::core::{Ensemble, Progress, Rows, Training};
+use crate::{Error, Result};
 use backfit::Limits;
 use columns::Column;
 use targets::Targets;
@@ -35,19 +35,41 @@ const WORTH_WEIGHTING: f64 = 0.01;
 
 struct Context<'a> {
     config: &'a Config<'a>,
+    rows: &'a Rows,
     examples: Examples<'a>,
     columns: Vec<Column>,
     progress: &'a dyn Progress,
 }
 
 pub(super) fn learn(rows: &Rows, config: &Config, progress: &dyn Progress) -> Result<Fitted> {
+    if config.schema.actions.len() > 2 && !config.is_per_row() {
+        return Err(Error::usage(
+            "a scorecard chooses among more than two actions by the odds of a label; give --label, \
+             --cost-if-negative and --cost-if-positive, and --decide per-row",
+        ));
+    }
     let features = rows.features.par_iter().zip(&config.schema.features);
     let columns = features.map(|(values, feature)| Column::new(values, &feature.kind)).collect();
-    let examples = Examples::new(rows, config.weighting)?;
-    let context = Context { config, examples, columns, progress };
-    let folds = Folds::for_tuning(&context.examples, config, ENSEMBLE_FOLDS);
+    // With further actions only the label is fitted, so their costs are needed only to validate.
+    let outcomes = Rows {
+        len: rows.len,
+        labels: rows.labels.clone(),
+        costs: rows.costs.as_ref().map(|costs| costs[..2].to_vec()),
+        weights: rows.weights.clone(),
+        ..Rows::default()
+    };
+    let examples = Examples::new(&outcomes, config.weighting)?;
+    let context = Context { config, rows, examples, columns, progress };
     let candidates = Targets::candidates(&context.examples, config);
-    prices::choose_features(rows, |allowed| context.best_of(&candidates, folds.as_ref(), allowed))
+    let (options, has_choices) = (config.options, candidates.len() > 1 || rows.prices.is_some());
+    let folds = Some(Folds::of_rows(rows, options.folds.unwrap_or(ENSEMBLE_FOLDS), config.seed))
+        .filter(|folds| folds.count() > 1 && (has_choices || !options.moves_cut_off()));
+    let mut fitted = prices::choose_features(rows, |allowed| {
+        context.best_of(&candidates, folds.as_ref(), allowed)
+    })?;
+    // What is saved at a cut-off that will be moved must not decide whether the points are kept.
+    fitted.training.tuned.take_if(|_| options.moves_cut_off());
+    Ok(fitted)
 }
 
 impl Context<'_> {
@@ -84,7 +106,8 @@ impl Context<'_> {
             let fold = folds.fold(index);
             let ensemble = self.fit(targets, &fold.training, allowed)?;
             self.progress.advance(1);
-            Validator::new(self.config, &self.examples, &fold.validation).cost(&ensemble)
+            let held_out = fold.validation.iter().map(|&row| row as usize);
+            Validator::of_rows(self.config, self.rows, held_out).cost(&ensemble)
         })
     }
 
