@@ -93,8 +93,12 @@ impl TrainingSet {
             let mut model = Model::new(data, ensemble, parts, given, training)?;
             model.set_offset(offset)?;
             let learned = data.rows.unforced();
-            let importance =
-                learn::importance(model.ensemble(), &learned, score::money(&model, &learned).cost);
+            let importance = learn::importance(
+                model.ensemble(),
+                &model.training().node_costs,
+                &learned,
+                score::money(&model, &learned).cost,
+            );
             let holdout = data.holdout.as_ref().map(|rows| score::money(&model, rows));
             model.record_earnings(importance, holdout);
             model.record_rates(score::training_rates(&model, &data.rows));

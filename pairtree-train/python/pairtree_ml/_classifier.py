@@ -96,7 +96,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
     classes_, n_features_in_, feature_names_in_
         As elsewhere in scikit-learn.
     feature_importances_ : array
-        Each column's share of the money that the splits earn.
+        Each column's share of the money that the splits save.
     training_ : dict
         The settings, cross-validated savings and columns left out, as in `train --json`.
     """

@@ -59,7 +59,7 @@ class Fitted:
         self.labels_are_indices = self.labels.dtype == np.int64 and self.labels.tolist() == [0, 1]
 
     def importances(self) -> Array:
-        """Each column's share of the money earned."""
+        """Each column's share of the money saved."""
         money: Array = np.array([self.earnings.get(name, 0.0) for name in self.columns])
         return money / float(money.sum() or 1)
 

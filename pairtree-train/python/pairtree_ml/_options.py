@@ -43,14 +43,14 @@ def from_json(text: str) -> Options:
 def from_parameters(parameters: Options, columns: list[str]) -> Options:
     """The estimator's parameters in the forms that the library takes."""
     options = dict(parameters)
-    for name in _COLUMN_LISTS:
+    for name in options.keys() & _COLUMN_LISTS:
         options[name] = [_column_name(name, item, columns) for item in _listed(options[name])]
     if isinstance(options["missing"], Mapping):
         by_column = options["missing"].items()
         options["missing"] = [f"{name}={code}" for name, it in by_column for code in _codes(it)]
     else:
         options["missing"] = _codes(options["missing"])
-    if isinstance(options["criterion"], str):
+    if isinstance(options.get("criterion"), str):
         options["criterion"] = [name.strip() for name in options["criterion"].split(",")]
     if isinstance(options["random_state"], np.random.RandomState):
         options["random_state"] = options["random_state"].randint(2**31 - 1)

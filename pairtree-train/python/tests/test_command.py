@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from sklearn.base import clone
 
-from pairtree_ml import PairTreeClassifier, PairTreeWarning, _core
+from pairtree_ml import PairTreeClassifier, PairTreePolicy, PairTreeWarning, _core
 from pairtree_ml._core import python_name
 
 FORMULAS = ["--cost-fp", "0.125 * amount", "--cost-fn", "0.75 * amount"]
@@ -33,7 +33,9 @@ def test_every_option_of_train_is_in_python():
     about_files = {"delimiter", "decimal", "encoding", "header-line", "sheet"}
     flags = json.loads(_core.default_options()).keys() - about_files
     in_fit = {"label", "sample_weight", "groups", "cost0", "cost1"}
-    assert {python_name(flag) for flag in flags} == {*PairTreeClassifier().get_params(), *in_fit}
+    in_fit |= {"treatment", "outcome", "propensity"}
+    parameters = {*PairTreeClassifier().get_params(), *PairTreePolicy().get_params()}
+    assert {python_name(flag) for flag in flags} == parameters | in_fit
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,9 @@ import pytest
 ROOT = Path(__file__).parents[3]
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "pairtree-train/python/README.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/python.md", "docs/campaigns.md", "pairtree-train/python/README.md"]
+)
 @pytest.mark.filterwarnings("ignore::pairtree_ml.PairTreeWarning")
 def test_the_examples_run_and_save_money(page, tmp_path, monkeypatch, capsys):
     (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")

@@ -12,6 +12,7 @@ mod money;
 pub mod number;
 pub mod output;
 mod policy;
+mod preference;
 pub mod progress;
 mod read_rules;
 mod record;

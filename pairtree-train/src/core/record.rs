@@ -25,6 +25,8 @@ pub struct Training {
     pub holdout: Option<Money>,
     /// The money that each feature's splits earn on the training rows, in schema order.
     pub importance: Vec<f64>,
+    /// For a lone tree of more than two actions, what each would cost on each node's training rows.
+    pub node_costs: Vec<Vec<f64>>,
 }
 
 /// Cross-validated money at the settings that it chose, which therefore flatters a little.

@@ -66,6 +66,14 @@ impl ArmSums {
         }
     }
 
+    pub fn rows(&self, arm: usize) -> u64 {
+        self.arms[arm].rows
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.weight == 0.0
+    }
+
     /// The mean outcome, had every row got this arm.
     pub fn mean(&self, arm: usize) -> f64 {
         self.arms[arm].outcome / self.arms[arm].weight

@@ -273,6 +273,7 @@ impl Loader<'_> {
         let agree = |a: usize, b: usize| {
             labels.iter().all(|labels| labels[a] == labels[b])
                 && table.values.amounts.0.iter().all(|it| it[a] == it[b])
+                && table.values.trial.agree(a, b)
         };
         pass.firsts = first_copies(table.places.numbers.len(), &columns, agree);
         // A formula says in so many words which rows to hold out.

@@ -29,7 +29,7 @@ fn statements(model: &Model, tree: &Tree, number: usize) -> String {
     let mut text = String::new();
     for branch in branches(tree) {
         let (node, id) = (&tree.nodes[branch.node], format!("t{number}n{}", branch.node));
-        let stats = NodeStats::of(node, &tree.nodes[0], ensemble);
+        let stats = NodeStats::in_model(model, tree, branch.node);
         let attributes = if let Some(split) = &node.split {
             let feature = &schema.features[usize::from(split.test.feature)];
             label(&[printable(&feature.name).into_owned(), stats.size()])

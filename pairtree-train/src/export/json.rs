@@ -5,10 +5,10 @@ use serde_json::{Map, Value, json};
 use super::levels_of;
 use super::rules::{LeafValue, NodeStats};
 use crate::Model;
-use crate::core::{Ensemble, Feature, Kind, Node, Rule, Scale, Schema, Split, Tree};
+use crate::core::{Ensemble, Feature, Kind, Money, Node, Rule, Scale, Schema, Split, Tree};
 use crate::model::rules::{Detail, decimal, leaves};
 
-/// How the model was trained, and what it earned.
+/// How the model was trained, and what it saved.
 pub fn training_json(model: &Model) -> Value {
     let training = model.training();
     let by_criterion =
@@ -17,6 +17,7 @@ pub fn training_json(model: &Model) -> Value {
         .settings
         .iter()
         .map(|(name, value)| (name.clone(), value.parse().unwrap_or_else(|_| json!(value))));
+    let gain = |money: Money| model.recipe().campaign().map(|_| 0.0 - money.cost);
     json!({
         "rows": training.rows,
         "learner": training.learner,
@@ -28,6 +29,8 @@ pub fn training_json(model: &Model) -> Value {
         "cv_baseline_cost": training.tuned.map(|tuned| tuned.money.baseline),
         "cv_savings_by_criterion": Map::from_iter(by_criterion),
         "holdout_savings": training.holdout.and_then(|money| money.savings()),
+        "cv_gain": training.tuned.and_then(|tuned| gain(tuned.money)),
+        "holdout_gain": training.holdout.and_then(gain),
         "features": Vec::from_iter(model.schema().features.iter().map(|feature| &feature.name)),
         "left_out": model.recipe().left_out,
         "trees": model.ensemble().trees.len(),
@@ -44,7 +47,7 @@ pub fn json(model: &Model) -> Value {
     let (schema, ensemble) = (model.schema(), model.ensemble());
     let importance = &model.training().importance;
     let features = schema.features.iter().enumerate();
-    let tree = |tree| json!({ "nodes": nodes(schema, ensemble, tree) });
+    let tree = |tree| json!({ "nodes": nodes(model, tree) });
     let mut document = training_json(model);
     document["features"] = features.map(|(at, it)| feature(it, importance.get(at))).collect();
     document["trees"] = ensemble.trees.iter().map(tree).collect();
@@ -88,16 +91,17 @@ fn score(ensemble: &Ensemble) -> Value {
     json!({ "meaning": meaning, "unit": unit, "bias": ensemble.bias })
 }
 
-fn nodes(schema: &Schema, ensemble: &Ensemble, tree: &Tree) -> Vec<Value> {
-    let start = |node: &Node| {
+fn nodes(model: &Model, tree: &Tree) -> Vec<Value> {
+    let (schema, ensemble) = (model.schema(), model.ensemble());
+    let start = |(at, node): (usize, &Node)| {
         let mut entry = node.split.as_ref().map_or_else(|| json!({}), |it| split(schema, it));
-        let stats = NodeStats::of(node, &tree.nodes[0], ensemble);
+        let stats = NodeStats::in_model(model, tree, at);
         entry["rows"] = json!(stats.rows);
         entry["positive_share"] = json!(stats.positive);
         entry["costs"] = json!(stats.cost);
         entry
     };
-    let mut entries: Vec<Value> = tree.nodes.iter().map(start).collect();
+    let mut entries: Vec<Value> = tree.nodes.iter().enumerate().map(start).collect();
     for ((at, path), number) in leaves(tree).zip(1..) {
         let (entry, phrases) = (&mut entries[at], path.phrases(schema, Detail::Short));
         entry["leaf"] = json!(number);

@@ -1,5 +1,6 @@
 //! A model in other forms.
 
+mod campaign;
 pub mod device;
 mod dot;
 mod json;

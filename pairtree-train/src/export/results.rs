@@ -16,6 +16,16 @@ const MOST_RATES: usize = 6;
 impl Evaluation {
     /// All of it, for a terminal.
     pub fn text(&self) -> String {
+        if let Some(campaign) = &self.campaign {
+            let tables = [
+                self.swap_table(),
+                campaign.arm_table(),
+                campaign.effect_table(),
+                self.group_table(),
+                self.drift_table(),
+            ];
+            return page(&self.facts(), tables);
+        }
         let tables = [
             self.swap_table(),
             self.confusion_table(),
@@ -55,6 +65,18 @@ impl Evaluation {
             ))
         });
         let (today, rate) = (self.current.as_ref(), self.positive_label());
+        if let Some(campaign) = &self.campaign {
+            let warning = facts([("Training rows", training_warning(self.training_rows, all))]);
+            let rest = facts([
+                (
+                    "Against today",
+                    today.and_then(|it| Some(worth(it.saved?, it.saved_interval, None))),
+                ),
+                ("Actions", rates(&all.action_rates, "on")),
+                ("Cap", self.cap.as_ref().map(Capped::words)),
+            ]);
+            return [row_facts(all), warning, campaign.facts(self), rest].concat();
+        }
         let rest = facts([
             ("Training rows", training_warning(self.training_rows, all)),
             (
@@ -77,7 +99,7 @@ impl Evaluation {
             ("  today", today.and_then(|it| it.cost).map(a_row)),
             ("Baseline", all.baseline_cost.zip(self.baseline_action.as_ref()).map(always)),
             ("Cap", self.cap.as_ref().map(Capped::words)),
-            ("Cap earns", earnings),
+            ("Cap saves", earnings),
         ]);
         [row_facts(all), rest].concat()
     }
@@ -166,7 +188,12 @@ impl Evaluation {
             let impact = |text: Option<String>| {
                 self.reference_group.as_ref().map(|_| text.unwrap_or("reference".into()))
             };
-            let mistakes = cell(own.mistakes.map(|it| percent(it / own.weight)));
+            let mistakes =
+                self.overall.mistakes.and(cell(own.mistakes.map(|it| percent(it / own.weight))));
+            if self.campaign.is_some() {
+                row.extend(facts([("Gain", cell(own.cost.map(|cost| money(-cost))))]));
+                return row;
+            }
             row.extend(facts([
                 ("Impact ratio", impact(impact_ratio.map(ratio))),
                 ("95% interval", impact(impact_interval.map(|it| range(it, ratio)))),
@@ -179,7 +206,10 @@ impl Evaluation {
             row
         };
         let action = self.favourable_action.as_ref()?;
-        let title = format!("By {by}, with adverse-impact ratios of {}", action_name(action));
+        let title = match self.campaign {
+            Some(_) => format!("By {by}"),
+            None => format!("By {by}, with adverse-impact ratios of {}", action_name(action)),
+        };
         TextTable::new(&title, 1, self.groups.iter().map(row))
     }
 

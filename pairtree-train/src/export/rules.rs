@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::core::{Ensemble, Node, Scale, Schema, Tree, sigmoid, words};
+use crate::Model;
+use crate::core::{Ensemble, Node, Scale, Schema, Tree, cheapest, sigmoid, words};
 use crate::model::rules::{Detail, Path, Phrase, leaves, printable};
 
 /// How many of an ensemble's rules are listed.
@@ -49,14 +50,26 @@ impl LeafText {
         let (value, action) = match LeafValue::of(leaf, ensemble) {
             LeafValue::Action(action) => (name(action), Some(action)),
             LeafValue::Probability(p) => (format!("probability {}", words::percent(p)), None),
-            LeafValue::Points(points) => (format!("{points:+} points"), Some((points > 0).into())),
+            LeafValue::Points(points) => (
+                format!("{points:+} points"),
+                (schema.actions.len() == 2).then(|| (points > 0).into()),
+            ),
         };
-        let money = match (stats.cost, action) {
+        let money = match (&stats.cost, action) {
             (None, _) => Vec::new(),
+            (Some(cost), Some(action)) if stats.is_campaign => {
+                let (arm, verb) = if action > 0 {
+                    (action, "gains".into())
+                } else {
+                    (runner_up(cost, 0), format!("{} would gain", name(runner_up(cost, 0))))
+                };
+                vec![format!("{verb} {} over {}", words::money(cost[0] - cost[arm]), name(0))]
+            }
             (Some(cost), Some(action)) => {
-                let saved = words::money(cost[1 - action] - cost[action]);
+                let other = runner_up(cost, action);
+                let saved = words::money(cost[other] - cost[action]);
                 let costs = format!("costs {}", words::money(cost[action]));
-                vec![costs, format!("saves {saved} over {}", name(1 - action))]
+                vec![costs, format!("saves {saved} over {}", name(other))]
             }
             (Some(cost), None) => {
                 (0..2).map(|at| format!("{} costs {}", name(at), words::money(cost[at]))).collect()
@@ -67,7 +80,22 @@ impl LeafText {
 
     /// The money that matters most: what an action saves, or else what each would cost.
     pub(crate) fn main_money(&self) -> &[String] {
-        self.money.get(usize::from(self.action.is_some())..).unwrap_or_default()
+        &self.money[usize::from(self.action.is_some() && self.money.len() > 1)..]
+    }
+}
+
+/// The cheapest action but for one.
+fn runner_up(costs: &[f64], action: usize) -> usize {
+    cheapest(
+        costs.iter().enumerate().map(|(at, &cost)| if at == action { f64::INFINITY } else { cost }),
+    )
+}
+
+/// What a lower score favours, and what a higher one does.
+pub(crate) fn directions(schema: &Schema) -> [String; 2] {
+    match &schema.actions[..] {
+        [first, second] => [action_name(first), action_name(second)],
+        _ => ["a negative label", "a positive label"].map(String::from),
     }
 }
 
@@ -88,7 +116,7 @@ pub(crate) fn action_name(name: &str) -> String {
 }
 
 /// The training rows at a node, as every view reports them.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct NodeStats {
     /// Their number, by weight.
     pub rows: f64,
@@ -96,8 +124,10 @@ pub(crate) struct NodeStats {
     pub share: f64,
     /// The share of them that is positive, where there are two classes.
     pub positive: Option<f64>,
-    /// What each action would cost on them, where one tree decides between two actions.
-    pub cost: Option<[f64; 2]>,
+    /// What each action would cost on them, where one tree decides.
+    pub cost: Option<Vec<f64>>,
+    /// Whether those costs are minus the gains over a campaign's control.
+    pub is_campaign: bool,
 }
 
 impl NodeStats {
@@ -109,8 +139,19 @@ impl NodeStats {
             rows: totals.rows,
             share: of_rows(totals.rows, root.totals.rows),
             positive: two_way.then(|| of_rows(totals.positives, totals.rows)),
-            cost: (two_way && ensemble.trees.len() == 1).then_some(totals.cost),
+            cost: (two_way && ensemble.trees.len() == 1).then(|| totals.cost.into()),
+            is_campaign: false,
         }
+    }
+
+    /// The same, with what else a model knows of a node in one of its trees.
+    pub(crate) fn in_model(model: &Model, tree: &Tree, at: usize) -> Self {
+        let plain = Self::of(&tree.nodes[at], &tree.nodes[0], model.ensemble());
+        let (is_campaign, has_two) =
+            (model.recipe().campaign().is_some(), model.schema().actions.len() == 2);
+        let has_classes = model.recipe().label.is_some() || has_two && !is_campaign;
+        let cost = if has_two { plain.cost } else { model.training().node_costs.get(at).cloned() };
+        Self { positive: plain.positive.filter(|_| has_classes), cost, is_campaign, ..plain }
     }
 
     /// `1,203 rows (3.2%)`.
@@ -128,14 +169,10 @@ pub(crate) struct Listed {
 }
 
 /// The rule of each leaf, from left to right.
-pub(crate) fn of_leaves(
-    schema: &Schema,
-    ensemble: &Ensemble,
-    tree: &Tree,
-    detail: Detail,
-) -> Vec<Listed> {
+pub(crate) fn of_leaves(model: &Model, tree: &Tree, detail: Detail) -> Vec<Listed> {
+    let (schema, ensemble) = (model.schema(), model.ensemble());
     let listed = |(at, path): (usize, Path)| {
-        let stats = NodeStats::of(&tree.nodes[at], &tree.nodes[0], ensemble);
+        let stats = NodeStats::in_model(model, tree, at);
         let leaf = LeafText::of(&tree.nodes[at], &stats, schema, ensemble);
         Listed { conditions: path.phrases(schema, detail), stats, leaf }
     };
@@ -143,36 +180,53 @@ pub(crate) fn of_leaves(
 }
 
 /// A lone tree's leaves, or an ensemble's strongest rules.
-pub(crate) fn main_rules(schema: &Schema, ensemble: &Ensemble) -> Vec<Listed> {
-    match &ensemble.trees[..] {
-        [tree] => of_leaves(schema, ensemble, tree, Detail::Short),
-        _ => strongest(schema, ensemble),
+pub(crate) fn main_rules(model: &Model) -> Vec<Listed> {
+    if let [tree] = &model.ensemble().trees[..] {
+        return of_leaves(model, tree, Detail::Short);
     }
+    let mut rules = strongest(model.schema(), model.ensemble());
+    if NodeStats::in_model(model, &model.ensemble().trees[0], 0).positive.is_none() {
+        rules.iter_mut().for_each(|rule| rule.stats.positive = None);
+    }
+    rules
 }
 
 /// The rules that move the score most, by rows times points. Leaves that share a rule add up how
 /// far each lies from its tree's mean.
 fn strongest(schema: &Schema, ensemble: &Ensemble) -> Vec<Listed> {
     let mut by_rule = BTreeMap::new();
-    for tree in &ensemble.trees {
+    let owners =
+        (0..schema.actions.len()).cycle().map(|action| ensemble.picks_action().then_some(action));
+    for (tree, owner) in ensemble.trees.iter().zip(owners) {
         let root = &tree.nodes[0];
         for (at, path) in leaves(tree) {
             let phrases = path.phrases(schema, Detail::Full);
             let mut rule: Vec<String> = phrases.iter().map(ToString::to_string).collect();
             rule.sort_unstable();
             let stats = NodeStats::of(&tree.nodes[at], root, ensemble);
-            let (_, _, points) = by_rule.entry(rule).or_insert((path, stats, 0.0));
+            let (_, _, points, _) =
+                by_rule.entry((rule, owner)).or_insert((path, stats, 0.0, owner));
             *points += f64::from(tree.nodes[at].score) - f64::from(root.score);
         }
     }
-    let mut rules = Vec::from_iter(by_rule.into_values().filter(|(_, _, points)| *points != 0.0));
-    let strength = |(_, stats, points): &(Path, NodeStats, f64)| stats.share * points.abs();
+    let mut rules =
+        Vec::from_iter(by_rule.into_values().filter(|(_, _, points, _)| *points != 0.0));
+    let strength = |(_, stats, points, _): &(Path, NodeStats, f64, _)| stats.share * points.abs();
     rules.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
     let (size, unit) = per_point(ensemble.scale);
-    let listed = |(path, stats, points): (Path, NodeStats, f64)| {
-        let (amount, action) = (words::money(points.abs() * size), usize::from(points > 0.0));
-        let value = format!("{amount} {unit} towards {}", action_name(&schema.actions[action]));
-        let leaf = LeafText { value, action: Some(action), money: Vec::new() };
+    let listed = |(path, stats, points, owner): (Path, NodeStats, f64, Option<usize>)| {
+        let (amount, side) = (words::money(points.abs() * size), usize::from(points > 0.0));
+        let value = match owner {
+            Some(action) => format!(
+                "{amount} {unit} {} {}",
+                ["against", "towards"][side],
+                action_name(&schema.actions[action])
+            ),
+            None => format!("{amount} {unit} towards {}", directions(schema)[side]),
+        };
+        let action =
+            if schema.actions.len() == 2 { Some(side) } else { owner.filter(|_| side == 1) };
+        let leaf = LeafText { value, action, money: Vec::new() };
         Listed { conditions: path.phrases(schema, Detail::Short), stats, leaf }
     };
     rules.into_iter().take(STRONGEST).map(listed).collect()

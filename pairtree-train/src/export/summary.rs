@@ -45,7 +45,6 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
     let (name, is_sum) =
         (|action: usize| action_name(&schema.actions[action]), ensemble.trees.len() > 1);
     let table = model.points_table();
-    let sum = || format!("{} plus the points of one leaf a tree", ensemble.bias);
     let decision = match ensemble.scale {
         Scale::Probability { unit } => {
             let plain = "whichever has the lower expected cost, by the row's probability and costs";
@@ -55,6 +54,7 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
                 _ => format!("{plain}, with the odds of a positive multiplied by {factor:.3}"),
             })
         }
+        Scale::Votes { .. } => Some("the action with the most points".into()),
         _ => is_sum.then(|| format!("{} if the score is above 0, else {}", name(1), name(0))),
     };
     let settings: Vec<_> = training.settings.iter().map(|(k, v)| format!("{k} {v}")).collect();
@@ -67,19 +67,30 @@ pub(crate) fn model(model: &Model) -> Vec<Fact> {
             if it.money.savings().is_some() { words::percent } else { words::money }(it.spread);
         format!("{}; standard error {error}, {} folds", savings(it.money), it.folds)
     });
+    let score = match ensemble.scale {
+        Scale::Votes { .. } => "the trees add points to each action in turn".into(),
+        _ => format!("{} plus the points of one leaf a tree", ensemble.bias),
+    };
+    let is_campaign = model.recipe().campaign().is_some();
+    let gain = |money: Money| {
+        let [gain, saved] = [-money.cost, money.saved()].map(words::money);
+        is_campaign.then(|| format!("{gain} over the control; {saved} over the best single action"))
+    };
     facts([
         ("Model", Some(kind(model))),
         ("Actions", Some(listed(&schema.actions))),
         ("On the training rows", action_rates(model)),
-        ("Score", (is_sum && table.is_none()).then(sum)),
+        ("Score", (is_sum && table.is_none()).then_some(score)),
         ("Points", table.as_ref().map(|table| table.meaning(model))),
         ("Decision", table.and_then(|table| table.decision(model)).or(decision)),
         ("On a device", Some(words::counted(model.blob().bytes().len() as u64, "byte"))),
         ("Criterion", Some(training.criterion.clone())),
         ("Settings", (!settings.is_empty()).then(|| settings.join(", "))),
         ("Search", search),
-        ("Cross-validated savings", cross_validated),
-        ("Held-out savings", training.holdout.map(savings)),
+        ("Cross-validated savings", cross_validated.filter(|_| !is_campaign)),
+        ("Held-out savings", training.holdout.map(savings).filter(|_| !is_campaign)),
+        ("Cross-validated gain", training.tuned.and_then(|it| gain(it.money))),
+        ("Held-out gain", training.holdout.and_then(gain)),
     ])
 }
 
@@ -179,7 +190,7 @@ pub(crate) struct Importance {
     pub feature: usize,
     pub name: String,
     pub splits: u64,
-    /// What its splits earn on the training rows, if that was recorded.
+    /// What its splits save on the training rows, if that was recorded.
     pub earned: Option<f64>,
 }
 

@@ -4,7 +4,7 @@ use super::layout::{aligned, headed};
 use super::rules::{Listed, main_rules, of_leaves};
 use super::summary::{self, Importance};
 use crate::Model;
-use crate::core::{Ensemble, Schema, words};
+use crate::core::words;
 use crate::model::rules::Detail;
 
 /// How the model was trained, and its rules. [`Detail::Full`] gives every tree of an ensemble.
@@ -18,12 +18,12 @@ pub fn text(model: &Model, detail: Detail) -> String {
             blocks.push(format!("Points, with their training rows\n{}\n", summary::RULES_LEGEND));
             blocks.extend(table.tables(model, detail).iter().map(ToString::to_string));
         }
-        None => blocks.extend(rules(model.schema(), model.ensemble(), detail)),
+        None => blocks.extend(rules(model, detail)),
     }
     blocks.join("\n")
 }
 
-/// The columns used and left out, the features that earn most, the settings and the savings.
+/// The columns used and left out, the features that save most, the settings and the savings.
 pub fn training_summary(model: &Model) -> String {
     let leakage = "Check that each of these is known when the decision is made.\n";
     let mut result = aligned(&summary::model(model));
@@ -47,7 +47,7 @@ pub fn training_summary(model: &Model) -> String {
 fn features(model: &Model, count: usize) -> Option<String> {
     let used = summary::importance(model);
     let heading = match used.first()?.earned {
-        Some(_) => "Features, by the money that they earn on the training rows",
+        Some(_) => "Features, by the money that they save on the training rows",
         None => "Features, by their splits",
     };
     let money = |used: &Importance| used.earned.map(words::money);
@@ -59,9 +59,9 @@ fn features(model: &Model, count: usize) -> Option<String> {
     headed(heading, used.iter().take(count).map(line))
 }
 
-fn rules(schema: &Schema, ensemble: &Ensemble, detail: Detail) -> Vec<String> {
-    let leaves = |tree, title: &str| numbered(title, &of_leaves(schema, ensemble, tree, detail));
-    let (heading, blocks) = match (&ensemble.trees[..], detail) {
+fn rules(model: &Model, detail: Detail) -> Vec<String> {
+    let leaves = |tree, title: &str| numbered(title, &of_leaves(model, tree, detail));
+    let (heading, blocks) = match (&model.ensemble().trees[..], detail) {
         ([tree], _) => ("Rules, with their training rows", leaves(tree, "Leaf")),
         (trees, Detail::Full) => {
             let each = |(tree, number)| leaves(tree, &format!("Tree {number}, leaf"));
@@ -69,7 +69,7 @@ fn rules(schema: &Schema, ensemble: &Ensemble, detail: Detail) -> Vec<String> {
         }
         (_, Detail::Short) => (
             "The rules that move the score most (--full prints every tree)",
-            numbered("Rule", &main_rules(schema, ensemble)),
+            numbered("Rule", &main_rules(model)),
         ),
     };
     [vec![format!("{heading}\n{}\n", summary::RULES_LEGEND)], blocks].concat()

@@ -212,6 +212,8 @@ impl<'a> Config<'a> {
             }
         }
         let named = options.criterion.first().map(|_| "--criterion").or(options.criterion_rule());
+        let named =
+            named.or((options.learner == Some(Learner::Forest)).then_some("--learner forest"));
         if let (Some(flag), 3..) = (named, schema.actions.len()) {
             return Err(Error::usage(format!(
                 "{flag} is defined for two actions, and there are {}; leave it out",

@@ -1,19 +1,27 @@
 //! Shares a model's savings among its features.
 
-use super::examples::acts;
-use crate::core::{CostSums, Ensemble, Rows, Totals};
+use super::stats;
+use crate::core::{CostSums, Ensemble, Rows, Scale, Totals};
 
-/// The money that each feature earns: what the splits save together, given that the model costs
+/// The money that each feature saves: what the splits save together, given that the model costs
 /// `cost`, shared in proportion to the features' contributions.
-pub(crate) fn importance(ensemble: &Ensemble, rows: &Rows, cost: f64) -> Vec<f64> {
-    let contributions = contributions(ensemble, rows);
+pub(crate) fn importance(
+    ensemble: &Ensemble,
+    node_costs: &[Vec<f64>],
+    rows: &Rows,
+    cost: f64,
+) -> Vec<f64> {
+    let contributions = contributions(ensemble, node_costs, rows);
     let sum: f64 = contributions.iter().sum();
-    let saved = (cost_without_features(ensemble.trees[0].nodes[0].totals, rows) - cost).max(0.0);
+    let saved = (cost_without_features(rows) - cost).max(0.0);
     contributions.iter().map(|&own| if own > 0.0 { saved * (own / sum) } else { 0.0 }).collect()
 }
 
 /// For each feature, the covariance of its splits' scores with the outcome.
-pub(super) fn contributions(ensemble: &Ensemble, rows: &Rows) -> Vec<f64> {
+pub(super) fn contributions(ensemble: &Ensemble, node_costs: &[Vec<f64>], rows: &Rows) -> Vec<f64> {
+    if ensemble.picks_action() {
+        return score_variances(ensemble, node_costs, rows);
+    }
     let mut contributions = vec![0.0_f64; rows.features.len()];
     let mean_saving = |totals: Totals| (totals.cost[0] - totals.cost[1]) / totals.rows;
     for tree in &ensemble.trees {
@@ -35,8 +43,32 @@ pub(super) fn contributions(ensemble: &Ensemble, rows: &Rows) -> Vec<f64> {
     contributions.into_iter().map(|own| own.max(0.0)).collect()
 }
 
-fn cost_without_features(all: Totals, rows: &Rows) -> f64 {
-    let Some(stakes) = &rows.stakes else { return all.cost[0].min(all.cost[1]) };
-    let decide = |row: usize| (row, acts(stakes, row, all.positives / all.rows).into());
-    CostSums::of(rows, (0..rows.len).map(decide)).total()
+/// With a score for each action, the variance that each feature's splits add to them all.
+fn score_variances(ensemble: &Ensemble, node_costs: &[Vec<f64>], rows: &Rows) -> Vec<f64> {
+    let (mut variances, actions) =
+        (vec![0.0; rows.features.len()], rows.costs.as_ref().map_or(0, Vec::len));
+    for view in (0..actions).map(|action| ensemble.towards(action, actions, node_costs)) {
+        let Scale::Gain { unit } = view.scale else { continue };
+        for tree in &view.trees {
+            for split in tree.splits() {
+                let [left, right] =
+                    [split.left, split.right].map(|child| &tree.nodes[child as usize]);
+                let rise = unit * f64::from(right.score - left.score);
+                variances[usize::from(split.test.feature)] +=
+                    rise * rise / (1.0 / left.totals.rows + 1.0 / right.totals.rows);
+            }
+        }
+    }
+    variances
+}
+
+fn cost_without_features(rows: &Rows) -> f64 {
+    let (all, labels) = (0..rows.len, rows.labels.as_deref().unwrap_or_default());
+    let Some(stakes) = &rows.stakes else {
+        return CostSums::of(rows, all.map(|row| (row, 0))).money().baseline;
+    };
+    let rate = stats::mean(
+        labels.iter().enumerate().map(|(row, &label)| (label.into(), rows.weight(row))),
+    );
+    CostSums::of(rows, all.map(|row| (row, stakes.cheapest(row, rate)))).total()
 }

@@ -7,6 +7,7 @@ mod additive;
 mod bins;
 mod boost;
 mod booster;
+mod campaign;
 mod candidate;
 mod config;
 mod constrained;
@@ -68,6 +69,18 @@ pub(crate) fn fit(
     options: &LearnOptions,
     progress: &dyn Progress,
 ) -> Result<Fitted> {
+    match &rows.trial {
+        Some(trial) => campaign::fit(schema, rows, trial, options, progress),
+        None => fit_costs(schema, rows, options, progress),
+    }
+}
+
+fn fit_costs(
+    schema: &Schema,
+    rows: &Rows,
+    options: &LearnOptions,
+    progress: &dyn Progress,
+) -> Result<Fitted> {
     let mut config =
         Config { is_priced: prices::any_priced(rows), ..Config::new(options, schema)? };
     refuse_if_nothing_fits(&config)?;
@@ -101,6 +114,9 @@ pub(crate) fn fit(
     }
     fitted.training.learner = options.learner.unwrap_or_default().to_string();
     fitted.training.rows = rows.len as u64;
+    if fitted.ensemble.scale == Scale::Action {
+        fitted.training.node_costs = fitted.ensemble.trees[0].node_costs(rows);
+    }
     Ok(fitted)
 }
 

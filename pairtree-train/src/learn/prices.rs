@@ -64,7 +64,7 @@ pub(super) fn choose_features(
         |price: &Price| (0..rows.len).map(|row| rows.weight(row) * price.on(row)).sum();
     let full_prices: Vec<f64> = prices.iter().map(full_price).collect();
 
-    let mut contributions = importance::contributions(&best.ensemble, rows);
+    let mut contributions = importance::contributions(&best.ensemble, &[], rows);
     loop {
         let mut priced: Vec<usize> =
             (0..allowed.len()).filter(|&at| allowed[at] * full_prices[at] > 0.0).collect();
@@ -77,7 +77,7 @@ pub(super) fn choose_features(
         // Dropping a third at a time keeps the number of rounds logarithmic.
         priced[..priced.len().div_ceil(3)].iter().for_each(|&feature| allowed[feature] = 0.0);
         let next = learn(&allowed)?;
-        contributions = importance::contributions(&next.ensemble, rows);
+        contributions = importance::contributions(&next.ensemble, &[], rows);
         if cost(&next) <= cost(&best) {
             best = next;
         }

@@ -2,7 +2,8 @@
 
 use askama::Template;
 
-use crate::core::{Ensemble, Schema, Tree, words};
+use crate::Model;
+use crate::core::{Ensemble, Schema, words};
 use crate::export::rules::{LeafText, LeafValue, NodeStats, action_name};
 use crate::model::rules::{Branch, Phrase, branches, leaf_numbers};
 
@@ -60,8 +61,13 @@ pub(super) fn tone(action: Option<usize>) -> String {
 
 impl Drawing {
     /// Draws the only tree, or the first of several.
-    pub(super) fn new(schema: &Schema, ensemble: &Ensemble) -> Self {
-        let nodes = nodes(schema, ensemble, &ensemble.trees[0]);
+    pub(super) fn of(model: &Model) -> Self {
+        let stats = |at| NodeStats::in_model(model, &model.ensemble().trees[0], at);
+        Self::new(model.schema(), model.ensemble(), stats)
+    }
+
+    fn new(schema: &Schema, ensemble: &Ensemble, stats: impl Fn(usize) -> NodeStats) -> Self {
+        let nodes = nodes(schema, ensemble, stats);
         let boxes = place(&nodes, &opened(&nodes));
         let columns = boxes.iter().map(|placed| nodes[placed.node].depth).max().unwrap_or(0) + 1;
         let actions = schema.actions.iter().take(2).map(|it| action_name(it)).collect();
@@ -86,7 +92,12 @@ impl Drawing {
     }
 }
 
-fn nodes(schema: &Schema, ensemble: &Ensemble, tree: &Tree) -> Vec<DrawnNode> {
+fn nodes(
+    schema: &Schema,
+    ensemble: &Ensemble,
+    stats: impl Fn(usize) -> NodeStats,
+) -> Vec<DrawnNode> {
+    let tree = &ensemble.trees[0];
     let numbers = leaf_numbers(tree);
     let mut nodes: Vec<DrawnNode> = Vec::new();
     let mut index_of = vec![0; tree.nodes.len()];
@@ -97,7 +108,7 @@ fn nodes(schema: &Schema, ensemble: &Ensemble, tree: &Tree) -> Vec<DrawnNode> {
             nodes[index_of[parent]].children.push(index_of[at]);
         }
         let node = &tree.nodes[at];
-        let stats = NodeStats::of(node, &tree.nodes[0], ensemble);
+        let stats = stats(at);
         let value = node.split.is_none().then(|| LeafValue::of(node, ensemble));
         let gets = |action| schema.actions.len() == 2 && value == Some(LeafValue::Action(action));
         let given = [0, 1].map(|action| if gets(action) { stats.rows } else { 0.0 });
@@ -175,7 +186,9 @@ mod tests {
         for _ in 0..200 {
             let trees = vec![random_tree(&mut rng)];
             let ensemble = Ensemble { trees, bias: 0, scale: Scale::Gain { unit: 1.0 } };
-            let drawing = Drawing::new(&schema(0..6), &ensemble);
+            let drawing = Drawing::new(&schema(0..6), &ensemble, |at| {
+                NodeStats::of(&ensemble.trees[0].nodes[at], &ensemble.trees[0].nodes[0], &ensemble)
+            });
             let ends: Vec<_> = drawing.boxes.iter().filter(|placed| !placed.open).collect();
             assert!(ends.iter().map(|end| end.row).eq(1..=drawing.boxes[0].rows));
             let covered = ends.iter().map(|end| drawing.nodes[end.node].leaves);

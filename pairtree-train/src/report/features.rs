@@ -4,7 +4,7 @@ use askama::Template;
 
 use crate::Model;
 use crate::core::{Ensemble, Feature, Kind, Rule, Tree, words};
-use crate::export::rules::{action_name, per_point};
+use crate::export::rules::{directions, per_point};
 use crate::export::summary::{self, Importance};
 use crate::model::rules::{decimal, printable};
 
@@ -38,13 +38,14 @@ impl Features {
             let points = effects(ensemble, it.feature, &schema.features[it.feature]).into_iter();
             (it.name.clone(), points.map(|(value, points)| (value, points * size)).collect())
         };
-        let charted = if ensemble.trees.len() > 1 { CHARTED } else { 0 };
+        let charted =
+            if ensemble.trees.len() > 1 && !ensemble.picks_action() { CHARTED } else { 0 };
         let charts: Vec<(String, Vec<_>)> = used.iter().take(charted).map(chart).collect();
         let effects = charts.iter().flat_map(|(_, values)| values).map(|(_, effect)| effect.abs());
         Self {
             most_worth: used.iter().map(Importance::worth).fold(f64::MIN_POSITIVE, f64::max),
             most_effect: effects.fold(f64::MIN_POSITIVE, f64::max),
-            actions: schema.actions.iter().take(2).map(|it| action_name(it)).collect(),
+            actions: directions(schema).into(),
             used,
             charts,
             unit,

@@ -43,8 +43,11 @@ pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
         model,
         found,
         names,
-        profit: ProfitChart::new(&found.curve, action_name(&found.act)),
-        drawing: Drawing::new(model.schema(), model.ensemble()),
+        profit: match &found.campaign {
+            Some(campaign) => ProfitChart::of_campaign(campaign),
+            None => ProfitChart::new(&found.curve, action_name(&found.act)),
+        },
+        drawing: Drawing::of(model),
         points: Points::new(model, found),
         features: Features::new(model),
         heat_maps: HeatMap::all(&model.training().grids),
@@ -57,7 +60,7 @@ pub fn html(model: &Model, found: &Evaluation, names: Names<'_>) -> String {
 
 /// The model's tree, or the first of several, as a piece of HTML that carries its own style.
 pub fn drawing(model: &Model) -> String {
-    let drawing = Drawing::new(model.schema(), model.ensemble());
+    let drawing = Drawing::of(model);
     drawing.to_string() + &drawing.outline().map(|it| it.to_string()).unwrap_or_default()
 }
 
@@ -96,10 +99,11 @@ impl Page<'_> {
         let found = self.found;
         let all = [
             ("results", "Result", true),
+            ("campaign", "Campaign", found.campaign.is_some()),
             ("rules", if self.points.is_some() { "Points" } else { "Rules" }, true),
             ("discrimination", "Discrimination", self.roc.is_some()),
             ("calibration", "Calibration", self.calibration.is_some()),
-            ("cutoffs", "Cut-offs", self.profit.is_some()),
+            ("cutoffs", "Cut-offs", self.profit.is_some() && found.campaign.is_none()),
             ("groups", "Groups", found.by.is_some()),
             ("drift", "Stability", true),
             ("record", "Constraints and data", true),

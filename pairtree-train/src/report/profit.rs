@@ -4,13 +4,14 @@ use askama::Template;
 
 use super::axis::{ChartAxis, tick};
 use crate::core::words;
-use crate::score::CurvePoint;
+use crate::export::rules::action_name;
+use crate::score::{CampaignFigures, CurvePoint, QiniPoint};
 
 /// The plotting area within the picture.
 const WIDTH: f64 = 560.0;
 const HEIGHT: f64 = 330.0;
 
-/// What acting on the best rows first earns, in the picture's coordinates.
+/// What acting on the best rows first saves, in the picture's coordinates.
 #[derive(Debug, Template)]
 #[template(path = "profit.html")]
 pub(super) struct ProfitChart {
@@ -22,11 +23,22 @@ pub(super) struct ProfitChart {
     zero: f64,
     rows: Vec<(f64, String)>,
     money: Vec<(f64, String)>,
-    /// Where the model stops acting, and what it has earned there.
+    /// Where the model stops acting, and what it has saved there.
     stop: (f64, f64, String),
 }
 
 impl ProfitChart {
+    /// The Qini curve.
+    pub(super) fn of_campaign(campaign: &CampaignFigures) -> Option<Self> {
+        let point =
+            |it: &QiniPoint| CurvePoint { rows: it.rows, earned: it.gain, expected: it.expected };
+        let treatment = match &campaign.arms[1..] {
+            [only] => action_name(&only.action),
+            _ => "their best treatment".into(),
+        };
+        Self::new(&Vec::from_iter(campaign.qini.iter().map(point)), treatment)
+    }
+
     /// Charts a curve that starts at no rows.
     pub(super) fn new(points: &[CurvePoint], action: String) -> Option<Self> {
         let all = points.last().filter(|all| all.rows > 0.0)?;

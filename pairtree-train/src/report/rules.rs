@@ -37,7 +37,7 @@ pub(super) fn lines(model: &Model, found: &Evaluation) -> Vec<RuleLine> {
             figures,
         }
     };
-    main_rules(model.schema(), model.ensemble()).into_iter().enumerate().map(line).collect()
+    main_rules(model).into_iter().enumerate().map(line).collect()
 }
 
 /// A rule's figures on the rows measured, each over that of the training rows.

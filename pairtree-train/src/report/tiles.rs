@@ -16,6 +16,7 @@ pub(super) struct Tile {
 pub(super) fn all(found: &Evaluation) -> Vec<Tile> {
     let Evaluation { overall, current, drift, actions, .. } = found;
     let baseline = found.baseline_action.as_deref().filter(|_| found.has_costs);
+    let baseline = baseline.filter(|&action| found.campaign.is_none() || action != actions[0]);
     let today = current.as_ref();
     let a_row = |sum: Option<f64>| sum.filter(|_| !found.has_costs).map(|sum| sum / overall.weight);
     let action = if found.lends() { &actions[0] } else { &found.act };
@@ -30,6 +31,10 @@ pub(super) fn all(found: &Evaluation) -> Vec<Tile> {
         if found.lends() { "approved".into() } else { action_name(action) }
     );
     let tiles = [
+        found.campaign.as_ref().map(|it| Tile {
+            label: "Gain over the control".into(),
+            ..Tile::of_money(it.gain, it.gain_interval, "")
+        }),
         today.and_then(|it| Some(Tile::of_money(it.saved?, it.saved_interval, "today"))),
         baseline.zip(overall.saved).map(|(action, saved)| {
             Tile::of_money(saved, found.saved_interval, &format!("always {}", action_name(action)))

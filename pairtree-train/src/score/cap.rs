@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// What a cap did. Rows count by their weight.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Capped {
-    /// The name of the capped action.
+    /// The name of the capped action; of several, with commas between.
     pub action: String,
     /// The rows that would get it without the cap.
     pub wanted: f64,
@@ -26,6 +26,20 @@ pub struct Capped {
     /// What the action earns, in an evaluation with outcomes.
     #[serde(flatten)]
     pub earnings: Option<CapEarnings>,
+    /// Each limited action, where limits are shared among several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub actions: Vec<CappedAction>,
+}
+
+/// What shared limits did to one action. Rows count by their weight.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct CappedAction {
+    /// Its name.
+    pub action: String,
+    /// The rows that would get it without the limits.
+    pub wanted: f64,
+    /// The rows that get it.
+    pub chosen: f64,
 }
 
 /// The money that a capped action earns, against taking it on no row.
@@ -60,7 +74,7 @@ pub(super) struct Allocation {
 
 impl CapOptions {
     pub(super) fn is_set(&self) -> bool {
-        self.top.is_some() || self.budget.is_some()
+        self.top.is_some() || self.budget.is_some() || !self.cap.is_empty()
     }
 
     pub(super) fn checked(&self) -> Result<Option<Cap<'_>>> {
@@ -161,6 +175,7 @@ impl Allocation {
             spent: self.is_budget.then_some(used),
             tie,
             earnings: None,
+            actions: Vec::new(),
         }
     }
 }
@@ -169,7 +184,13 @@ impl Capped {
     /// What the cap did, in a sentence.
     pub(crate) fn words(&self) -> String {
         let (wanted, action) = (words::rows(self.wanted), printable(&self.action));
-        let mut text = if self.chosen < self.wanted {
+        let each = |it: &CappedAction| {
+            let [chosen, wanted] = [it.chosen, it.wanted].map(words::amount);
+            format!("`{}` goes to {chosen} rows ({wanted} with no limit)", printable(&it.action))
+        };
+        let mut text = if !self.actions.is_empty() {
+            Vec::from_iter(self.actions.iter().map(each)).join(", ")
+        } else if self.chosen < self.wanted {
             let chosen = words::amount(self.chosen);
             format!("`{action}` goes to {chosen} of the {wanted} expected to gain from it")
         } else {

@@ -2,6 +2,7 @@
 
 use pairtree_infer::{Lazy, Stakes};
 
+use super::gains::cheapest_action;
 use crate::core::{Rows, Scale, sigmoid};
 use crate::{Error, Model};
 
@@ -21,6 +22,7 @@ pub(super) fn actions(model: &Model, rows: &Rows, scores: &[i32]) -> Vec<u16> {
 fn action(model: &Model, rows: &Rows, row: usize, score: i32) -> u16 {
     let device = model.blob().device();
     rows.forced_action(&model.schema().policy, row).unwrap_or_else(|| match stakes(rows, row) {
+        Some(_) if device.action_count() > 2 => cheapest_action(model, rows, row, score),
         Some(stakes) => device.cheapest(score, &[stakes]).expect(ROWS_FIT),
         None => device.unforced_action(score),
     })
@@ -79,7 +81,7 @@ pub(super) fn probability(model: &Model, score: i32) -> Option<f64> {
 
 /// Refuses `purpose` to a model whose leaves hold classes.
 pub(super) fn need_scores(model: &Model, purpose: &str) -> Result<(), Error> {
-    if model.ensemble().scale != Scale::Action {
+    if model.has_gains() {
         return Ok(());
     }
     Err(Error::model(format!(

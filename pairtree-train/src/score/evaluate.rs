@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::bands::Grouping;
+use super::campaign::{self, CampaignFigures, CampaignMeter};
 use super::cap::{CapEarnings, Capped, action_named};
 use super::current::{self, Current, CurrentMeter};
 use super::curve::{Curve, CurvePoint, Cutoff};
@@ -31,6 +32,9 @@ pub struct Evaluation {
     /// The figures on all the rows.
     #[serde(flatten)]
     pub overall: Figures,
+    /// The gains over the control, on the rows of a campaign.
+    #[serde(flatten)]
+    pub campaign: Option<CampaignFigures>,
     /// The 95% interval of the money saved.
     pub saved_interval: Option<Interval>,
     /// The 95% interval of the savings.
@@ -103,6 +107,7 @@ struct Measured {
     decisions: Vec<Decision>,
     current: Vec<u16>,
     risks: Vec<Risk>,
+    treatments: Vec<(usize, f64)>,
     leaves: Vec<Vec<u32>>,
     suspects: (Vec<bool>, Overlap),
     column: GroupColumn,
@@ -142,6 +147,7 @@ pub fn evaluate(
                 &scored,
                 leaves.first().filter(|_| leaves.len() == 1).map(Vec::as_slice),
             ),
+            treatments: campaign::best_treatments(&scored),
             suspects: recogniser.suspects(&scored),
             column: GroupColumn::of(&scored, by.is_some()),
             leaves,
@@ -153,11 +159,15 @@ pub fn evaluate(
     let (mut profit, mut risk, mut today) = <(ProfitMeter, RiskMeter, CurrentMeter)>::default();
     let (mut drift, mut rules) = (DriftMeter::new(model), RuleMeter::new(model));
     let mut groups = Groups::<GroupSums>::new(&grouping);
+    let mut campaign = scan.arms[0].as_ref().map(|arms| CampaignMeter::new(model, arms));
     let has_gains = actions.len() == 2 && model.ensemble().scale != Scale::Action;
     let [scanned] = scan.run(stream, read, |batch: Measured| {
         let Measured { rows, decisions, .. } = &batch;
         drift.add(rows, &batch.scores);
         rules.add(rows, decisions, &batch.leaves);
+        campaign
+            .iter_mut()
+            .for_each(|it| it.add(rows, decisions, &batch.treatments, batch.leaves.first()));
         overlap += batch.suspects.1;
         for (row, decision) in decisions.iter().enumerate() {
             totals.add(rows, row, decision);
@@ -192,13 +202,18 @@ pub fn evaluate(
     let root = &model.ensemble().trees[0].nodes[0].totals;
     let has_rate =
         overall.positive_rate.is_some() && model.recipe().label.is_some() && root.rows > 0.0;
+    let campaign = campaign.map(CampaignMeter::finish);
     Ok(Evaluation {
         saved_interval: saved_interval.ok(),
-        savings_interval: savings_interval.ok(),
+        savings_interval: savings_interval.ok().filter(|_| campaign.is_none()),
         no_interval: savings_interval.err().filter(|_| totals.has_costs()),
         current: current.as_ref().map(|_| today.finish(actions)),
         statistics: risk.finish(),
-        cutoffs: profit.curve.cutoffs(totals.constant_costs()),
+        cutoffs: if campaign.is_some() {
+            Vec::new()
+        } else {
+            profit.curve.cutoffs(totals.constant_costs())
+        },
         rules: rules.finish(model),
         force_rules: rules.force_rules(model, overall.all.weight),
         baseline_action: overall.cost.map(|_| actions[baseline].clone()),
@@ -206,7 +221,7 @@ pub fn evaluate(
         fresh: Some(fresh).filter(|fresh| training_rows > 0 && fresh.cost.is_some()),
         training_positive_rate: has_rate
             .then(|| model.rates().overall().unwrap_or(root.positives / root.rows)),
-        confusion: overall.cost.map(|_| totals.confusion(actions)),
+        confusion: overall.cost.filter(|_| campaign.is_none()).map(|_| totals.confusion(actions)),
         cap: scanned.capped.map(|capped| Capped { earnings, ..capped }),
         favourable_action: by.as_ref().map(|_| actions[usize::from(favourable)].clone()),
         drift: drift.finish(),
@@ -214,6 +229,7 @@ pub fn evaluate(
         actions: actions.clone(),
         has_costs: totals.has_costs(),
         overall,
+        campaign,
         by,
         groups,
         reference_group,

@@ -151,7 +151,9 @@ impl RuleMeter {
                 let action = action.filter(|_| decides).map(usize::from);
                 let phrases = path.phrases(schema, Detail::Short);
                 let has_rate = recipe.label.is_some() && recipe.costs.is_some() && then.rows > 0.0;
-                let saved_then = saved(&then.cost, action).filter(|_| recipe.costs.is_some());
+                let costs_then =
+                    model.training().node_costs.get(at).map_or(&then.cost[..], Vec::as_slice);
+                let saved_then = saved(costs_then, action).filter(|_| recipe.costs.is_some());
                 RuleFigures {
                     tree: number,
                     leaf,

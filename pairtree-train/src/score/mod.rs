@@ -4,6 +4,7 @@
 //! applies any cap and watches for rows unlike the training rows.
 
 mod bands;
+mod campaign;
 mod cap;
 mod compare;
 mod contributions;
@@ -12,11 +13,13 @@ mod curve;
 mod decide;
 mod drift;
 mod evaluate;
+mod gains;
 mod groups;
 mod impact;
 mod input;
 mod interval;
 mod leaves;
+mod limits;
 mod listing;
 mod matrix;
 mod options;
@@ -28,11 +31,13 @@ mod reasons;
 mod risk;
 mod scan;
 mod scored;
+mod sharing;
 mod swaps;
 mod totals;
 mod wording;
 
-pub use cap::{CapEarnings, Capped};
+pub use campaign::{ArmFigures, CampaignFigures, Effect, QiniPoint, RuleEffects};
+pub use cap::{CapEarnings, Capped, CappedAction};
 pub use compare::{Compared, Comparison, compare, compare_listing};
 pub use contributions::contributions;
 pub use current::Current;

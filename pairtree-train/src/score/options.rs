@@ -43,7 +43,15 @@ pub struct CapOptions {
     #[cfg_attr(feature = "cli", arg(long, value_name = "F", allow_hyphen_values = true))]
     #[serde(deserialize_with = "loose::text")]
     pub spend: Option<String>,
-    /// The action that is capped (default: the second)
+    /// What a named action takes from the budget (default in a campaign: its cost). Repeatable
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=F"))]
+    #[serde(rename = "action-spend", deserialize_with = "loose::list")]
+    pub action_spend: Vec<String>,
+    /// Give a named action to at most this many rows. Repeatable
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=N"))]
+    #[serde(deserialize_with = "loose::list")]
+    pub cap: Vec<String>,
+    /// The action that --top or --spend is about (default: all but the first)
     #[cfg_attr(feature = "cli", arg(long, value_name = "ACTION", allow_negative_numbers = true))]
     #[serde(deserialize_with = "loose::text")]
     pub act: Option<String>,
@@ -101,7 +109,7 @@ impl From<Top> for Value {
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default)]
 pub struct PredictOptions {
-    /// Add the expected saving of the second action, and a per-row model's probability
+    /// Add the expected saving of each action over the first, and a per-row model's probability
     #[cfg_attr(feature = "cli", arg(long))]
     pub score: bool,
     /// Add the number of the row's leaf, as `show` gives it; for an ensemble, one for each tree

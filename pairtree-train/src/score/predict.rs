@@ -17,7 +17,7 @@ use crate::data::{Batch, Needs, Stream, Summary};
 use crate::model::points::PointsTable;
 use crate::model::rules::leaf_numbers;
 use crate::table::{ReadOptions, Source};
-use crate::{Model, Result};
+use crate::{Error, Model, Result};
 
 pub(crate) const REASON_COLUMNS: [&str; MAX_REASONS] =
     ["reason_1", "reason_2", "reason_3", "reason_4"];
@@ -27,7 +27,7 @@ pub(crate) const REASON_COLUMNS: [&str; MAX_REASONS] =
 pub struct Predictions {
     /// Each row's action, as an index into the schema's actions.
     pub actions: Vec<u16>,
-    /// The money that action 1 is expected to save on each row.
+    /// For each row, the money that each action after the first is expected to save over it.
     pub scores: Vec<f64>,
     /// The probability of label 1 on each row, which comes with the scores of a per-row model.
     pub probabilities: Vec<f64>,
@@ -77,7 +77,8 @@ pub fn predict_csv(
     let stream = scan.open(Needs { text: keep, ..Needs::default() })?;
     let kept = stream.text_names();
     // Held back so that a table which fails at once leaves nothing on standard output.
-    let mut header = Listing::header(&kept, &predictor.columns());
+    let mut header =
+        Listing::header(&kept, &Vec::from_iter(predictor.columns().iter().map(String::as_str)));
     let lines = |[scored]: [Scored; 1]| Ok(predictor.lines(&scored, kept.len()));
     let [mut scanned] = scan.run(stream, lines, |lines| {
         output.put(&std::mem::take(&mut header))?;
@@ -103,6 +104,9 @@ pub fn estimates(
     progress: &dyn Progress,
 ) -> Result<Vec<f64>> {
     decide::need_scores(model, "an estimate")?;
+    if model.ensemble().picks_action() {
+        return Err(Error::model("this model has a score for each action; predict with --score"));
+    }
     let needs = Needs { scores_only: true, every_row: true, ..Needs::default() };
     let mut all = Vec::new();
     let stream = Stream::open(source, [model], read, &CostOptions::default(), needs)?;
@@ -160,7 +164,7 @@ impl<'a> Predictor<'a> {
         };
         Predictions {
             actions: scored.actions.clone(),
-            scores: to_score().map(|row| scored.gain_of(1, row)).collect(),
+            scores: to_score().flat_map(|row| scored.gains(row).over_first()).collect(),
             probabilities: to_score().filter_map(probability).collect(),
             points: to_score()
                 .filter_map(|row| Some(self.points.as_ref()?.points(scored.scores[row])))
@@ -176,19 +180,29 @@ impl<'a> Predictor<'a> {
         self.explainer.is_some() && self.options.scoring.cap.is_set()
     }
 
-    fn columns(&self) -> Vec<&'static str> {
+    fn columns(&self) -> Vec<String> {
         let PredictOptions { score, leaf, .. } = *self.options;
         let per_row = self.model.schema().decide == Decide::PerRow;
+        let scores = match &self.model.schema().actions[1..] {
+            [_] => vec!["score".into()],
+            several => Vec::from_iter(several.iter().map(|action| format!("score_{action}"))),
+        };
+        let scores = Vec::from_iter(scores.iter().map(String::as_str));
         let groups: [(bool, &[&str]); _] = [
             (true, &["action"]),
-            (score, &["score"]),
+            (score, &scores),
             (score && per_row, &["probability"]),
             (self.points.is_some(), &["points"]),
             (leaf, &["leaf"]),
             (self.explainer.is_some(), &REASON_COLUMNS),
             (self.marks_cap(), &["capped"]),
         ];
-        groups.iter().filter(|group| group.0).flat_map(|group| group.1).copied().collect()
+        groups
+            .iter()
+            .filter(|group| group.0)
+            .flat_map(|group| group.1)
+            .map(|&it| it.into())
+            .collect()
     }
 
     fn lines(&self, scored: &Scored, kept: usize) -> Vec<u8> {
@@ -214,9 +228,9 @@ impl<'a> Predictor<'a> {
 
     fn cells(&self, all: &Predictions, row: usize, overruled: bool, listing: &mut Listing) {
         listing.text(&self.model.schema().actions[usize::from(all.actions[row])]);
-        for figures in [&all.scores, &all.probabilities] {
-            figures.get(row).into_iter().for_each(|&figure| listing.figure(figure));
-        }
+        let each = self.model.schema().actions.len() - 1;
+        let scores = all.scores.get(row * each..(row + 1) * each).unwrap_or_default();
+        scores.iter().chain(all.probabilities.get(row)).for_each(|&figure| listing.figure(figure));
         all.points.get(row).into_iter().for_each(|points| listing.text(&points.to_string()));
         match self.leaf_numbers.len() {
             0 => {}

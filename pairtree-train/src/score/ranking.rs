@@ -54,7 +54,7 @@ impl Ranking {
         let mut chosen = vec![false; candidates.last().map_or(0, |last| last.1 as usize + 1)];
         candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let mut rng = fastrand::Rng::with_seed(seed);
-        let mut budget = Budget { limit, spent: 0.0, rounding: 0.0 };
+        let mut budget = Budget::new(limit);
         let mut tie = None;
         for equals in candidates.chunk_by_mut(|a, b| a.0 == b.0) {
             rng.shuffle(equals);
@@ -67,23 +67,34 @@ impl Ranking {
             let rows = equals.len() as u64;
             tie = tie.or((0 < drawn && drawn < rows).then_some(Tie { rows, chosen: drawn }));
         }
-        Selection { chosen, used: budget.spent.min(limit), tie }
+        Selection { chosen, used: budget.spent(), tie }
     }
 }
 
 /// Adds with Kahan's correction, so that 100 pays for exactly a thousand rows at 0.1.
-struct Budget {
+pub(super) struct Budget {
     limit: f64,
     spent: f64,
     rounding: f64,
 }
 
 impl Budget {
-    fn pay(&mut self, price: f64) -> bool {
-        let corrected = price - self.rounding;
-        let total = self.spent + corrected;
+    pub(super) fn new(limit: f64) -> Self {
+        Self { limit, spent: 0.0, rounding: 0.0 }
+    }
+
+    pub(super) fn spent(&self) -> f64 {
+        self.spent.min(self.limit)
+    }
+
+    pub(super) fn affords(&self, price: f64) -> bool {
         // The margin covers only the error of holding a decimal price in binary.
-        let fits = total <= self.limit * (1.0 + 2.0 * f64::EPSILON);
+        self.spent + (price - self.rounding) <= self.limit * (1.0 + 2.0 * f64::EPSILON)
+    }
+
+    pub(super) fn pay(&mut self, price: f64) -> bool {
+        let (corrected, fits) = (price - self.rounding, self.affords(price));
+        let total = self.spent + corrected;
         if fits {
             self.rounding = (total - self.spent) - corrected;
             self.spent = total;

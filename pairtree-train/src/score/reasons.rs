@@ -49,7 +49,8 @@ impl Reasons {
 
 /// Explains one model's decisions.
 pub(super) struct Explainer<'m> {
-    table: SplitTable<'m>,
+    /// One for each action if each has a score of its own, and otherwise one in all.
+    tables: Vec<SplitTable<'m>>,
     wording: Wording,
     /// Each numeric feature's median among the training rows, roughly.
     medians: Vec<f32>,
@@ -58,8 +59,18 @@ pub(super) struct Explainer<'m> {
 impl<'m> Explainer<'m> {
     pub(super) fn new(model: &'m Model, wording: Option<&Path>) -> Result<Self> {
         decide::need_scores(model, "--reasons")?;
+        let (ensemble, actions) = (model.ensemble(), model.schema().actions.len());
+        let towards = |action| {
+            SplitTable::with_scores(
+                ensemble,
+                &ensemble.towards(action, actions, &model.training().node_costs),
+            )
+        };
         Ok(Self {
-            table: SplitTable::new(model.ensemble()),
+            tables: match ensemble.picks_action() {
+                true => (0..actions).map(towards).collect(),
+                false => vec![SplitTable::new(ensemble)],
+            },
             wording: Wording::new(wording, model)?,
             medians: model.profile().features.iter().map(|it| it.median()).collect(),
         })
@@ -68,22 +79,29 @@ impl<'m> Explainer<'m> {
     /// The reasons for each of a batch's decisions.
     pub(super) fn explain(&self, Scored { model, batch, actions, .. }: &Scored) -> Reasons {
         let rows = &batch.rows;
-        let mut path = DecisionPath::new(&self.table);
+        let mut paths = Vec::from_iter(self.tables.iter().map(DecisionPath::new));
         let mut phrases = Phrases { texts: self.wording.texts.clone(), ..Phrases::default() };
         let explain = |(row, &action): (usize, &u16)| {
+            let (path, side) = match &rows.stakes {
+                _ if paths.len() > 1 => (&mut paths[usize::from(action)], 1),
+                Some(stakes) if stakes.actions() > 2 => {
+                    (&mut paths[0], (stakes.cheapest(row, 0.0) != usize::from(action)).into())
+                }
+                _ => (&mut paths[0], action),
+            };
             let mut codes = [NONE; MAX_REASONS];
             if let Some(rule) = rows.forced_by(row) {
                 codes[0] = rule as u32;
                 return codes;
             }
-            for (code, reason) in codes.iter_mut().zip(path.follow(rows, row, action)) {
+            for (code, reason) in codes.iter_mut().zip(path.follow(rows, row, side)) {
                 let (feature, at) = (reason.feature, usize::from(reason.feature));
                 let value = rows.features[at][row];
                 let own =
-                    self.wording.find((feature, action), value, || self.direction(&path, feature));
+                    self.wording.find((feature, action), value, || self.direction(path, feature));
                 *code = own.unwrap_or_else(|| {
                     let written = || batch.written(at, row);
-                    phrases.of((feature, &model.schema().features[at]), value, written, &path)
+                    phrases.of((feature, &model.schema().features[at]), value, written, path)
                 });
             }
             codes

@@ -5,10 +5,11 @@ use std::array;
 use super::cap::{Allocation, Cap};
 use super::decide;
 use super::input::{InputStats, ScanSummary, is_usable};
+use super::limits::{Demand, SharedAllocation, SharedCap};
 use super::options::ScoreOptions;
 use super::ranking::Ranking;
 use super::scored::Scored;
-use crate::core::{Progress, select};
+use crate::core::{ArmSums, Progress, select};
 use crate::data::{Batch, Needs, Outcomes, Stream};
 use crate::table::{Replay, Source};
 use crate::{Error, Model, Result};
@@ -36,6 +37,9 @@ pub(super) struct Scan<'a, const N: usize> {
     /// Stands in for the source where it is read twice.
     replay: Option<Replay<'a>>,
     allocations: [Option<Allocation>; N],
+    shares: [Option<SharedAllocation>; N],
+    /// The arms of the rows, if they are a campaign's and have outcomes.
+    pub(super) arms: [Option<ArmSums>; N],
 }
 
 impl<'a, const N: usize> Request<'a, N> {
@@ -50,11 +54,17 @@ impl<'a, const N: usize> Request<'a, N> {
 }
 
 impl<'a, const N: usize> Scan<'a, N> {
-    /// Reads the table a first time if a cap must rank its rows, or they must pass a check.
+    /// Reads the table a first time if a cap must rank its rows, they must pass a check, or a
+    /// campaign's arms must be counted.
     pub(super) fn prepare(source: Source<'a>, request: Request<'a, N>) -> Result<Self> {
-        let cap = request.options.cap.checked()?;
+        let Request { models, options, .. } = request;
+        let is_shared = models.iter().any(|model| options.cap.are_shared(model));
+        let cap = if is_shared { None } else { options.cap.checked()? };
+        let is_campaign = !request.every_row
+            && (options.costs.campaign != Default::default()
+                || models.iter().any(|model| model.recipe().campaign().is_some()));
         for model in request.models {
-            if cap.is_some() {
+            if options.cap.is_set() {
                 decide::need_scores(model, "a cap")?;
             }
             if request.holdout && model.recipe().describe_holdout().is_none() {
@@ -64,22 +74,78 @@ impl<'a, const N: usize> Scan<'a, N> {
                 ));
             }
         }
-        let mut scan =
-            Self { request, source, replay: None, allocations: array::from_fn(|_| None) };
+        let mut scan = Self {
+            request,
+            source,
+            replay: None,
+            allocations: array::from_fn(|_| None),
+            shares: array::from_fn(|_| None),
+            arms: array::from_fn(|_| None),
+        };
         // A filter's columns may have to be read whole, to be typed.
-        if cap.is_some() || request.strict || request.options.read.filter.is_some() {
+        if options.cap.is_set() || is_campaign || request.strict || options.read.filter.is_some() {
             scan.replay = Some(Replay::new(source)?);
         }
         if cap.is_some() || request.strict {
             scan.allocations = scan.survey(cap)?;
         }
+        if is_campaign {
+            scan.arms = scan.count_arms()?;
+        }
+        for at in (0..N).filter(|_| is_shared) {
+            scan.shares[at] = Some(scan.share(at)?);
+        }
         Ok(scan)
+    }
+
+    /// Arms are weighed by their shares among the very rows that are measured.
+    fn count_arms(&self) -> Result<[Option<ArmSums>; N]> {
+        let models = self.request.models;
+        let mut sums = models.map(|model| ArmSums::new(model.schema().actions.len()));
+        let stream = self.open(Needs { outcomes: Outcomes::IfPresent, ..Needs::default() })?;
+        self.run(
+            stream,
+            |all| Ok(all.map(|scored| scored.batch.rows)),
+            |all| {
+                sums.iter_mut().zip(&all).for_each(|(sums, rows)| sums.add(rows));
+                Ok(())
+            },
+        )?;
+        for (sums, model) in sums.iter().zip(models).filter(|(sums, _)| !sums.is_empty()) {
+            sums.check(&model.schema().actions, "these rows")
+                .map_err(|error| self.source.blame(error))?;
+        }
+        Ok(sums.map(|sums| Some(sums).filter(|sums| !sums.is_empty())))
+    }
+
+    /// Shares the limits among one model's actions.
+    fn share(&self, at: usize) -> Result<SharedAllocation> {
+        let model = self.request.models[at];
+        let (cap, mut demand) = (SharedCap::new(self.request.options, model)?, Demand::default());
+        let stream = self.open(Needs {
+            formulas: &cap.formulas(),
+            outcomes: self.outcomes_to_pick_rows(),
+            ..Needs::default()
+        })?;
+        self.run(
+            stream,
+            |all| cap.demand(&all[at]),
+            |more| {
+                demand.append(more);
+                Ok(())
+            },
+        )?;
+        Ok(cap.allocate(demand, model.schema()))
+    }
+
+    /// Only a pass that reads outcomes knows the training file and its held-out rows.
+    fn outcomes_to_pick_rows(&self) -> Outcomes {
+        if self.request.holdout { Outcomes::IfPresent } else { Outcomes::Unwanted }
     }
 
     fn survey(&self, cap: Option<Cap<'_>>) -> Result<[Option<Allocation>; N]> {
         let spend = cap.and_then(|cap| cap.spend).map(|formula| ("--spend", formula));
-        // Only a pass that reads outcomes knows the training file and its held-out rows.
-        let outcomes = if self.request.holdout { Outcomes::IfPresent } else { Outcomes::Unwanted };
+        let outcomes = self.outcomes_to_pick_rows();
         let stream =
             self.open(Needs { formulas: spend.as_slice(), outcomes, ..Needs::default() })?;
         let mut rankings: [Ranking; N] = array::from_fn(|_| Ranking::default());
@@ -127,14 +193,18 @@ impl<'a, const N: usize> Scan<'a, N> {
         mut sink: impl FnMut(T) -> Result<()>,
     ) -> Result<[ScanSummary; N]> {
         let Request { models, holdout, progress, .. } = self.request;
-        let allocations = &self.allocations;
+        let Self { allocations, shares, arms, .. } = self;
         let used = models.map(|model| model.ensemble().used_features());
         let decide = |mut batches: [Batch<'_>; N]| {
             if holdout {
                 keep_held_out(&mut batches);
             }
+            for (batch, arms) in batches.iter_mut().zip(arms) {
+                arms.iter().for_each(|arms| arms.price(&mut batch.rows));
+            }
             let mut all = indexed(batches).map(|(at, batch)| Scored::new(models[at], batch));
             let seen: [_; N] = array::from_fn(|at| {
+                shares[at].iter().for_each(|shares| shares.apply(&mut all[at]));
                 let taken = allocations[at].as_ref().map(|it| it.apply(&mut all[at]));
                 InputStats::of(&all[at], &used[at], taken.unwrap_or_default())
             });
@@ -153,7 +223,11 @@ impl<'a, const N: usize> Scan<'a, N> {
             ));
         }
         let finish = |(at, summary): (usize, _)| {
-            totals[at].finish(models[at], allocations[at].as_ref(), summary)
+            let found = totals[at].finish(models[at], allocations[at].as_ref(), summary);
+            ScanSummary {
+                capped: found.capped.or(shares[at].as_ref().map(|it| it.report.clone())),
+                ..found
+            }
         };
         Ok(indexed(summaries).map(finish))
     }

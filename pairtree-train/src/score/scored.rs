@@ -44,7 +44,8 @@ impl<'b> Scored<'b> {
         let decision = |(row, tests): (usize, f64)| {
             let (action, weight) = (index(self.actions[row]), rows.weight(row));
             let best = || costs.map(|costs| cheapest(costs.iter().map(|it| it[row])) as u16);
-            let label = rows.labels.as_ref().map(|labels| labels[row]).or_else(best);
+            let label = rows.labels.as_ref().filter(|_| costs.is_none_or(|it| it.len() == 2));
+            let label = label.map(|labels| labels[row]).or_else(best);
             let label = label.filter(|_| labelled[row]);
             let cost = Decision::cost_of(rows, row, label, action);
             let class = rows.labels.as_ref().filter(|_| labelled[row] && costs.is_some());
@@ -57,8 +58,11 @@ impl<'b> Scored<'b> {
         decide::test_costs(self.model, &self.batch.rows).enumerate().map(decision).collect()
     }
 
-    /// The money that `action` is expected to save on the row, against the other action.
+    /// The money that `action` is expected to save on the row, against the best other action.
     pub(super) fn gain_of(&self, action: u16, row: usize) -> f64 {
+        if self.model.schema().actions.len() > 2 {
+            return self.gains(row).margin(action.into());
+        }
         let gain = decide::gain(self.model, &self.batch.rows, row, self.scores[row]);
         if action == 1 { gain } else { -gain }
     }

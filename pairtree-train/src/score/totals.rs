@@ -107,6 +107,8 @@ pub(super) struct Totals {
     /// By action.
     positives: Vec<Rate>,
     pub prices_tests: bool,
+    /// A campaign shows one action's outcome on each row, so no action is known to be a mistake.
+    is_campaign: bool,
 }
 
 impl Totals {
@@ -116,6 +118,7 @@ impl Totals {
         count.weight += decision.weight;
         *cost += decision.cost;
         self.prices_tests |= rows.prices.is_some();
+        self.is_campaign |= rows.trial.is_some();
         if let Some(positive) = decision.positive {
             self.positives_of(decision.action.into()).add(decision.weight, positive);
         }
@@ -164,8 +167,8 @@ impl Totals {
             cost: money.map(|money| money.cost),
             baseline_cost: money.map(|money| money.baseline),
             saved: money.map(|money| money.saved()),
-            savings: money.and_then(|money| money.savings()),
-            mistakes: money.map(|_| self.mistakes()),
+            savings: money.filter(|_| !self.is_campaign).and_then(|money| money.savings()),
+            mistakes: money.filter(|_| !self.is_campaign).map(|_| self.mistakes()),
             mistake_cost: sums.as_ref().map(|sums| sums.actions),
             test_cost: sums.filter(|_| self.prices_tests).map(|sums| sums.tests),
             action_rates,
@@ -218,7 +221,7 @@ impl Totals {
 }
 
 impl Merge for Totals {
-    fn merge(&mut self, Self { cells, money, positives, prices_tests }: Self) {
+    fn merge(&mut self, Self { cells, money, positives, prices_tests, is_campaign }: Self) {
         for (key, (more, more_cost)) in cells {
             let (count, cost) = self.cells.entry(key).or_default();
             *count = Count { rows: count.rows + more.rows, weight: count.weight + more.weight };
@@ -230,5 +233,6 @@ impl Merge for Totals {
         self.money.tests += money.tests;
         positives.into_iter().enumerate().for_each(|(at, rate)| *self.positives_of(at) += rate);
         self.prices_tests |= prices_tests;
+        self.is_campaign |= is_campaign;
     }
 }

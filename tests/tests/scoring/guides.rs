@@ -7,6 +7,7 @@ use pairtree_tests::{Sandbox, assert_mentions, repository, sandbox};
 use pairtree_train::Model;
 
 use super::customers::{Record, number, records};
+use super::synthetic_campaign::true_gain;
 
 fn follow(guide: &str) -> Sandbox {
     let sandbox = sandbox!();
@@ -51,8 +52,29 @@ fn the_credit_guide_ends_with_worded_decisions_blind_to_sex_and_marital_status()
 }
 
 #[test]
-fn the_marketing_guides_calls_earn_more_than_the_largest_balances() {
+fn the_marketing_guides_offers_gain_and_its_calls_beat_the_largest_balances() {
     let sandbox = follow("docs/marketing-guide.md");
+    assert_kept_out(&sandbox, "offers.pairtree", &["arm", "opened", "spend"]);
+    let offers = records(&sandbox.text("offers.csv"));
+    let given = |arm: &str| offers.iter().filter(|row| row["action"] == arm).count();
+    assert!((1..=1500).contains(&given("voucher")));
+    assert!((13_000..=14_000).contains(&(given("letter") + 3 * given("voucher"))));
+    let data = "fixtures/synthetic-campaign.csv.gz";
+    let rows =
+        records(&sandbox.ok(&format!(
+            "predict offers.pairtree {data} --keep months_since_order,orders,channel"
+        )));
+    let gain = |row: &Record, arm: &str| {
+        true_gain(number(row, "months_since_order"), number(row, "orders"), &row["channel"], arm)
+    };
+    let found: f64 = rows.iter().map(|row| gain(row, &row["action"])).sum();
+    let best: f64 =
+        rows.iter().map(|row| gain(row, "letter").max(gain(row, "voucher")).max(0.0)).sum();
+    assert!(found > 0.9 * best, "{found} against {best}");
+    let leaky = sandbox
+        .fails(&format!("train {data} --config offers.toml --ignore customer -o x.pairtree"), 1);
+    assert_mentions(&leaky, &["predicted from \"opened\","]);
+
     assert_kept_out(
         &sandbox,
         "calls.pairtree",

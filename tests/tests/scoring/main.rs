@@ -1,5 +1,7 @@
 //! `predict`, `evaluate` and `compare`, checked against sums worked out from the rows themselves.
 
+mod actions;
+mod campaigns;
 mod caps;
 mod compare;
 mod current;
@@ -13,5 +15,6 @@ mod overlap;
 mod predict;
 mod reasons;
 mod statistics;
+mod synthetic_campaign;
 mod synthetic_loans;
 mod wording;

@@ -15,12 +15,12 @@ const LOANS_A_YEAR: usize = 2000;
 /// These applications are still open, use more of their cards, and have a new purpose.
 const THIS_YEAR: usize = 2025;
 
-fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
+pub fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
 }
 
 /// A number from 0 to 1, most often near the middle.
-fn humped(rng: &mut Rng) -> f64 {
+pub fn humped(rng: &mut Rng) -> f64 {
     (rng.f64() + rng.f64() + rng.f64()) / 3.0
 }
 
@@ -63,7 +63,11 @@ fn the_fixture_is_what_the_seed_gives() {
     let mut rng = Rng::with_seed(2025);
     let years = (2021..=THIS_YEAR).flat_map(|year| [year; LOANS_A_YEAR]);
     let loans: String = years.zip(1..).map(|(year, number)| loan(&mut rng, number, year)).collect();
-    let (table, path) = (HEADER.to_owned() + &loans, repository("fixtures/synthetic-loans.csv.gz"));
+    assert_is_fixture(&(HEADER.to_owned() + &loans), "fixtures/synthetic-loans.csv.gz");
+}
+
+pub fn assert_is_fixture(table: &str, path: &str) {
+    let path = repository(path);
     if std::env::var_os("UPDATE_FIXTURES").is_some() {
         let mut file = GzEncoder::new(File::create(&path).unwrap(), Compression::best());
         file.write_all(table.as_bytes()).unwrap();

@@ -174,7 +174,23 @@ impl Campaign {
         }
     }
 
-    pub fn has_costs(&self) -> bool {
+    /// The index and cost of each arm that has one, unless some cost depends on what happened.
+    pub fn costs_known_in_time(&self) -> Option<Vec<(usize, String)>> {
+        let later = self.columns();
+        let is_later = |name: &&str| later.iter().any(|it| fold(it) == fold(name));
+        let known = |(at, text): (usize, &String)| {
+            let expr = Expr::parse(text, "--treatment-cost").ok()?;
+            (!expr.columns().iter().any(is_later)).then(|| (at, text.clone()))
+        };
+        self.arms
+            .iter()
+            .enumerate()
+            .filter_map(|(at, (_, cost))| Some((at, cost.as_ref()?)))
+            .map(known)
+            .collect()
+    }
+
+    fn has_costs(&self) -> bool {
         self.arms.iter().any(|(_, cost)| cost.is_some())
     }
 

@@ -167,6 +167,12 @@ impl TrialReader {
 }
 
 impl TrialValues {
+    /// Whether two rows got the same arm and brought the same money, as they do outside a campaign.
+    pub fn agree(&self, a: usize, b: usize) -> bool {
+        let arms = &self.arms.coded.codes;
+        arms.get(a) == arms.get(b) && self.outcomes.get(a) == self.outcomes.get(b)
+    }
+
     /// Adds later rows.
     pub fn append(&mut self, later: Self) {
         self.arms.append(&later.arms.coded);

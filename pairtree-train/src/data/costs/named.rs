@@ -20,7 +20,7 @@ pub(crate) fn named_formulas(
         let Some((name, text)) = parts.filter(|(name, text)| !name.is_empty() && !text.is_empty())
         else {
             return Err(Error::usage(format!(
-                "{option} is {}; give an action's name, = and its cost, as in {option} refer=25",
+                "{option} is {}; give an action's name, = and a value, as in {option} refer=25",
                 quoted(item)
             )));
         };

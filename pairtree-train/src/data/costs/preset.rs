@@ -40,7 +40,12 @@ const CREDIT: &[Parameter] = &[
 
 const MARKETING: &[Parameter] = &[
     parameter("balance", "the customer's balance", None, "not blank(@)"),
-    parameter("rate", "what a deposit earns over its term, such as 0.02463333", None, "@ >= 0"),
+    parameter(
+        "rate",
+        "the interest on a deposit over its term, such as 0.02463333",
+        None,
+        "@ >= 0",
+    ),
     parameter("share", "the share of the balance deposited", Some("0.25"), "@ >= 0"),
     parameter("contact", "the cost of one contact", Some("1"), "@ >= 0"),
 ];

@@ -122,7 +122,9 @@ impl HeldOutCosts {
 pub(super) fn association_z(folds: &[FoldTrees], size: usize, observed: &Sample) -> f64 {
     let (table, all) = (&observed.table, observed.rows());
     let costs = &observed.targets.costs;
-    let flat = |action: usize, row: usize| (costs[action][row] / observed.mean_stake).sqrt();
+    // A campaign's costs are right only on average, which a square root would undo.
+    let flatten = if table.trial.is_some() { std::convert::identity } else { f64::sqrt };
+    let flat = |action: usize, row: usize| flatten(costs[action][row] / observed.mean_stake);
     let weight = observed.sum(&all, |_| 1.0);
     let means = Vec::from_iter(
         (0..costs.len()).map(|action| observed.sum(&all, |row| flat(action, row)) / weight),

@@ -19,7 +19,7 @@ pub(super) fn broken_part(host: &Host, blob: &Blob) -> Option<&'static str> {
         Some("list of rules")
     } else if !ensemble_is_sound(ensemble, schema) {
         Some("trees")
-    } else if !training_is_sound(training, schema) {
+    } else if !training_is_sound(training, schema) || !node_costs_are_sound(host) {
         Some("training record")
     } else if !profile.check(schema) {
         Some("profile of the data")
@@ -118,6 +118,15 @@ fn training_is_sound(training: &Training, schema: &Schema) -> bool {
     };
     [0, schema.features.len()].contains(&training.importance.len())
         && training.grids.iter().all(grid_is_sound)
+}
+
+fn node_costs_are_sound(Host { schema, ensemble, training, .. }: &Host) -> bool {
+    let costs = &training.node_costs;
+    costs.is_empty()
+        || ensemble.scale == Scale::Action
+            && schema.actions.len() > 1
+            && costs.len() == ensemble.trees[0].nodes.len()
+            && costs.iter().all(|costs| costs.len() == schema.actions.len())
 }
 
 /// Whether the blob's features, actions and leaves are those of the host section. The trees are

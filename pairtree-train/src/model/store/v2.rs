@@ -166,6 +166,8 @@ stored! {
         gap: Option<f64>,
         holdout: Option<Money>,
         importance: Vec<f64>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        node_costs: Vec<Vec<f64>>,
     }
     struct Tuned for core::Tuned { money: Money, spread: f64, folds: u32 }
     struct Money for core::Money { cost: f64, baseline: f64 }
