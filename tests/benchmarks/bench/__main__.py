@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import commands, markdown, product, savings, scale, speed
+from bench import commands, cpu_time, markdown, product, savings, scale, speed
 from bench.data import public, synthetic
 from bench.request import Request, progress
 from bench.savings import sizes, thesis
@@ -20,6 +20,8 @@ SUITES: dict[str, Callable[[Request], str]] = {
     "sizes": sizes.plot,
     "thesis": thesis.compare,
     "synthetic": savings.on_synthetic_tables,
+    "training": cpu_time.tuned_models,
+    "optimal": cpu_time.optimal_trees,
     "speed": speed.against_peers,
     "scale": scale.with_rows,
     "commands": commands.time_each,
@@ -39,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     add("suite", choices=[*SUITES, "all"])
     add_list = partial(add, nargs="+", default=[])
     add_list("--only", metavar="TEXT", help="the models or jobs whose names hold any of these")
-    tables = [*public.SETS, *synthetic.SHAPES]
+    tables = [*public.SETS, *public.SUPPLIED, *synthetic.SHAPES]
     add_list("--tables", choices=tables, metavar="NAME", help="any of: %(choices)s")
     parts = ["build", "peers", "python", "cli"]
     add_list("--skip", choices=parts, metavar="PART", help="any of: %(choices)s")

@@ -31,16 +31,20 @@ def megabytes(size: int) -> str:
     return f"{size / 1e6:,.0f} MB"
 
 
-def judged(text: str, *, met: bool) -> str:
-    """Mark a figure that misses its target."""
-    return text if met else f"{text} (missed)"
+def _with_kept_rows(new: str, old: str) -> str:
+    """Add the rows of the old table that were not measured again, if its columns are the same."""
+    fresh, before = (re.findall(r"^\|.*\n", text, re.MULTILINE) for text in (new, old))
+    names = {line.split("|")[1] for line in fresh}
+    kept = [line for line in before if line.split("|")[1] not in names]
+    return new[:-1] + "".join(kept) + "\n" if fresh[:1] == before[:1] else new
 
 
 def publish(suite: str, text: str) -> None:
-    """Replace what stands between a suite's two markers in the docs."""
-    markers = re.compile(rf"(<!-- {suite} -->\n).*?(<!-- end -->)", re.DOTALL)
-    page, found = markers.subn(lambda match: f"{match[1]}\n{text}{match[2]}", PAGE.read_text())
-    if not found:
-        message = f"{PAGE} has no <!-- {suite} --> marker"
-        raise SystemExit(message)
-    PAGE.write_text(page)
+    """Put a suite's first table between its two markers in the docs, if it has any."""
+    markers = re.compile(rf"(<!-- {suite} -->\n)(.*?)(<!-- end -->)", re.DOTALL)
+    first = "".join(text.partition("|\n\n")[:2])
+
+    def replaced(match: re.Match[str]) -> str:
+        return f"{match[1]}\n{_with_kept_rows(first, match[2])}{match[3]}"
+
+    PAGE.write_text(markers.sub(replaced, PAGE.read_text()))

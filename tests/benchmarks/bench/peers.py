@@ -9,8 +9,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+import catboost
 import lightgbm
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.model_selection import KFold, ParameterGrid
 from sklearn.tree import DecisionTreeClassifier
@@ -70,7 +72,7 @@ def sklearn_per_row(rows: Rows) -> Model:
 def lightgbm_per_row(rows: Rows) -> Model:
     """Boost on the label until cross-validation says to stop, and decide by each row's costs."""
     settings = {"objective": "binary", "num_leaves": 16, "learning_rate": 0.05, "verbose": -1}
-    examples = lightgbm.Dataset(rows.x, rows.label)
+    examples = lightgbm.Dataset(rows.x, rows.label, categorical_feature=list(rows.nominal))
     stop = lightgbm.early_stopping(50, verbose=False)
     losses: dict[str, Any] = lightgbm.cv(
         settings, examples, 2_000, nfold=TUNING_FOLDS, callbacks=[stop]
@@ -78,6 +80,18 @@ def lightgbm_per_row(rows: Rows) -> Model:
     booster = lightgbm.train(settings, examples, len(losses["valid binary_logloss-mean"]))
     nodes = sum(2 * tree["num_leaves"] - 1 for tree in booster.dump_model()["tree_info"])
     return Model(lambda new: new.cheaper_action(np.asarray(booster.predict(new.x))), nodes)
+
+
+def catboost_per_row(rows: Rows) -> Model:
+    """Boost on the label with the default settings, and decide by each row's costs."""
+
+    def pool(part: Rows) -> catboost.Pool:
+        frame = pd.DataFrame(part.x).astype(dict.fromkeys(rows.nominal, int))
+        return catboost.Pool(frame, part.label, cat_features=list(rows.nominal))
+
+    model = catboost.CatBoostClassifier(verbose=False, allow_writing_files=False).fit(pool(rows))
+    nodes = int((2 * model.get_tree_leaf_counts() - 1).sum())
+    return Model(lambda new: new.cheaper_action(model.predict_proba(pool(new))[:, 1]), nodes)
 
 
 @contextmanager
@@ -115,16 +129,6 @@ def empulse_tree(rows: Rows, **settings: object) -> Model:
 def empulse_tuned_tree(rows: Rows) -> Model:
     """Fit the cost-sensitive tree whose size and criterion cross-validation prefers."""
     return _tuned(empulse_tree, rows, TREE_GRID | {"criterion": ["cost", "gini"]})
-
-
-def empulse_forest(rows: Rows) -> Model:
-    """Fit 100 cost-sensitive trees."""
-
-    def nodes(forest: Any) -> int:
-        return sum(tree.tree_.node_count for tree in forest.estimators_)
-
-    settings = {"min_samples_leaf": 50, "n_jobs": -1, "random_state": 0}
-    return _empulse("CSForestClassifier", rows, nodes, **settings)
 
 
 def empulse_boost(rows: Rows) -> Model:

@@ -23,6 +23,7 @@ COSTS: Options = {
 }
 ONE_TREE: Options = {"criterion": "pair", "max_prob": 1, "min_samples": 2, "max_depth": 6}
 BOOST: Options = {"learner": "boost", "trees": 100, "leaves": 8}
+BOOST_4KB: Options = {"learner": "boost", "decide": "per-row", "max_bytes": 4_096}
 
 
 def build_binary() -> None:
@@ -48,6 +49,7 @@ class Finished:
     output: bytes
     seconds: float
     peak_bytes: int
+    cpu_seconds: float
 
     def json(self) -> dict[str, Any]:
         """Parse the output."""
@@ -62,14 +64,15 @@ def flags(options: Options) -> list[str]:
 def run(*words: str | Path) -> Finished:
     """Run `pairtree`, and end the benchmark if it fails."""
     # A child of this large process would inherit its peak memory; a child of GNU time does not.
-    with NamedTemporaryFile("r") as kilobytes:
-        measured = ["time", "--format=%M", f"--output={kilobytes.name}"]
+    with NamedTemporaryFile("r") as usage:
+        measured = ["time", "--format=%M %U %S", f"--output={usage.name}"]
         started = time.perf_counter()
         done = subprocess.run([*measured, BINARY, *words], capture_output=True, check=False)
         seconds = time.perf_counter() - started
         if done.returncode:
             sys.exit(f"pairtree {' '.join(map(str, words))} failed:\n{done.stderr.decode()}")
-        return Finished(done.stdout, seconds, int(kilobytes.read()) * 1024)
+        kilobytes, user, system = usage.read().split()
+        return Finished(done.stdout, seconds, int(kilobytes) * 1024, float(user) + float(system))
 
 
 def train(data: Path, model: Path, options: Options) -> Finished:

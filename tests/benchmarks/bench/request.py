@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import data
+from bench.data import public
 from bench.data.table import Table
-from bench.places import PAGE, work
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,6 @@ class Request:
     rows: int
     publish: bool
 
-    @property
-    def images(self) -> Path:
-        """The folder for plots."""
-        return PAGE.with_name("images") if self.publish else work("images")
-
     def wants(self, name: str) -> bool:
         """Tell whether `--only` selects this model or job."""
         return not self.only or any(word.lower() in name.lower() for word in self.only)
@@ -38,6 +33,11 @@ class Request:
     def load(self, name: str) -> Table:
         """Return a table, from `--data` if it is there."""
         return data.load(name, self.data)
+
+    def public_tables(self) -> list[Table]:
+        """Return the tables that `--tables` names, or else every public set at hand."""
+        supplied = [it for it in public.SUPPLIED if self.data and any(self.data.glob(f"{it}.csv*"))]
+        return [self.load(name) for name in self.table_names([*public.SETS, *supplied])]
 
 
 def progress(message: str) -> None:

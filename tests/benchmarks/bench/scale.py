@@ -18,8 +18,6 @@ from bench.request import Request, progress
 from bench.timing import Command, Timing, alone
 
 WIDE = synthetic.SHAPES["wide"]
-MOST_GROWTH = 13
-MOST_BYTES = 3e9
 
 TRAININGS: dict[str, Options] = {
     "`train`, one tree": ONE_TREE,
@@ -56,9 +54,7 @@ def _growth(request: Request) -> str:
     rows = []
     for name, timing in large.items():
         growth = timing.seconds / medium[name].seconds
-        largest = markdown.judged(str(timing), met=timing.peak_bytes <= MOST_BYTES)
-        last_step = markdown.judged(markdown.figure(growth), met=growth <= MOST_GROWTH)
-        rows.append([name, str(small[name]), str(medium[name]), largest, last_step])
+        rows.append([name, *map(str, (small[name], medium[name], timing)), markdown.figure(growth)])
     header = ["Command", *(f"{size:,} rows" for size in sizes), "Growth in time, last step"]
     return markdown.table("Whole processes on 20 columns:", header, rows)
 

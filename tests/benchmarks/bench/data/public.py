@@ -113,6 +113,8 @@ def _pakdd() -> pd.DataFrame:
 
 
 SETS = {"marketing": _marketing, "credit": _credit, "pakdd": _pakdd}
+# No package holds these, so they are measured only where `--data` has them.
+SUPPLIED = ("taiwan", "hmeq", "german", "fraud")
 
 
 def prepare(name: str) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -27,6 +27,8 @@ class Rows:
     x: Array
     label: Array
     costs: dict[str, Array]
+    # The columns of `x` that hold level codes, for the peers that take them.
+    nominal: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, frame: pd.DataFrame, x: Array) -> Self:
@@ -37,7 +39,7 @@ class Rows:
     def __getitem__(self, which: Array | slice) -> "Rows":
         """Select rows."""
         costs = {name: cost[which] for name, cost in self.costs.items()}
-        return Rows(self.x[which], self.label[which], costs)
+        return Rows(self.x[which], self.label[which], costs, self.nominal)
 
     def expected_costs(self, chance: Array) -> tuple[Array, Array]:
         """Return what actions 0 and 1 cost on rows that are positive with this chance."""
@@ -117,6 +119,11 @@ class Table:
     def coded(self) -> Rows:
         """The rows, with a column of codes for each nominal feature."""
         return Rows.of(self.frame, np.ascontiguousarray(self.encode(self.frame)))
+
+    @cached_property
+    def native(self) -> Rows:
+        """The same, with the nominal columns marked."""
+        return replace(self.coded, nominal=tuple(map(self.features.index, self.levels)))
 
     @cached_property
     def one_hot(self) -> Rows:

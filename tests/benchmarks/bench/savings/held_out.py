@@ -29,11 +29,10 @@ class Result:
 
 @dataclass(frozen=True)
 class Ours:
-    """PairTree with some options, and the mean savings that it aims at on the public sets."""
+    """PairTree with some options."""
 
     name: str
     options: product.Options
-    target: float | None = None
     size_unit = "bytes"
 
     def measure(self, table: Table, _: Request) -> Result:
@@ -58,7 +57,7 @@ class Peer:
     name: str
     package: str
     fit: Callable[[Rows], peers.Model]
-    target = None
+    takes_levels: bool = False
     size_unit = "nodes"
 
     def measure(self, table: Table, request: Request) -> Result:
@@ -71,8 +70,9 @@ class Peer:
 
     def _compute(self, table: Table) -> Result:
         savings, sizes = [], []
+        rows = table.native if self.takes_levels else table.one_hot
         for held_out in map(table.in_fold, range(FOLDS)):
-            model, new = self.fit(table.one_hot[~held_out]), table.one_hot[held_out]
+            model, new = self.fit(rows[~held_out]), rows[held_out]
             savings.append(new.savings(model.decide(new)))
             sizes.append(int(model.nodes))
         return Result(savings, sizes)

@@ -6,7 +6,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from bench import markdown
-from bench.data import public
+from bench.places import work
 from bench.request import Request
 from bench.savings import BOOST, EMPULSE_BOOST, LIGHTGBM, PER_ROW, SKLEARN_TREE
 from bench.savings.held_out import Ours, is_wanted, mean_percent, measure
@@ -36,7 +36,6 @@ def _draw(curves: dict[str, list[float]], landmarks: dict[str, float], path: Pat
     axes.set(xlabel="Limit on the blob, bytes", ylabel="Mean held-out savings, %")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(title="PairTree", loc="lower right", frameon=False)
-    path.parent.mkdir(exist_ok=True)
     # With a fixed salt and no date, the same figures give the same file.
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "pairtree"}):
         figure.savefig(path, metadata={"Date": None})
@@ -44,7 +43,7 @@ def _draw(curves: dict[str, list[float]], landmarks: dict[str, float], path: Pat
 
 def plot(request: Request) -> str:
     """Savings against bytes, as a table and a plot."""
-    tables = [request.load(name) for name in request.table_names(public.SETS)]
+    tables = request.public_tables()
 
     def at_limit(model: Ours, limit: int) -> float:
         limited = Ours(f"{model.name}, {limit} bytes", model.options | {"max_bytes": limit})
@@ -54,8 +53,8 @@ def plot(request: Request) -> str:
     curves = {model.name: [at_limit(model, limit) for limit in LIMITS] for model in models}
     wanted = [peer for peer in LANDMARKS if is_wanted(peer, request)]
     landmarks = {peer.name: mean_percent(measure(peer, tables, request)) for peer in wanted}
-    _draw(curves, landmarks, request.images / PLOT_NAME)
+    _draw(curves, landmarks, path := work("images") / PLOT_NAME)
     rows = ([name, *(f"{percent:.2f}" for percent in curve)] for name, curve in curves.items())
     header = ["Model", *(f"{limit:,}" for limit in LIMITS)]
-    image = f"![Savings against the blob's size](images/{PLOT_NAME})\n\n"
+    image = f"![Savings against the blob's size]({path})\n\n"
     return image + markdown.table("Mean held-out savings in %, by `--max-bytes`:", header, rows)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bench import markdown, product
 from bench.data.table import Table
 from bench.request import Request, progress
-from bench.speed.jobs import CLI, JOBS, PYTHON, TABLES, Job, Target
+from bench.speed.jobs import CLI, JOBS, PYTHON, TABLES, Job, Rivals
 from bench.timing import Timing, race
 
 # For each table, each contender's timing.
@@ -22,22 +22,21 @@ def _race(job: Job, table: Table, request: Request) -> dict[str, Timing]:
     return timings
 
 
-def _ratio(ours: str, target: Target, timings: dict[str, Timing]) -> str:
-    peers = [name for name in timings if name not in OURS and name in (target.peers or timings)]
+def _ratio(ours: str, rivals: Rivals, timings: dict[str, Timing]) -> str:
+    peers = [name for name in timings if name not in OURS and name in (rivals.peers or timings)]
     if ours not in timings or not peers:
         return ""
-    ratio = min(timings[name].seconds for name in peers) / timings[ours].seconds
-    return markdown.judged(markdown.figure(ratio), met=ratio >= (target.factor or 0))
+    return markdown.figure(min(timings[name].seconds for name in peers) / timings[ours].seconds)
 
 
 def _ratios(job: Job, results: Results, tables: list[str]) -> Iterator[list[str]]:
-    for target in job.targets:
-        counted = {name: results[name] for name in results if name in target.tables}
+    for rivals in job.rivals:
+        counted = {name: results[name] for name in results if name in rivals.tables}
         for ours in OURS:
-            cells = [_ratio(ours, target, counted.get(name, {})) for name in tables]
+            cells = [_ratio(ours, rivals, counted.get(name, {})) for name in tables]
             if any(cells):
                 name = f"`{job.name}`, {ours.removeprefix('PairTree, ')}"
-                yield [name, target.against, str(target.factor or ""), *cells]
+                yield [name, rivals.against, *cells]
 
 
 def _times(job: Job, results: Results) -> str:
@@ -58,6 +57,6 @@ def against_peers(request: Request) -> str:
             if table.name in request.table_names(job.tables):
                 results[job.name][table.name] = _race(job, table, request)
     ratios = [row for job in jobs for row in _ratios(job, results[job.name], tables)]
-    header = ["Job", "Against", "Target", *tables]
+    header = ["Job", "Against", *tables]
     summary = markdown.table("How many times faster PairTree is:", header, ratios)
     return summary + "".join(_times(job, results[job.name]) for job in jobs)

@@ -92,9 +92,3 @@ def empulse_tree(rows: Rows) -> Call:
     """Fit empulse's exact tree. Its default criterion would stop short of the depth."""
     peers.load_empulse()
     return Call(lambda: peers.empulse_tree(rows, criterion="gini", max_depth=DEPTH))
-
-
-def empulse_tuned(rows: Rows) -> Call:
-    """Tune and fit empulse's tree, on every core."""
-    peers.load_empulse()
-    return Call(lambda: peers.empulse_tuned_tree(rows))

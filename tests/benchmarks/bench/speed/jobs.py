@@ -1,4 +1,4 @@
-"""What is timed, against whom, and how many times faster we aim to be."""
+"""What is timed, and against whom."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ from typing import Literal
 
 import pandas as pd
 
+from bench import peers
 from bench.data import public, synthetic
 from bench.data.table import Rows, Table
-from bench.product import BOOST, ONE_TREE
+from bench.product import BOOST, BOOST_4KB, ONE_TREE
 from bench.speed import fitting, scoring
 from bench.speed.fitting import Settings
 from bench.speed.scoring import Kind, Scorer
@@ -22,11 +23,10 @@ PYTHON, CLI = "PairTree, Python", "PairTree, command"
 
 
 @dataclass(frozen=True)
-class Target:
-    """How many times faster than the fastest of some peers (by default, of all) we aim to be."""
+class Rivals:
+    """Some peers (by default, all), of which the fastest is compared with us."""
 
     against: str
-    factor: float | None
     peers: Collection[str] = ()
     tables: Collection[str] = TABLES
 
@@ -38,7 +38,7 @@ class Job:
     name: str
     title: str
     contenders: dict[str, Setup]
-    targets: list[Target]
+    rivals: list[Rivals]
     tables: Collection[str] = TABLES
 
 
@@ -64,10 +64,7 @@ def _pandas_read(engine: Literal["c", "pyarrow"], table: Table) -> Call:
     return Call(partial(pd.read_csv, table.path, engine=engine))
 
 
-def _pandas_targets(factor: float) -> list[Target]:
-    return [Target(peer, factor, [peer]) for peer in ("pandas", "pandas with pyarrow")]
-
-
+PANDAS = [Rivals(peer, [peer]) for peer in ("pandas", "pandas with pyarrow")]
 FASTEST = "the fastest peer"
 
 JOBS = [
@@ -83,20 +80,24 @@ JOBS = [
             "empulse": lambda table: fitting.empulse_tree(table.coded),
         },
         [
-            Target(FASTEST, 2),
-            Target("the fastest exact peer", 10, ["scikit-learn", "empulse"], ["wide"]),
+            Rivals(FASTEST),
+            Rivals("the fastest exact peer", ["scikit-learn", "empulse"], ["wide"]),
         ],
     ),
-    Job(
-        "fit-tuned",
-        "The default `train`, tuning included, as a whole process",
-        {
-            CLI: partial(fitting.our_command, {}),
-            "empulse": lambda table: fitting.empulse_tuned(table.coded),
-        },
-        [Target("empulse", 4)],
-        # On these two the peer takes minutes.
-        [name for name in TABLES if name not in {"wide", "2000-columns"}],
+    *(
+        Job(
+            name,
+            f"{title}, tuning included",
+            {
+                CLI: partial(fitting.our_command, options, key="seconds_fit"),
+                "LightGBM": lambda table: Call(partial(peers.lightgbm_per_row, table.native)),
+            },
+            [Rivals("LightGBM")],
+        )
+        for name, title, options in (
+            ("fit-tuned", "The default tree", {}),
+            ("fit-4kb", "Boosting in 4 KB", BOOST_4KB),
+        )
     ),
     Job(
         "fit-boost",
@@ -111,27 +112,27 @@ JOBS = [
                 for layout in ("col", "row")
             },
         },
-        [Target("LightGBM", 2)],
+        [Rivals("LightGBM")],
     ),
-    Job("score-tree", "Scoring with the tree", _scorers("tree", slice(None)), [Target(FASTEST, 2)]),
+    Job("score-tree", "Scoring with the tree", _scorers("tree", slice(None)), [Rivals(FASTEST)]),
     Job(
         "score-boost",
         "Scoring with the 100 trees",
         _scorers("boost", slice(None)),
-        [Target(FASTEST, 2)],
+        [Rivals(FASTEST)],
     ),
     Job(
         "row-tree",
         "One row through the tree",
         _scorers("tree", slice(1)),
-        [Target(FASTEST, None)],
+        [Rivals(FASTEST)],
         public.SETS,
     ),
     Job(
         "row-boost",
         "One row through the 100 trees",
         _scorers("boost", slice(1)),
-        [Target(FASTEST, None)],
+        [Rivals(FASTEST)],
         public.SETS,
     ),
     Job(
@@ -142,7 +143,7 @@ JOBS = [
             "pandas": partial(_pandas_read, "c"),
             "pandas with pyarrow": partial(_pandas_read, "pyarrow"),
         },
-        _pandas_targets(1),
+        PANDAS,
     ),
     Job(
         "predict",
@@ -152,6 +153,6 @@ JOBS = [
             "pandas": partial(scoring.pandas_files, "c"),
             "pandas with pyarrow": partial(scoring.pandas_files, "pyarrow"),
         },
-        _pandas_targets(3),
+        PANDAS,
     ),
 ]
