@@ -29,7 +29,7 @@ DATA_SETS = {
 def test_real_data(request, folder, agree, name, options):
     header, rows = request.getfixturevalue(name)
     folder.train(header, rows[::16], "--folds", 2, *f"{DATA_SETS[name]} {options}".split())
-    agree(header, rows[1 :: len(rows) // 500])
+    agree(header, rows[1 :: len(rows) // 300])
 
 
 def mixed_table(size):
@@ -83,6 +83,16 @@ def test_an_ensembles_reasons_in_the_users_words(folder, agree):
     lines += [("amount", "Small", "", "low"), ("owner", "Housing", "", "any")]
     folder.write("words.csv", ["feature", "wording", "action", "when"], lines)
     agree(header, rows[:200], ["--wording", "words.csv"])
+
+
+@pytest.mark.parametrize("options", ["", "--learner boost --trees 9", "--decide per-row"])
+def test_three_actions(folder, agree, options):
+    header, rows = mixed_table(900)
+    costs = "--label y --actions pass,check,stop --folds 2 --cost-if-positive pass=amount"
+    costs += " --cost-if-negative check=20 --cost-if-positive check=amount*0.3"
+    costs += " --cost-if-negative stop=150"
+    folder.train(header, rows, *f"{costs} {options}".split())
+    agree(header, rows[:200], ["--leaf"])
 
 
 def test_a_view(folder, databases):

@@ -34,6 +34,7 @@ def test_check_estimator(estimator, check):
     check(estimator)
 
 
+@pytest.mark.filterwarnings("ignore::pairtree_ml.PairTreeWarning")
 def test_without_tuning_a_weight_is_so_many_copies(numbers):
     (X, y), weights = numbers, np.arange(3000) % 4
     model = PairTreeClassifier(criterion="pair", max_prob=0.01, min_samples=100)

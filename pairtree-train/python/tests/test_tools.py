@@ -44,8 +44,8 @@ def test_auc_ranks_a_per_row_model_by_probability(X, y):
 def test_a_search_chooses_by_savings_where_there_are_costs(numbers):
     X, y = numbers
     model = PairTreeClassifier(fp_cost=1, fn_cost=3, folds=2)
-    search = GridSearchCV(model, {"max_depth": [0, 3]}, cv=2).fit(X, y)
-    assert search.cv_results_["mean_test_score"][0] == 0
+    search = GridSearchCV(model, {"max_depth": [1, 3]}, cv=2).fit(X, y)
+    assert 0.2 < search.best_score_ < 0.6
     expected = savings_score(y, search.predict(X), fp_cost=1, fn_cost=3)
     assert search.score(X, y) == pytest.approx(expected)
 

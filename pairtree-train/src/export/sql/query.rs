@@ -93,11 +93,34 @@ impl Query {
         if matches!(self.dialect, Dialect::Portable | Dialect::Postgres | Dialect::Mysql) {
             return Ok(format!("({})", self.chained(&steps, result, "")));
         }
+        // Spark copies a subquery's values into each use, which can multiply its size at each step.
+        if self.dialect == Dialect::Spark {
+            let first = format!("array(struct({}))", steps[0]);
+            let last = steps[1..].iter().fold(first, |rows, columns| {
+                format!("transform({rows},\n pt -> struct({}))", self.as_fields(columns))
+            });
+            return Ok(format!("transform({last},\n pt -> {})[0]", self.as_fields(result)));
+        }
         let barrier = self.dialect.barrier();
         let from = steps.iter().enumerate().fold(String::new(), |from, (at, columns)| {
             format!("\nFROM (SELECT {columns}{from}{barrier}) AS pt_step{at}")
         });
         Ok(format!("(SELECT {result}{from})"))
+    }
+
+    /// Spark's SQL, with each value that it reads as a field of `pt`.
+    fn as_fields(&self, sql: &str) -> String {
+        let (mut fields, mut is_in_text, mut is_escaped) = (String::new(), false, false);
+        for piece in sql.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+            if !is_in_text && !fields.ends_with(" AS ") && !self.reads(piece).is_empty() {
+                fields += "pt.";
+            }
+            fields += piece;
+            let is_hidden = is_escaped && piece.len() == 1;
+            is_in_text ^= piece.ends_with('\'') && !is_hidden;
+            is_escaped = piece.ends_with('\\') && !is_hidden;
+        }
+        fields
     }
 
     /// A `SELECT` of some columns for each row of a table.
