@@ -66,10 +66,10 @@ pub struct LearnOptions {
     /// The number of trees in a forest; given to `boost`, it boosts that many and tunes nothing
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub trees: Option<usize>,
-    /// The most leaves in a boosted tree [default: 8]
+    /// The most leaves in a boosted tree [default: 6 to 12, by --max-bytes; with --trees: 8]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub leaves: Option<usize>,
-    /// The share of its step that each boosted tree takes [default: 0.1]
+    /// The share of its step that each tree of --trees, or else of the teacher, takes [default: 0.1]
     #[cfg_attr(feature = "cli", arg(long, value_name = "RATE"))]
     pub learning_rate: Option<f64>,
     /// The most features in a scorecard [default: 15]

@@ -55,14 +55,16 @@ pub(super) fn split_counts(rows: &Rows) -> Option<Rows> {
     Some(Rows { weights: Some(weights), ..rows.pick(&picks) })
 }
 
-/// Each row repeated as often as its weight says, where that would change an untuned tree.
+/// Each row repeated as often as its weight says, where that would change an untuned model.
 ///
-/// Criteria other than `pair` try the edges of bins, and those are quantiles of the rows as given.
+/// Boosting and criteria other than `pair` try the edges of bins, and those are quantiles of the
+/// rows as given.
 pub(super) fn as_copies(rows: &Rows, config: &Config) -> Option<Rows> {
     let weights = rows.weights.as_ref()?;
-    let is_binned = config.options.learner.unwrap_or_default() == Learner::Tree
-        && !config.is_policy_tree()
-        && config.criteria != [Criterion::Pair];
+    let is_binned = match config.options.learner.unwrap_or_default() {
+        Learner::Tree => !config.is_policy_tree() && config.criteria != [Criterion::Pair],
+        learner => learner == Learner::Boost,
+    };
     let cells = weights.iter().sum::<f64>() * (rows.features.len() + 8) as f64;
     if !is_binned || cells > MOST_CELLS || weights.iter().any(|weight| weight.fract() != 0.0) {
         return None;

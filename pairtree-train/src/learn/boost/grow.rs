@@ -11,8 +11,10 @@ use crate::learn::{Splits, stats, sum};
 /// A leaf's score for a Newton step of 1, so that the largest step is [`Ensemble::SUMMAND_LIMIT`].
 const STEPS: i32 = 128;
 
-/// The most leaves in a tree, unless the options say.
-const LEAVES: usize = 8;
+/// The most leaves in a tree, unless the options say: in plain boosting, in a student that has at
+/// most `FEW_BYTES`, where small trees fit more for each byte, and in any other student.
+const LEAVES: [usize; 3] = [8, 6, 12];
+const FEW_BYTES: usize = 8192;
 
 /// Plain boosting's learning rate, and its L2 penalty and minimum leaf size on a table of at least
 /// `FULL_SIZE` observations.
@@ -24,7 +26,14 @@ const FULL_SIZE: f64 = 20_000.0;
 /// A student ends at this many trees for each sum, or when a tree's mean gain a split is below this
 /// share of the summed hessians.
 const STUDENT_TREES: usize = 400;
-const LEAST_GAIN: f64 = 4e-6;
+const LEAST_GAIN: f64 = 6e-6;
+
+/// The share of a Newton step that a student takes. Refits take the rest, once other trees have
+/// had their turn.
+const STUDENT_STEP: f64 = 0.7;
+
+/// The refits of a finished student.
+const FINAL_REFITS: usize = 2;
 
 /// About the most bytes that a split takes, the table of a feature's levels aside.
 const SPLIT_BYTES: usize = 8;
@@ -56,12 +65,17 @@ pub(super) struct Plan<'a> {
 }
 
 pub(super) fn leaves(config: &Config) -> usize {
-    config.options.leaves.unwrap_or(LEAVES)
+    let [plain, small, large] = LEAVES;
+    config.options.leaves.unwrap_or(match (config.options.trees, config.options.max_bytes) {
+        (Some(_), _) => plain,
+        (None, Some(..=FEW_BYTES)) => small,
+        (None, _) => large,
+    })
 }
 
 /// The numbers of trees in each sum at which a growing model is measured.
 pub(super) fn stages() -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(2), |&trees: &usize| Some((trees as f64 * 2.0).ceil() as usize))
+    std::iter::successors(Some(2), |&trees: &usize| Some(trees + trees.div_ceil(2)))
 }
 
 impl<'a> Plan<'a> {
@@ -102,7 +116,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Full steps, for a teacher's predictions on about `most` of the training rows of `folds` and
+    /// Large steps, for a teacher's predictions on about `most` of the training rows of `folds` and
     /// of the synthetic rows that started from them.
     pub fn student(
         inputs: &Inputs<'a>,
@@ -142,11 +156,11 @@ impl<'a> Plan<'a> {
         let real_rows = folds.training().map(|row| inputs.weight(row)).sum::<f64>();
         let params = BoostParams {
             learning_rate: 1.0,
-            l2: thousands.clamp(1e-3, 1.0) * 1.0,
+            l2: (thousands / 2.0).clamp(1e-3, 8.0),
             min_leaf: inputs
                 .min_leaf()
                 .map_or(thousands.min(5.0), |least| least * rows.len() as f64 / real_rows),
-            thresholds_tried: 256,
+            thresholds_tried: usize::MAX,
             // A split takes 4 bytes, and a new threshold as many again.
             new_threshold_weight: 0.6,
             min_gain_share: 0.7,
@@ -200,6 +214,7 @@ impl<'a> Plan<'a> {
         let booster = |targets: &Vec<Target>| {
             let mut booster = Booster::new(&tiles, targets, self.params);
             booster.directions = columns.iter().map(|it| config.directions[it.feature]).collect();
+            booster.step_factor = if self.refits { STUDENT_STEP } else { 1.0 };
             booster.thresholds.left.clone_from(&most_thresholds);
             booster
         };
@@ -246,7 +261,7 @@ impl<'a> Plan<'a> {
                 break;
             }
         }
-        (0..2).for_each(|_| self.refit(&mut boosters, &mut sum.trees));
+        (0..FINAL_REFITS).for_each(|_| self.refit(&mut boosters, &mut sum.trees));
         Ok(sum)
     }
 

@@ -1,19 +1,21 @@
 //! Learns a sum of small trees.
 //!
 //! Slow boosting generalises best, but takes many trees. So a compact *student* is boosted on the
-//! teacher's predictions. Those hold little noise, so it takes full steps until the blob is full.
+//! teacher's predictions. Those hold little noise, so it takes large steps until the blob is full.
 
 mod grow;
 mod objective;
 mod tables;
 mod validate;
 
+use rayon::prelude::*;
+
 use super::booster::{Column, Inputs, Tiles};
 use super::folds::{Folds, InnerFolds};
 use super::teacher::ExpectedCosts;
 use super::{ENSEMBLE_FOLDS, Fitted, run_jobs};
 use crate::Result;
-use crate::core::{Axis, Ensemble, Grid, Progress, Totals, Training};
+use crate::core::{Axis, Ensemble, Grid, Progress, Totals, Training, Tree};
 use grow::{Plan, TreeSum};
 use objective::Objective;
 use validate::FoldResult;
@@ -93,9 +95,7 @@ impl BoostContext<'_> {
         let inner = InnerFolds::new(inputs.rows, training, class, INNER_FOLDS, inputs.config.seed);
         let plan = match teacher {
             Some(teacher) => {
-                let most =
-                    if fold.is_some() { FOLD_STUDENT_ROWS as f64 } else { STUDENT_ROWS as f64 }
-                        as usize;
+                let most = if fold.is_some() { FOLD_STUDENT_ROWS } else { STUDENT_ROWS };
                 Plan::student(inputs, observed.taught(inputs, teacher, fold), &inner, most)
             }
             None => Plan::plain(inputs, observed, training),
@@ -151,7 +151,6 @@ impl BoostContext<'_> {
 
     /// The model, with the table's rows counted in each node.
     fn finish(&self, sum: &TreeSum, columns: &[&Column]) -> Ensemble {
-        use rayon::prelude::*;
         let (rows, mut sum) = (self.inputs.rows, sum.clone());
         let fresh = Vec::from_iter(columns.iter().map(|column| column.as_deployed(rows)));
         let columns =
@@ -162,7 +161,7 @@ impl BoostContext<'_> {
             let totals: Vec<Totals> = chunk.iter().map(|&row| rows.totals(row as usize)).collect();
             sum.trees.par_iter_mut().for_each(|tree| tiles.add_totals(tree, &totals));
         }
-        sum.trees.iter_mut().for_each(crate::core::Tree::sum_up);
+        sum.trees.iter_mut().for_each(Tree::sum_up);
         sum.ensemble(self.inputs.config, &columns)
     }
 }

@@ -26,7 +26,7 @@ const MOST_GROWTH: usize = 5;
 const FILLED_TREE_ROWS: usize = 10_000;
 
 /// The probability that a synthetic row takes a feature from a random row instead of its original.
-const SWAP_PROBABILITY: f64 = 0.25;
+const SWAP_PROBABILITY: f64 = 0.3;
 
 /// A binned feature, or a binned statistic of a feature's levels.
 pub(in crate::learn) struct Column {
@@ -86,6 +86,9 @@ impl<'a> Inputs<'a> {
                 Some(levels) => Column::of_levels(feature, values, levels),
                 None => Column::of_numbers(feature, values),
             };
+            if !column.nominal && has_student && options.max_bytes.is_some() {
+                column.shorten_edges(values);
+            }
             let copied = sources(feature).into_iter().map(|row| column.codes[row as usize]);
             column.codes.append(&mut copied.collect());
             column
@@ -164,10 +167,26 @@ impl Column {
         Self { feature, nominal: false, bins, codes, by_level: None }
     }
 
+    /// Moves each bin's upper edge, by at most half the bin, to a threshold that a blob stores in
+    /// two bytes: one whose low 16 bits are zero.
+    fn shorten_edges(&mut self, values: &[f32]) {
+        for at in 1..self.bins.len() - 1 {
+            let (Bin { low, high, .. }, below) = (self.bins[at], self.bins[at + 1].low.next_down());
+            let carry = if below < 0.0 { 0xFFFF } else { 0 };
+            let short = f32::from_bits((below.to_bits() + carry) & 0xFFFF_0000) + 0.0;
+            if short >= low.midpoint(high) {
+                (self.bins[at].high, self.bins[at + 1].low) = (short, short.next_up());
+            }
+        }
+        for (code, &value) in self.codes.iter_mut().zip(values) {
+            *code += u8::from(value > self.bins[usize::from(*code)].high);
+        }
+    }
+
     /// A bin for each of the commonest levels, and the last for all the others.
     fn of_levels(feature: usize, values: &[f32], levels: usize) -> Self {
-        let mut kept = slots_by_frequency(values, levels);
-        kept.truncate(TILE - 2);
+        let commonest = slots_by_frequency(values, levels).into_iter().take(TILE - 2);
+        let mut kept = Vec::from_iter(commonest.map(|(slot, _)| slot));
         kept.sort_unstable();
         let mut code_of = vec![kept.len() as u8 + 1; levels + 2];
         (0..=u8::MAX).zip([&0].into_iter().chain(&kept)).for_each(|(code, &at)| code_of[at] = code);
@@ -192,11 +211,11 @@ pub(super) fn level_slot(level: f32, levels: usize) -> usize {
     if level == UNSEEN_LEVEL { levels + 1 } else { (level + 1.0) as usize }
 }
 
-/// The slots of the levels that occur, the commonest first.
-pub(super) fn slots_by_frequency(values: &[f32], levels: usize) -> Vec<usize> {
+/// The slots of the levels that occur and their rows, the commonest first.
+pub(super) fn slots_by_frequency(values: &[f32], levels: usize) -> Vec<(usize, u32)> {
     let mut counts = vec![0_u32; levels + 2];
     values.iter().for_each(|&level| counts[level_slot(level, levels)] += 1);
-    let mut slots = Vec::from_iter((1..=levels).filter(|&slot| counts[slot] > 0));
-    slots.sort_by_key(|&slot| std::cmp::Reverse(counts[slot]));
+    let mut slots = Vec::from_iter((1..=levels).map(|at| (at, counts[at])).filter(|it| it.1 > 0));
+    slots.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
     slots
 }

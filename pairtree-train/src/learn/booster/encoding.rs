@@ -42,8 +42,8 @@ pub(in crate::learn) struct ManyLevels {
     /// The real row whose level each synthetic row has.
     sources: Vec<u32>,
     levels: usize,
-    /// The slots of the levels in use, the commonest first.
-    by_frequency: Vec<usize>,
+    /// The slots of the levels in use and their rows, the commonest first.
+    by_frequency: Vec<(usize, u32)>,
     /// The plain columns whose medians differ most between levels.
     related: Vec<usize>,
 }
@@ -74,9 +74,8 @@ impl ManyLevels {
 
     /// The share of the rows that have one of the `kept` commonest levels.
     pub fn coverage(&self, kept: usize) -> f64 {
-        let is_kept = self.kept_slots(kept);
-        self.slots.iter().filter(|&&slot| is_kept[slot as usize]).count() as f64
-            / self.slots.len() as f64
+        let rows: u32 = self.by_frequency.iter().take(kept).map(|&(_, rows)| rows).sum();
+        f64::from(rows) / self.slots.len() as f64
     }
 
     /// Every statistic that may help to predict these targets.
@@ -121,7 +120,8 @@ impl ManyLevels {
 
     fn kept_slots(&self, kept: usize) -> Vec<bool> {
         let mut is_kept = vec![false; self.levels + 2];
-        self.by_frequency.iter().take(kept).chain([&0]).for_each(|&slot| is_kept[slot] = true);
+        self.by_frequency.iter().take(kept).for_each(|&(slot, _)| is_kept[slot] = true);
+        is_kept[0] = true;
         is_kept
     }
 

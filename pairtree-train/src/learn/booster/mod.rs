@@ -73,6 +73,9 @@ pub(super) struct Booster<'a> {
     /// For each column, the summed gain of its splits.
     pub gains: Vec<f64>,
     pub random: fastrand::Rng,
+    /// What the next Newton steps are multiplied by. Unlike the learning rate, it leaves the unit of
+    /// the scores alone, so it may change from tree to tree.
+    pub step_factor: f64,
     /// The leaf id and gradient sum of each node of the current tree.
     nodes: Vec<(u8, GradientPair)>,
     /// Picks the thresholds that the current tree tries.
@@ -108,6 +111,7 @@ impl<'a> Booster<'a> {
             directions: vec![0; width],
             gains: vec![0.0; width],
             random: fastrand::Rng::with_seed(0),
+            step_factor: 1.0,
             nodes: Vec::new(),
             phase: 0,
             min_hessian: (params.min_leaf * hessian).max(1e-9),
@@ -201,7 +205,11 @@ impl<'a> Booster<'a> {
         let unconstrained = |(node, &(_, sum)): (&Node, &(u8, GradientPair))| {
             let sums = self.rows.gradients.units.read(sum);
             let hessian = sums.size + self.params.l2;
-            (hessian, f64::from(node.score) + f64::from(self.params.steps) * sums.net() / hessian)
+            (
+                hessian,
+                f64::from(node.score)
+                    + self.step_factor * f64::from(self.params.steps) * sums.net() / hessian,
+            )
         };
         let mut outputs: Vec<(f64, f64)> =
             tree.nodes.iter().zip(&self.nodes).map(unconstrained).collect();

@@ -45,7 +45,7 @@ impl LeafSearch<'_> {
         index: usize,
         column: &Column,
         cells: &[GradientPair; TILE],
-        edge_weights: &[f32],
+        edge_weights: &[f32; TILE],
         best: &mut BestSplit,
     ) {
         if !column.nominal {
@@ -69,11 +69,10 @@ fn try_thresholds(
     feature: usize,
     column: &Column,
     cells: &[GradientPair; TILE],
-    edge_weights: &[f32],
+    edge_weights: &[f32; TILE],
     found: &mut BestSplit,
 ) {
-    let (blanks, cells, edge_weights) =
-        (cells[0], &cells[1..column.bins.len()], &edge_weights[1..]);
+    let (blanks, cells, mut weights) = (cells[0], &cells[1..column.bins.len()], *edge_weights);
     let (mut numbers, mut gains, mut sum) = ([Wrapping(0); TILE], [0; TILE], Wrapping(0));
     for (so_far, &cell) in numbers.iter_mut().zip(cells) {
         sum += cell;
@@ -85,7 +84,9 @@ fn try_thresholds(
     let edge = |at: usize| (first + at * step).min(cells.len() - 1);
     let count = if step == 1 { cells.len() } else { (cells.len() - first).div_ceil(step) + 1 };
     if step > 1 {
-        (0..count).for_each(|at| numbers[at] = numbers[edge(at)]);
+        (0..count).for_each(|at| {
+            (numbers[at], weights[at + 1]) = (numbers[edge(at)], edge_weights[edge(at) + 1])
+        });
     }
     let &LeafSearch { constraints, units, sum: leaf, l2, .. } = search;
     let node = units.read(leaf);
@@ -95,7 +96,8 @@ fn try_thresholds(
         let start = if blank_left == Some(true) { blanks } else { Wrapping(0) };
         // The bits of a positive number order as it does, and integers have a vector maximum.
         let mut best = 0;
-        for ((gain, &numbers), &weight) in gains.iter_mut().zip(&numbers[..count]).zip(edge_weights)
+        for ((gain, &numbers), &weight) in
+            gains.iter_mut().zip(&numbers[..count]).zip(&weights[1..])
         {
             let left = units.read(start + numbers);
             let right = node - left;

@@ -4,7 +4,7 @@
 
 use super::model::{MemberRows, Staged};
 use crate::core::logit;
-use crate::learn::booster::{Column, Loss};
+use crate::learn::booster::{Column, Loss, Target};
 
 /// What the penalty is divided by from stage to stage, and the sweeps in each.
 const PENALTY_STEP: f64 = 3.0;
@@ -41,6 +41,9 @@ struct Term {
 impl<'a> LinearModel<'a> {
     pub fn new(columns: &'a [&'a Column], rows: &'a MemberRows, loss: Loss) -> Self {
         let (intercept, hessian) = loss.constant(&rows.targets, 1.0);
+        let size: f64 = rows.targets.iter().map(|target| f64::from(target.weight)).sum();
+        // Effects are often far smaller than the noise of a regression.
+        let first_penalty = if loss == Loss::Squared { 9.0 } else { 1.0 };
         let fit = |column: &&Column| {
             (rows.training.iter().map(|&row| column.codes[row as usize]).collect(), terms(column))
         };
@@ -50,9 +53,7 @@ impl<'a> LinearModel<'a> {
             loss,
             fits: columns.iter().map(fit).collect(),
             predictions: vec![intercept as f32; rows.training.len()],
-            penalty: hessian
-                * rows.targets.iter().map(|it| f64::from(it.weight)).sum::<f64>()
-                * if loss == Loss::Squared { 9.0 } else { 1.0 },
+            penalty: hessian * size * first_penalty,
             stages: vec![(intercept as f32, vec![[0.0; 256]; columns.len()])],
         }
     }
@@ -70,7 +71,7 @@ impl<'a> LinearModel<'a> {
     /// Each training row's gradient and hessian.
     fn derivatives(&self) -> Vec<[f32; 2]> {
         let rows = self.rows.targets.iter().zip(&self.predictions);
-        let of = |(target, &prediction): (&crate::learn::booster::Target, &f32)| {
+        let of = |(target, &prediction): (&Target, &f32)| {
             let (mean, variance) = match self.loss {
                 Loss::Squared => (prediction, 1.0),
                 Loss::Logistic => {

@@ -78,7 +78,7 @@ impl<'a> ExpectedCosts<'a> {
 
     /// Each row's probability of label 1, likewise, if there is a label.
     pub fn probabilities(&self, fold: Option<usize>) -> Option<Vec<f64>> {
-        self.rows.labels.as_ref()?;
+        self.rows.labels.as_ref().filter(|_| !self.folds[0].log_odds.is_empty())?;
         let log_odds = self.mean(fold, |it| &it.log_odds).into_iter().take(self.rows.len);
         Some(log_odds.map(|it| sigmoid(it.into())).collect())
     }
@@ -132,7 +132,8 @@ fn predict(learning: &Learning, training: &[u32]) -> Result<Predictions> {
     };
     predictions.savings = (0..costs.len() - 1).map(|action| expected(action, |it| it)).collect();
     if costs.len() == 2 && config.options.learner == Some(super::Learner::Boost) {
-        predictions.gaps = expected(0, f32::abs);
+        // A student reads these in place of the log-odds.
+        (predictions.gaps, predictions.log_odds) = (expected(0, f32::abs), Vec::new());
     }
     Ok(predictions)
 }

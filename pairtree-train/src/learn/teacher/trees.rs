@@ -7,10 +7,10 @@ use crate::learn::config::Config;
 use crate::learn::{Splits, sample_features};
 
 /// Trees take these sizes in turn, to suit both smooth effects and interactions.
-const LEAVES: [usize; 5] = [8, 16, 6, 12, 24];
+const LEAVES: [usize; 5] = [6, 13, 5, 10, 20];
 
 /// The share of the columns that each tree sees, and about how many thresholds of each.
-const COLUMN_SHARE: f64 = 0.7;
+const COLUMN_SHARE: f64 = 0.85;
 const THRESHOLDS: usize = 32;
 
 /// The learning rate, L2 penalty and minimum leaf size on a table of `FULL_SIZE` observations.
@@ -20,7 +20,10 @@ const L2: f64 = 50.0;
 const MIN_LEAF: f64 = 20.0;
 const FULL_SIZE: f64 = 20_000.0;
 
-const TREES_PER_STAGE: usize = 5;
+/// The trees after which steps have doubled.
+const RAMP_TREES: f64 = 50.0;
+
+const TREES_PER_STAGE: usize = LEAVES.len();
 
 pub(super) struct BoostedTrees<'a> {
     booster: Booster<'a>,
@@ -86,7 +89,9 @@ impl Staged for BoostedTrees<'_> {
     }
 
     fn advance(&mut self) {
-        for leaves in LEAVES.into_iter().cycle().take(TREES_PER_STAGE) {
+        // A fit that is still improving has a strong signal, which larger steps reach sooner.
+        self.booster.step_factor = (1.0 + self.trees.len() as f64 / RAMP_TREES).min(4.0);
+        for leaves in LEAVES {
             let mut allowed = vec![1.0; self.validation.columns.len()];
             if self.effort == Effort::Full {
                 sample_features(&mut allowed, COLUMN_SHARE, &mut self.booster.random);

@@ -89,6 +89,15 @@ fn prices_count_when_the_number_of_trees_is_given() {
 }
 
 #[test]
+fn a_whole_weight_is_that_many_copies_in_plain_boosting() {
+    let mut table = Table::labelled(1, 600, 1.5, Decide::Fixed);
+    let copies = table.pick(&Vec::from_iter((0..600).flat_map(|row| vec![row; 1 + row % 4])));
+    table.rows.weights = Some((0..600).map(|row| f64::from(1 + row % 4)).collect());
+    let options = json!({"learner": "boost", "trees": 10});
+    assert_eq!(table.fit(options.clone()).ensemble, copies.fit(options).ensemble);
+}
+
+#[test]
 fn a_learning_rate_gives_a_model_or_a_usage_error() {
     let mut table = Table::labelled(1, 3000, 1.5, Decide::Fixed);
     // Odds so far from even that the bias is as large as it can be.
