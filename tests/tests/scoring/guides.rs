@@ -31,21 +31,30 @@ fn assert_kept_out(sandbox: &Sandbox, model: &str, columns: &[&str]) {
 #[test]
 fn the_credit_guide_ends_with_worded_decisions_blind_to_sex_and_marital_status() {
     let sandbox = follow("docs/credit-guide.md");
-    for model in ["loans.pairtree", "challenger.pairtree"] {
+    for model in ["tree.pairtree", "card.pairtree", "loans.pairtree"] {
         assert_kept_out(&sandbox, model, &["sex", "marital_status", "year", "application"]);
     }
     let data = "loans.pairtree fixtures/synthetic-loans.csv.gz";
     let held_out = sandbox.json(&format!("evaluate {data} --holdout --json"));
     assert!(held_out["savings_interval"]["low"].as_f64() > Some(0.0));
+    let today = "--current 'late_payments >= 2 or utilisation > 0.5'";
+    let card = sandbox.json(&format!(
+        "evaluate card.pairtree fixtures/synthetic-loans.csv.gz --holdout {today} --json"
+    ));
+    assert!(card["current"]["saved_interval"]["low"].as_f64() > Some(0.0));
+    assert!((0.78..=0.82).contains(&card["action_rates"]["approve"].as_f64().unwrap()));
+    assert_eq!(held_out["action_rates"].as_object().unwrap().len(), 3);
+    assert_mentions(&sandbox.text("loans.html"), &["Saved against today", "<h2>Points</h2>"]);
     let decisions = records(&sandbox.text("decisions.csv"));
     let declined: Vec<_> = decisions.iter().filter(|row| row["action"] == "decline").collect();
     assert!(!declined.is_empty());
     let wording = sandbox.text("wording.csv");
-    assert!(
-        declined
-            .iter()
-            .all(|row| !row["reason_1"].is_empty() && wording.contains(&row["reason_1"]))
-    );
+    for row in declined {
+        let mut reasons = (1..=4).map(|rank| &row[&format!("reason_{rank}")]);
+        let is_worded =
+            |reason: &String| reason.is_empty() || wording.contains(&format!(",{reason}\n"));
+        assert!(!row["reason_1"].is_empty() && reasons.all(is_worded), "{row:?}");
+    }
     let open = sandbox.json(&format!("evaluate {data} --where 'year == 2025' --json"));
     assert_eq!(open["drift"]["features"][0]["verdict"], "large");
     assert_mentions(&sandbox.text("loans.sql"), &["CASE"]);
