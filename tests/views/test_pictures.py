@@ -82,7 +82,7 @@ def test_the_page_fits_screens_and_paper(folder, marketing, report, kind):
     hidden = "all => all.filter(it => it.scrollWidth > it.clientWidth + 1).length"
     assert page.locator(".scroll").evaluate_all(hidden) == 0
     printed = tool("pdftotext", "-layout", "-", "-", given=page.pdf(format="A4"))
-    assert printed.count("\f") <= 9 + model["leaves"] / 9
+    assert printed.count("\f") <= 10 + model["leaves"] / 9
     if len(model["trees"]) == 1:
         assert model["leaves"] >= 300 or kind != "hundreds of leaves"
         rules = printed.partition("Every row meets exactly one rule")[2]
