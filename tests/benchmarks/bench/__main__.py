@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import commands, cpu_time, markdown, product, savings, scale, speed
+from bench import campaigns, commands, cpu_time, markdown, product, savings, scale, speed
 from bench.data import public, synthetic
 from bench.request import Request, progress
 from bench.savings import sizes, thesis
@@ -22,6 +22,8 @@ SUITES: dict[str, Callable[[Request], str]] = {
     "synthetic": savings.on_synthetic_tables,
     "training": cpu_time.tuned_models,
     "optimal": cpu_time.optimal_trees,
+    "campaigns": campaigns.against_peers,
+    "coverage": campaigns.honesty,
     "speed": speed.against_peers,
     "scale": scale.with_rows,
     "commands": commands.time_each,
