@@ -90,8 +90,8 @@ pub unsafe extern "C" fn pairtree_score_lazily(
     count: usize,
     score: Option<&mut MaybeUninit<i32>>,
 ) -> Status {
-    // SAFETY: the caller's promise.
     answer(score, || {
+        // SAFETY: the caller's promise.
         Ok(Model::get(model)?.score(&mut unsafe { lazy(read, context, cache, count) }?)?)
     })
 }
@@ -109,8 +109,8 @@ pub unsafe extern "C" fn pairtree_decide_lazily(
     count: usize,
     action: Option<&mut MaybeUninit<u16>>,
 ) -> Status {
-    // SAFETY: the caller's promise.
     answer(action, || {
+        // SAFETY: the caller's promise.
         Ok(Model::get(model)?.decide(&mut unsafe { lazy(read, context, cache, count) }?)?)
     })
 }
