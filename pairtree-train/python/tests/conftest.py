@@ -5,7 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pairtree_ml import PairTreeClassifier
+
 ROOT = Path(__file__).parents[3]
+
+
+def quick(**parameters):
+    """A tree with no teacher, for tests in which the learner does not matter."""
+    return PairTreeClassifier(teacher="none", **parameters)
 
 
 @pytest.fixture

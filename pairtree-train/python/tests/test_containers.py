@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from conftest import quick
 
 from pairtree_ml import PairTreeClassifier, PairTreeWarning
 
@@ -46,10 +47,10 @@ ARRAYS = {
 
 @pytest.mark.parametrize("convert", FRAMES.values(), ids=FRAMES)
 def test_frames(X, y, costs, convert):
-    model = PairTreeClassifier().fit(X, y, **costs)
+    model = quick().fit(X, y, **costs)
     expected, other = model.decision_function(X), convert(X)
     assert (model.decision_function(other) == expected).all()
-    assert (PairTreeClassifier().fit(other, y, **costs).decision_function(other) == expected).all()
+    assert (quick().fit(other, y, **costs).decision_function(other) == expected).all()
 
 
 @pytest.mark.parametrize("convert", ARRAYS.values(), ids=ARRAYS)
@@ -67,7 +68,7 @@ def test_arrays_of_every_size_agree_with_a_frame(numbers, convert, decide):
 
 def test_a_wide_array_agrees_with_a_frame_and_is_still_checked(numbers):
     X = np.pad(numbers[0], [(0, 0), (200, 0)])
-    model = PairTreeClassifier().fit(X, numbers[1])
+    model = quick().fit(X, numbers[1])
     assert (model.decision_function(X) == model.decision_function(pd.DataFrame(X))).all()
     X[2000] = np.inf
     with pytest.raises(ValueError, match=r"row 2,?001"):
@@ -103,7 +104,7 @@ def test_codes_too_long_for_a_float_stay_apart(numbers, make):
 def test_identifiers_and_dates_are_left_out_with_a_warning(X, y, convert):
     days = [datetime.datetime(2024, 1, 1 + row % 28) for row in range(len(X))]
     with pytest.warns(PairTreeWarning) as caught:
-        model = PairTreeClassifier().fit(convert(X.assign(id=range(len(X)), day=days)), y)
+        model = quick().fit(convert(X.assign(id=range(len(X)), day=days)), y)
     assert [str(it.message).split()[1] for it in caught] == ["'id'", "'day'"]
     assert caught[0].filename == __file__
     assert model.n_features_in_ == len(model.feature_importances_) == 7
@@ -112,17 +113,17 @@ def test_identifiers_and_dates_are_left_out_with_a_warning(X, y, convert):
 @pytest.mark.filterwarnings("ignore::pairtree_ml.PairTreeWarning")
 def test_every_column_of_an_array_is_a_feature():
     X = np.arange(200).reshape(-1, 1)
-    assert PairTreeClassifier().fit(X, X[:, 0] > 80).score(X, X[:, 0] > 80) == 1
+    assert quick().fit(X, X[:, 0] > 80).score(X, X[:, 0] > 80) == 1
 
 
 def test_columns_named_like_the_outcomes_stay_features(X, y, costs):
     renamed = X.rename(columns={"age": "y", "income": "fn_cost", "owner": "1"})
-    model = PairTreeClassifier().fit(renamed, y.to_numpy(), **costs)
-    assert (model.predict(renamed) == PairTreeClassifier().fit(X, y, **costs).predict(X)).all()
+    model = quick().fit(renamed, y.to_numpy(), **costs)
+    assert (model.predict(renamed) == quick().fit(X, y, **costs).predict(X)).all()
 
 
 def test_rows_unlike_the_training_rows_are_pointed_out(X, y, costs, numbers):
-    model = PairTreeClassifier().fit(X, y, **costs)
+    model = quick().fit(X, y, **costs)
     strange = X.replace({"region": {"north": "west"}})
     with pytest.warns(PairTreeWarning, match="level unseen in training") as caught:
         model.predict(strange)
@@ -130,7 +131,7 @@ def test_rows_unlike_the_training_rows_are_pointed_out(X, y, costs, numbers):
     with pytest.raises(ValueError, match="`strict` refuses"):
         model.predict(strange, strict=True)
 
-    model = PairTreeClassifier().fit(*numbers)
+    model = quick().fit(*numbers)
     numbers[0][2500, 0] = np.nan
     with pytest.warns(PairTreeWarning, match=r"never blank in training.*row 2,?501"):
         model.predict(numbers[0])
@@ -147,25 +148,25 @@ DURATIONS = {
 @pytest.mark.filterwarnings("ignore:.*almost perfectly")
 def test_a_duration_is_its_seconds(make):
     waits = np.random.default_rng(0).integers(0, 900, 500).astype("m8[ms]")
-    model = PairTreeClassifier().fit(make(waits), waits > np.timedelta64(400, "ms"))
+    model = quick().fit(make(waits), waits > np.timedelta64(400, "ms"))
     assert model.predict(np.array([[0.3], [0.5]])).tolist() == [False, True]
 
 
 def test_a_record_batch_binds_by_name(X, y):
-    model = PairTreeClassifier().fit(X, y)
+    model = quick().fit(X, y)
     batch = pa.RecordBatch.from_pandas(X[X.columns[::-1]])
     assert (model.predict(batch) == model.predict(X)).all()
 
 
 def test_pandas_needs_no_pyarrow(X, y, monkeypatch):
     frame = X.convert_dtypes()
-    expected = PairTreeClassifier().fit(frame, y).decision_function(frame)
+    expected = quick().fit(frame, y).decision_function(frame)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert (PairTreeClassifier().fit(frame, y).decision_function(frame) == expected).all()
+    assert (quick().fit(frame, y).decision_function(frame) == expected).all()
 
 
 def test_truths_can_be_scored_as_numbers(X, y):
-    model = PairTreeClassifier().fit(X, y, fp_cost=1, fn_cost=4)
+    model = quick().fit(X, y, fp_cost=1, fn_cost=4)
     assert (model.decision_function(X.astype({"owner": int})) == model.decision_function(X)).all()
 
 
@@ -175,14 +176,14 @@ def test_missing_codes_of_any_type(numbers, code, by_column):
     X, y = numbers[0].astype(np.float32), numbers[1]
     blanked, coded = (np.where(X > 1, it, X) for it in (np.nan, code))
     missing = {f"x{at}": code for at in range(5)} if by_column else code
-    model = PairTreeClassifier(missing=missing).fit(coded, y)
-    assert (model.predict(coded) == PairTreeClassifier().fit(blanked, y).predict(blanked)).all()
+    model = quick(missing=missing).fit(coded, y)
+    assert (model.predict(coded) == quick().fit(blanked, y).predict(blanked)).all()
 
 
 @pytest.mark.parametrize("parameters", [{"features": [3, 4, 2, 1, 0]}, {"ignore": [1]}])
 @pytest.mark.parametrize("make", [np.asarray, lambda X: pd.DataFrame(X, columns=list("abcde"))])
 def test_a_loaded_model_keeps_the_order_of_its_columns(numbers, parameters, make, tmp_path):
     X, y = numbers
-    model = PairTreeClassifier(**parameters).fit(make(X), y)
+    model = quick(**parameters).fit(make(X), y)
     model.save(tmp_path / "model")
     assert (PairTreeClassifier.load(tmp_path / "model").predict(X) == model.predict(X)).all()

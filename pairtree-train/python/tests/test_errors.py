@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from conftest import quick
 
 from pairtree_ml import PairTreeClassifier, PairTreeError, savings_score
 
@@ -58,13 +59,13 @@ def test_bad_parameters(X, y, parameters, error, message):
 )
 def test_bad_labels(labels, message):
     with pytest.raises(ValueError, match=message):
-        PairTreeClassifier().fit(np.eye(4), labels)
+        quick().fit(np.eye(4), labels)
 
 
 @pytest.mark.parametrize("rows", [1, 100, 3000])
 @pytest.mark.parametrize("value", [np.inf, -1e39])
 def test_a_number_that_no_feature_can_hold(numbers, rows, value):
-    model = PairTreeClassifier().fit(*numbers)
+    model = quick().fit(*numbers)
     X = numbers[0][:rows]
     X[-1, 0] = value
     with pytest.raises(ValueError, match='column "x0"'):
@@ -72,7 +73,7 @@ def test_a_number_that_no_feature_can_hold(numbers, rows, value):
 
 
 def test_bad_containers(X, y):
-    model = PairTreeClassifier().fit(X, y)
+    model = quick().fit(X, y)
     with pytest.raises(TypeError, match="collect"):
         model.predict(pl.from_pandas(X).lazy())
     with pytest.raises(ValueError, match='both named "age"'):
@@ -82,7 +83,7 @@ def test_bad_containers(X, y):
 
 
 def test_an_array_of_another_width_is_never_reshaped(numbers):
-    model = PairTreeClassifier().fit(*numbers)
+    model = quick().fit(*numbers)
     with pytest.raises(ValueError, match=r"X has 10 features.*expecting 5"):
         model.predict(numbers[0].reshape(-1, 10))
 
@@ -98,7 +99,7 @@ def test_a_per_row_model_asks_for_its_costs(X, y, costs):
 
 
 def test_bad_files(X, y, tmp_path):
-    model, path = PairTreeClassifier().fit(X, y), tmp_path / "model"
+    model, path = quick().fit(X, y), tmp_path / "model"
     with pytest.raises(FileNotFoundError):
         PairTreeClassifier.load(path)
     with pytest.raises(OSError, match="cannot"):
@@ -116,7 +117,7 @@ def test_predictions_must_be_labels():
 
 def test_an_error_says_where_it_lies(X, y):
     with pytest.raises(PairTreeError) as caught:
-        PairTreeClassifier().fit(X, y).predict(X.assign(age=[30] * 6 + ["old"] * 2994))
+        quick().fit(X, y).predict(X.assign(age=[30] * 6 + ["old"] * 2994))
     error = pickle.loads(pickle.dumps(caught.value))
     assert (error.file, error.row, error.column) == (None, 7, "age")
 
@@ -124,9 +125,9 @@ def test_an_error_says_where_it_lies(X, y):
 def test_masked_costs_and_labels_are_blanks(X, y, costs):
     mask = np.arange(len(y)) == 4
     with pytest.raises(ValueError, match=r"row 5.*fn_cost.*blank"):
-        PairTreeClassifier().fit(X, y, fn_cost=np.ma.array(costs["fn_cost"], mask=mask))
+        quick().fit(X, y, fn_cost=np.ma.array(costs["fn_cost"], mask=mask))
     with pytest.raises(ValueError, match="NaN"):
-        PairTreeClassifier().fit(X, np.ma.array(y, mask=mask))
+        quick().fit(X, np.ma.array(y, mask=mask))
 
 
 @pytest.mark.parametrize("name", ["y", "fn_cost", "sample_weight", "groups"])
@@ -134,4 +135,4 @@ def test_a_series_in_another_order_is_refused(X, y, name):
     ordered = X.sort_values("age")
     given = {"y": y.loc[ordered.index], name: y if name == "y" else X.amount}
     with pytest.raises(ValueError, match=f"{name} has the index of X in another order"):
-        PairTreeClassifier().fit(ordered, **given)
+        quick().fit(ordered, **given)

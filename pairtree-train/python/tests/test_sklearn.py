@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import sklearn
+from conftest import quick
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -61,7 +62,7 @@ def savings_by_hand(y, predicted, fp_cost, fn_cost, tp_cost=0, sample_weight=1):
 @pytest.mark.parametrize("tp_cost", [0, 30, -5000])
 def test_every_way_to_savings_agrees_with_the_definition(X, y, costs, tp_cost):
     given = costs | {"tp_cost": tp_cost, "sample_weight": np.arange(len(y)) % 3}
-    model = PairTreeClassifier().fit(X, y, **costs)
+    model = quick().fit(X, y, **costs)
     expected = pytest.approx(savings_by_hand(y, model.predict(X), **given))
     assert savings_score(y, model.predict(X), **given) == expected
     assert savings_scorer(model, X, y, **given) == expected
@@ -97,9 +98,9 @@ def test_a_pipeline_routes_costs_to_predict(routing, X, y, costs):
 
 def test_the_scorer_takes_a_cost_under_another_name(routing, X, y, costs):
     renamed = {"fp_cost": costs["fp_cost"], "loss": costs["fn_cost"]}
-    model = PairTreeClassifier().set_fit_request(fn_cost="loss")
+    model = quick().set_fit_request(fn_cost="loss")
     scorer = savings_scorer.set_score_request(fn_cost="loss")
-    expected = cross_val_score(PairTreeClassifier(), X, y, scoring=savings_scorer, params=costs)
+    expected = cross_val_score(quick(), X, y, scoring=savings_scorer, params=costs)
     assert (cross_val_score(model, X, y, scoring=scorer, params=renamed) == expected).all()
 
 
@@ -109,7 +110,7 @@ def test_formulas_need_no_routing(X, y):
 
 
 def test_arrays_that_were_not_routed_are_missed(X, y, costs):
-    search = GridSearchCV(PairTreeClassifier(), {}, scoring=savings_scorer, error_score="raise")
+    search = GridSearchCV(quick(), {}, scoring=savings_scorer, error_score="raise")
     with pytest.raises(ValueError, match=r"array for fp_cost.*enable_metadata_routing"):
         search.fit(X, y, **costs)
 
@@ -124,7 +125,7 @@ def test_the_scorer_takes_other_classifiers(numbers):
 def test_costs_never_guess_the_positive_label(X, y, costs):
     words = np.where(y, "bad", "good")
     with pytest.raises(ValueError, match=r'"good", "bad".*`positive`|"bad", "good".*`positive`'):
-        PairTreeClassifier().fit(X, words, **costs)
+        quick().fit(X, words, **costs)
     named = PairTreeClassifier(positive="bad", decide="per-row").fit(X, words, **costs)
     plain = PairTreeClassifier(decide="per-row").fit(X, y, **costs)
     assert named.classes_.tolist() == ["bad", "good"]
@@ -137,8 +138,8 @@ def test_costs_never_guess_the_positive_label(X, y, costs):
 def test_plain_labels_come_back_as_they_went_in(numbers, pair, tmp_path):
     X, y = numbers
     labels = np.array(pair)
-    expected = labels[PairTreeClassifier().fit(X, y, fp_cost=1, fn_cost=4).predict(X)]
-    model = PairTreeClassifier().fit(X, labels[y], fp_cost=1, fn_cost=4)
+    expected = labels[quick().fit(X, y, fp_cost=1, fn_cost=4).predict(X)]
+    model = quick().fit(X, labels[y], fp_cost=1, fn_cost=4)
     np.testing.assert_array_equal(model.predict(X), expected, strict=True)
     model.save(tmp_path / "model")
     assert (PairTreeClassifier.load(tmp_path / "model").predict(X) == expected).all()
@@ -147,8 +148,8 @@ def test_plain_labels_come_back_as_they_went_in(numbers, pair, tmp_path):
 @pytest.mark.parametrize("dtype", ["boolean", "Int8", "bool[pyarrow]", "category", "object"])
 @pytest.mark.parametrize("positive", [None, 1, True])
 def test_a_series_of_any_type_gives_the_same_decisions(X, y, costs, dtype, positive):
-    expected = PairTreeClassifier().fit(X, y, **costs).predict(X)
-    model = PairTreeClassifier(positive=positive).fit(X, (y == 1).astype(dtype), **costs)
+    expected = quick().fit(X, y, **costs).predict(X)
+    model = quick(positive=positive).fit(X, (y == 1).astype(dtype), **costs)
     assert (model.predict(X) == expected).all()
 
 
@@ -156,7 +157,7 @@ def test_a_series_of_any_type_gives_the_same_decisions(X, y, costs, dtype, posit
 def test_one_class_gives_one_leaf_and_says_why(numbers, label):
     X, _ = numbers
     with pytest.warns(PairTreeWarning):
-        model = PairTreeClassifier().fit(X, [label] * len(X))
+        model = quick().fit(X, [label] * len(X))
     assert set(model.predict(X).tolist()) == {label}
 
 
@@ -186,7 +187,7 @@ def test_a_pickle_decides_alike(X, y, costs):
 
 
 def test_a_notebook_draws_the_tree_and_keeps_text_as_text(X, y):
-    model = PairTreeClassifier()
+    model = quick()
     assert "PairTreeClassifier" in model._repr_mimebundle_()["text/html"]
     page = model.fit(X.rename(columns={"age": "<i>age"}), y)._repr_mimebundle_()["text/html"]
     assert "south" in page

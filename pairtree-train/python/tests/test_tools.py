@@ -13,7 +13,9 @@ PAIRS = [(0, 1), (2, 1), (False, True), ("good", "bad")]
 
 
 def named(**parameters):
-    return PairTreeClassifier(actions=["skip", "call"], folds=2, max_depth=3, **parameters)
+    return PairTreeClassifier(
+        actions=["skip", "call"], teacher="none", max_depth=3, folds=2, **parameters
+    )
 
 
 @pytest.mark.parametrize("pair", PAIRS)
