@@ -165,7 +165,7 @@ class PairTreePolicy(BaseEstimator):
         and `budget` the money, of which a row takes its `action_spend` or its treatment's cost.
         """
         limits = {"top": top, "budget": budget, "action_spend": action_spend, "cap": cap}
-        return self.actions_.take(self._predict(X, limits | costs)["actions"])
+        return np.asarray(self.actions_.take(self._predict(X, limits | costs)["actions"]))
 
     def expected_gain(self, X: Any, **costs: Costs) -> NDArray[np.float64]:
         """For each row and each of `actions_`, the money expected over the first action."""
@@ -239,7 +239,7 @@ class PairTreePolicy(BaseEstimator):
         self.actions_: Array = labels_named(facts["actions"])
         self.training_ = facts["training"]
         self.n_features_in_ = len(columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if is_named:
             self.feature_names_in_ = np.array(columns, dtype=object)
 
