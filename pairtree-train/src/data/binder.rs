@@ -12,7 +12,7 @@ use crate::{Place, Result};
 
 /// All that a recipe reads from a row, besides its features.
 pub(super) struct Binder {
-    filter: Option<Formula>,
+    pub filter: Option<Formula>,
     pub label: Option<Arc<Field>>,
     pub pricing: Option<Pricing>,
     pub trial: Option<TrialReader>,
@@ -119,7 +119,7 @@ impl Binder {
     ) -> Result<Values> {
         let mut values = Values::default();
         block.check_rows(rows)?;
-        self.policy.iter().try_for_each(|formula| formula.truths(block, rows).map(drop))?;
+        self.policy.iter().try_for_each(|formula| formula.check(block, rows))?;
         if let Some(pricing) = &self.pricing {
             let priced = priced.filter(|priced| priced.contains(&false));
             let some_rows = priced.map(|priced| select(rows, priced));

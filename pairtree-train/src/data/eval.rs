@@ -8,9 +8,9 @@ use super::{Columns, Field, Usage};
 use crate::core::date;
 use crate::core::levels::{is_date_key, value_key};
 use crate::core::number::Numeral;
-use crate::core::text::{fold, is_number_blank, listed, quoted, shell_word};
+use crate::core::text::{fold, is_number_blank, listed, quoted, shell_word, truth_number};
 use crate::formula::{Comparison, Expr, Operator, as_formula, spell_column};
-use crate::table::Block;
+use crate::table::{Block, Cell};
 use crate::{Error, Result};
 
 /// Amounts stay far enough below the largest `f32` for their differences to fit one.
@@ -93,6 +93,12 @@ impl Formula {
             Some(at) => Err(self.unreadable(block, rows[at])),
             None => Ok(values.into_iter().map(is_true).collect()),
         }
+    }
+
+    /// Fails on a cell that the formula cannot read.
+    pub fn check(&self, block: &Block<'_>, rows: &[u32]) -> Result<()> {
+        let unreadable = self.work(block, rows, false).into_iter().position(is_unreadable);
+        unreadable.map_or(Ok(()), |at| Err(self.unreadable(block, rows[at])))
     }
 
     /// As [`Self::truths`], but false wherever a cell cannot be read.
@@ -212,28 +218,7 @@ impl Work<'_> {
                 .pair(a, b, |a, b| unknown(a, b, f64::NAN).unwrap_or_else(|| operator.apply(a, b))),
             Expr::Compare(comparison, a, b) => self.compare(*comparison, a, b),
             Expr::CompareText(comparison, name, text) => {
-                let field = &self.formula.fields[self.slot(name)];
-                let values = field
-                    .texts(self.block, self.rows)
-                    .map(|cell| compare_text(*comparison, field, cell, text));
-                for (_, literal) in self
-                    .formula
-                    .literals
-                    .iter()
-                    .filter(|it| it.0 == *name && it.1.folded == fold(text))
-                {
-                    let is_equal = |&row: &u32| {
-                        compare_text(Comparison::Equal, field, &field.text(self.block, row), text)
-                            == 1.0
-                    };
-                    let mut likely = self
-                        .rows
-                        .iter()
-                        .zip(&values)
-                        .filter(|it| *it.1 == truth(*comparison == Comparison::Equal));
-                    literal.matches(likely.any(|it| is_equal(it.0)));
-                }
-                values
+                self.compare_texts(*comparison, name, text)
             }
             Expr::And(a, b) => self.pair(a, b, |a, b| connect(a, b, false)),
             Expr::Or(a, b) => self.pair(a, b, |a, b| connect(a, b, true)),
@@ -286,9 +271,37 @@ impl Work<'_> {
             .collect()
     }
 
+    fn compare_texts(&self, comparison: Comparison, name: &str, text: &str) -> Vec<f64> {
+        let (field, folded) = (&self.formula.fields[self.slot(name)], fold(text));
+        let literal = self.formula.literals.iter().find(|it| it.0 == name && it.1.folded == folded);
+        let note = |is_match| literal.is_some_and(|(_, literal)| literal.matches(is_match));
+        let mut values = field.texts(self.block, self.rows).map(|cell| {
+            note(compare_text(Comparison::Equal, field, cell, text) == 1.0);
+            compare_text(comparison, field, cell, text)
+        });
+        // A typed number has lost the zeros that its code was written with.
+        if let Some(number) = folded.parse::<f64>().ok().filter(|_| !comparison.needs_order()) {
+            for (value, &row) in values.iter_mut().zip(self.rows) {
+                let is_equal = self.block.cell(field.index, row).number() == Some(number);
+                note(is_equal);
+                *value = if is_equal { truth(comparison == Comparison::Equal) } else { *value };
+            }
+        }
+        values
+    }
+
+    /// Whether a part is a column of `f32`, beside which the other side must be rounded too.
+    fn is_single(&self, expr: &Expr) -> bool {
+        let (Expr::Column(name), Some(&row)) = (expr, self.rows.first()) else { return false };
+        matches!(self.block.cell(self.formula.fields[self.slot(name)].index, row), Cell::Single(_))
+    }
+
     fn compare(&self, comparison: Comparison, a: &Expr, b: &Expr) -> Vec<f64> {
-        let mut values =
-            self.pair(a, b, |a, b| unknown(a, b, 0.0).unwrap_or(truth(comparison.holds(&a, &b))));
+        let is_single = self.is_single(a) || self.is_single(b);
+        let round = |value: f64| if is_single { f64::from(value as f32) } else { value };
+        let mut values = self.pair(a, b, |a, b| {
+            unknown(a, b, 0.0).unwrap_or(truth(comparison.holds(&round(a), &round(b))))
+        });
         if comparison.needs_order() || !values.iter().any(|&value| is_unreadable(value)) {
             return values;
         }
@@ -355,9 +368,10 @@ fn compare_text(comparison: Comparison, field: &Field, cell: &str, text: &str) -
         true => text.into_owned(),
         false => match value_key(&text) {
             Some(key) if is_date_key(&key) => key,
-            // In quotes `2.10` is a name, such as a version's, and not the number 2.1.
+            // As text, `01` and `1` may be two codes.
             key => {
-                return is_equal(key.is_some() && !text.contains('.') && key == value_key(&cell));
+                let is_truth = truth_number(&cell).or(truth_number(&text)).is_some();
+                return is_equal(is_truth && key == value_key(&cell));
             }
         },
     };

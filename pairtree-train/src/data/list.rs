@@ -33,7 +33,7 @@ pub(crate) fn read_list<const N: usize>(
         for at in (0..N).filter(|&at| at < required || reader.header.has(names[at])) {
             fields[at] = Some(columns.field(names[at], option, Usage::Guess)?);
         }
-        columns.settle(&mut reader, None, None, &Silent)?;
+        columns.settle(&mut reader, None, None, None, &Silent)?;
         let fields = fields.each_ref().map(Option::as_ref);
         let entry = |block: &Block, row| Entry {
             place: format!("{}: {}", source.name(), block.place(row)),

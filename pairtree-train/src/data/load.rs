@@ -196,7 +196,13 @@ impl Loader<'_> {
         let fields =
             Vec::from_iter(self.candidates.iter().map(|it| columns.field_at(it.index, it.usage)));
         reader.hashes = false;
-        recipe.read = columns.settle(reader, self.options.read.decimal, pinned, progress)?;
+        recipe.read = columns.settle(
+            reader,
+            self.options.read.decimal,
+            pinned,
+            binder.filter.as_ref(),
+            progress,
+        )?;
         // While a preset awaits its estimates, the features are left for a later pass.
         reader.hashes = binder.credit_line.is_none();
         let candidates =

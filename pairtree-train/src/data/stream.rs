@@ -63,6 +63,8 @@ struct Bound<'a, const N: usize> {
     current: Option<CurrentAction>,
     formulas: Vec<Formula>,
     every_row: bool,
+    /// Whether rows compete for an action, which a line of bare delimiters must not.
+    is_capped: bool,
 }
 
 /// Consecutive rows of the table, as one model reads them.
@@ -156,9 +158,16 @@ impl<'a, const N: usize> Stream<'a, N> {
                 current: needs.current.map(current).transpose()?,
                 formulas: needs.formulas.iter().map(formula).collect::<Result<_>>()?,
                 every_row: needs.every_row,
+                is_capped: needs.weights,
             };
-            for (columns, model) in columns.iter().zip(models) {
-                columns.settle(&mut reader, read.decimal, Some(model), &Silent)?;
+            for (columns, it) in columns.iter().zip(&bound.models) {
+                columns.settle(
+                    &mut reader,
+                    read.decimal,
+                    Some(it.model),
+                    it.binder.filter.as_ref(),
+                    &Silent,
+                )?;
             }
             Ok((columns, bound))
         };
@@ -225,8 +234,7 @@ impl<const N: usize> Bound<'_, N> {
         for model in &self.models {
             if !self.every_row {
                 counts.weightless += model.binder.drop_weightless(block, &mut picked)?;
-            } else if model.has_stakes || model.binder.weight.is_some() || !self.formulas.is_empty()
-            {
+            } else if model.has_stakes || self.is_capped {
                 let has_cells = Vec::from_iter(picked.iter().map(|&row| !block.is_empty(row)));
                 counts.empty += retain(&mut picked, &has_cells);
             }

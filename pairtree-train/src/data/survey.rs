@@ -9,12 +9,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::field::Reading;
-use super::{Columns, Field, ModelInputs, Usage};
+use super::{Columns, Field, Formula, ModelInputs, Usage};
 use crate::Result;
 use crate::core::date::is_date;
 use crate::core::number::{Decimal, Notation, Numeral, is_padded};
 use crate::core::text::{fold, is_digits, is_number_blank, na_is_blank, trim, truth_number};
-use crate::core::{ColumnRule, Kind, Progress, ReadRules};
+use crate::core::{ColumnRule, Kind, Progress, ReadRules, select};
 use crate::table::{Block, Cell, Reader};
 
 /// So many words, or numbers with only one reading, are enough of a column's first rows.
@@ -44,15 +44,18 @@ struct Subject<'a> {
     rule: Option<&'a ColumnRule>,
     kind: Option<&'a Kind>,
     evidence: Evidence,
+    is_settled: bool,
 }
 
 impl Columns {
-    /// Settles every used column, and returns the rules of those that are not plain text.
+    /// Settles every used column, and returns the rules of those that are not plain text. Rows that
+    /// fail the `filter` have a say only in its own columns.
     pub fn settle(
         &self,
         reader: &mut Reader<'_>,
         given: Option<Decimal>,
         model: Option<&dyn ModelInputs>,
+        filter: Option<&Formula>,
         progress: &dyn Progress,
     ) -> Result<ReadRules> {
         let no_rules = ReadRules::default();
@@ -71,18 +74,10 @@ impl Columns {
                     rule,
                     kind,
                     evidence: Evidence::default(),
+                    is_settled: false,
                 }),
             }
         }
-        let indices =
-            |subjects: &[&mut Subject]| Vec::from_iter(subjects.iter().map(|it| it.field.index));
-        if let Some(head) = reader.head(&indices(&Vec::from_iter(&mut subjects)))? {
-            for it in &mut subjects {
-                let enough = if it.usage == Usage::Either { usize::MAX } else { ENOUGH_CELLS };
-                it.evidence = Evidence::of(&it.field, head, enough);
-            }
-        }
-
         let delimiter = reader.delimiter;
         let notation = |it: &Subject, shared: Option<Decimal>| {
             let trained = it
@@ -98,28 +93,66 @@ impl Columns {
                 None => Notation::Unknown,
             }
         };
-        let shared = shared_mark(&subjects, delimiter);
-        let mut open =
-            Vec::from_iter(subjects.iter_mut().filter(|it| it.is_open(notation(it, shared))));
-        if !open.is_empty() && !reader.source.is_pipe() {
-            let fields = Vec::from_iter(open.iter().map(|it| it.field.clone()));
-            open.iter_mut().for_each(|it| it.evidence = Evidence::default());
-            let survey = |block: &Block| {
-                Ok(Vec::from_iter(fields.iter().map(|it| Evidence::of(it, block, usize::MAX))))
+        let (mut columns, mut shared) = (Vec::new(), None);
+        for picks in [None].into_iter().chain(filter.map(Some)) {
+            let tested = filter.iter().flat_map(|filter| &filter.fields).map(|field| field.index);
+            let is_due = |it: &Subject| {
+                !it.is_settled
+                    && (picks.is_some()
+                        || filter.is_none()
+                        || tested.clone().any(|at| at == it.field.index))
             };
-            reader.run(&indices(&open), progress, survey, |all| {
-                open.iter_mut().zip(all).for_each(|(it, more)| it.evidence.add(more));
-                Ok(())
-            })?;
+            let indices = |fields: &[Arc<Field>]| {
+                Vec::from_iter(BTreeSet::from_iter(
+                    fields.iter().map(|it| it.index).chain(tested.clone()),
+                ))
+            };
+            let rows = |block: &Block| match picks {
+                Some(filter) => {
+                    select(&block.rows(), &filter.truths_or_false(block, &block.rows()))
+                }
+                None => block.rows(),
+            };
+            let fields = Vec::from_iter(subjects.iter().map(|it| it.field.clone()));
+            if let Some(head) = reader.head(&indices(&fields))? {
+                let rows = rows(head);
+                for it in subjects.iter_mut().filter(|it| !it.is_settled) {
+                    let enough = if it.usage == Usage::Either { usize::MAX } else { ENOUGH_CELLS };
+                    let seeks_unit = it.usage == Usage::Numbers && it.rule.is_none();
+                    it.evidence = Evidence::of(&it.field, head, &rows, enough, seeks_unit);
+                }
+            }
+            shared = shared_mark(&subjects, delimiter);
+            let is_open = |it: &&mut Subject| is_due(it) && it.is_open(notation(it, shared));
+            let mut open = Vec::from_iter(subjects.iter_mut().filter(is_open));
+            if !open.is_empty() && !reader.source.is_pipe() {
+                let fields = Vec::from_iter(open.iter().map(|it| it.field.clone()));
+                open.iter_mut().for_each(|it| it.evidence = Evidence::default());
+                let survey = |block: &Block| {
+                    let rows = rows(block);
+                    Ok(Vec::from_iter(
+                        fields.iter().map(|it| Evidence::of(it, block, &rows, usize::MAX, true)),
+                    ))
+                };
+                reader.run(&indices(&fields), progress, survey, |all| {
+                    open.iter_mut().zip(all).for_each(|(it, more)| it.evidence.add(more));
+                    Ok(())
+                })?;
+                shared = shared_mark(&subjects, delimiter);
+            }
+            for it in subjects.iter_mut().filter(|it| is_due(it)) {
+                let (rule, notation, is_stored) =
+                    (it.rule(), notation(it, shared), it.rule.is_some());
+                it.field.settle(Reading {
+                    rule: rule.clone(),
+                    notation,
+                    is_stored,
+                    codes: Vec::new(),
+                });
+                columns.push((it.field.name.clone(), rule));
+                it.is_settled = true;
+            }
         }
-
-        let shared = shared_mark(&subjects, delimiter);
-        let settle = |it: &Subject| {
-            let (rule, notation, is_stored) = (it.rule(), notation(it, shared), it.rule.is_some());
-            it.field.settle(Reading { rule: rule.clone(), notation, is_stored, codes: Vec::new() });
-            (it.field.name.clone(), rule)
-        };
-        let columns = subjects.iter().map(settle).collect();
         Ok(ReadRules { delimiter, decimal_mark: given.or(shared).map(Decimal::mark), columns })
     }
 
@@ -173,14 +206,18 @@ impl Subject<'_> {
 }
 
 impl Evidence {
-    fn of(field: &Field, block: &Block<'_>, enough: usize) -> Self {
+    /// After `enough` telling cells it stops, or goes on only to find a unit.
+    fn of(field: &Field, block: &Block<'_>, rows: &[u32], enough: usize, seeks_unit: bool) -> Self {
         let mut all = Self::default();
         if block.column(field.index).is_some_and(|(column, _)| column.is_numeric()) {
             return Self { numbers: block.len, ..all };
         }
-        for row in 0..block.len as u32 {
+        for &row in rows {
+            let has_enough = all.marks[0] + all.marks[1] + all.word_cells >= enough;
             match block.cell(field.index, row) {
-                _ if all.marks[0] + all.marks[1] + all.word_cells >= enough => break,
+                _ if has_enough && (!seeks_unit || all.unit.is_some()) => break,
+                Cell::Text(text)
+                    if has_enough && text.bytes().all(|byte| matches!(byte, b','..=b'9')) => {}
                 Cell::Text(text) => all.note(field, trim(text)),
                 Cell::Date(_) | Cell::Time(_) => all.word_cells += 1,
                 _ => all.numbers += 1,
@@ -190,7 +227,7 @@ impl Evidence {
     }
 
     fn note(&mut self, field: &Field, text: &str) {
-        if is_digits(text) {
+        if is_digits(text) && !field.is_blank(text) {
             self.unit_lead -= isize::from(text != "0");
             return self.numbers += 1;
         }

@@ -1,9 +1,11 @@
 //! Arrow arrays as columns.
 
 use arrow_array::cast::AsArray;
+use arrow_array::timezone::Tz;
 use arrow_array::types::{self, DecimalType};
 use arrow_array::{Array, downcast_integer_array, downcast_temporal_array};
 use arrow_schema::DataType;
+use chrono::TimeZone;
 
 use super::cell::{Cell, OwnedCell};
 use super::memory::Cells;
@@ -93,6 +95,11 @@ fn moments(array: &dyn Array) -> Option<Column<'static>> {
         numbers(array.as_primitive::<T>().iter().map(|it| it.map(|ticks| ticks as f64 / a_second)))
     }
     use arrow_schema::TimeUnit::{Microsecond, Millisecond, Nanosecond, Second};
+    // A moment reads as the clock in its zone showed it, as it does in text.
+    let zone: Option<Tz> = match array.data_type() {
+        DataType::Timestamp(_, Some(zone)) => Some(zone.parse().ok()?),
+        _ => None,
+    };
     Some(match array.data_type() {
         DataType::Duration(Second) => durations::<types::DurationSecondType>(array, 1.0),
         DataType::Duration(Millisecond) => durations::<types::DurationMillisecondType>(array, 1e3),
@@ -100,7 +107,8 @@ fn moments(array: &dyn Array) -> Option<Column<'static>> {
         DataType::Duration(Nanosecond) => durations::<types::DurationNanosecondType>(array, 1e9),
         _ => downcast_temporal_array!(
             array => typed((0..array.len()).map(|row| {
-                let date = array.value_as_datetime(row).map(Cell::Date);
+                let local = |utc| zone.map_or(utc, |zone| zone.from_utc_datetime(&utc).naive_local());
+                let date = array.value_as_datetime(row).map(local).map(Cell::Date);
                 date.or_else(|| array.value_as_time(row).map(Cell::Time)).filter(|_| array.is_valid(row))
             })),
             _ => return None

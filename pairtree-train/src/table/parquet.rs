@@ -23,7 +23,11 @@ impl Parquet {
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.metadata.schema().fields().iter().map(|field| trim(field.name()).into()).collect()
+        // This is how pandas saves an index that has no name.
+        let name = |name: &str| {
+            if name.starts_with("__index_level_") { String::new() } else { trim(name).into() }
+        };
+        self.metadata.schema().fields().iter().map(|field| name(field.name())).collect()
     }
 
     pub fn rows(&self) -> usize {

@@ -1,7 +1,7 @@
 //! Lines among the rows that hold no data: units, totals and notes.
 
 use super::records::{Record, Records};
-use crate::core::number::Numeral;
+use crate::core::number::{Decimal, Notation, Numeral};
 use crate::core::text::{fold, quoted};
 use crate::{Error, Place, Result};
 
@@ -71,12 +71,14 @@ fn is_totals(records: &Records, above: &[Record], last: &Record) -> bool {
     {
         return false;
     }
-    let number = |cell: &str| Numeral::of(cell).map(Numeral::either);
     // The rows above may be only the table's last, so a total may exceed their sum.
-    let is_sum = |column: usize, total: f64| {
+    let is_sum = |column: usize, mark: Decimal| {
+        let number = |cell: &str| Notation::Known(mark).read(Numeral::of(cell)?);
+        let Some(total) = number(&records.text(last, column)) else { return false };
         let values: Vec<f64> = above(column).filter_map(|cell| number(&cell)).collect();
         let sum: f64 = values.iter().sum();
-        let is_close = (total - sum).abs() <= 1e-6 * sum.abs();
+        // The cells may be shown rounded.
+        let is_close = (total - sum).abs() <= 0.01 * sum.abs();
         values.iter().filter(|&&value| value != 0.0).count() > 1
             && (is_close
                 || total > sum && values.len() > 30 && values.iter().all(|&value| value >= 0.0))
@@ -85,8 +87,8 @@ fn is_totals(records: &Records, above: &[Record], last: &Record) -> bool {
     (0..width).any(|column| match &*records.text(last, column) {
         "" => above(column).count() > 1 && above(column).all(|cell| !cell.is_empty()),
         _ if column == first => {
-            above(column).count() > 1 && above(column).all(|cell| number(&cell).is_some())
+            above(column).count() > 1 && above(column).all(|cell| Numeral::of(&cell).is_some())
         }
-        cell => number(cell).is_some_and(|total| is_sum(column, total)),
+        _ => is_sum(column, Decimal::Point) || is_sum(column, Decimal::Comma),
     })
 }

@@ -35,7 +35,15 @@ pub(super) fn read(file: File, sheet: Option<&str>, recalculates: bool) -> Resul
     columns.dedup();
     for merged in workbook.merge_cells_by_sheet_name(&name).map_err(damaged)? {
         let Some(cell) = cells.get(&merged.start).cloned() else { continue };
-        for row in merged.start.0..=merged.end.0.min(last_row) {
+        // A row with nothing else in it is a title, or the lower half of a tall row.
+        let others = cells
+            .range((merged.start.0, 0)..=(merged.end.0.max(merged.start.0), u32::MAX))
+            .map(|it| *it.0);
+        let mut rows = Vec::from_iter(
+            others.filter(|&(row, column)| !merged.contains(row, column)).map(|it| it.0),
+        );
+        rows.dedup();
+        for row in rows {
             let covered = columns.iter().filter(|&&column| merged.contains(row, column));
             cells.extend(covered.map(|&column| ((row, column), cell.clone())));
         }

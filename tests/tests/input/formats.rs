@@ -137,5 +137,33 @@ fn a_line_of_totals_is_told_from_a_row() {
     reads_as(&footed, json!({"where": "not blank(job)"}), TABLE);
     let people = |last| format!("name,x,y\nLee,30,0\nKim,40,1\n{last}\n");
     assert_eq!(load(people("Sum,35,0"), labelled(json!({}))).rows.len, 3);
+    refused(
+        "name;x;y\nLee;900,5;0\nKim;1.149,5;0\nTotal;2.051;0\n",
+        labelled(json!({})),
+        &["totals"],
+    );
     refused(people("Sum,70,1"), labelled(json!({})), &["totals"]);
+}
+
+#[test]
+fn parquet_keeps_local_time_and_single_precision_and_drops_a_nameless_index() {
+    let half_past_midnight = TimestampSecondArray::from(vec![1_719_786_600; 2]);
+    let file = parquet(vec![
+        ("at", Arc::new(half_past_midnight.with_timezone("Europe/Berlin"))),
+        ("x", Arc::new(Float32Array::from(vec![0.1, 0.05]))),
+        ("y", Arc::new(Int8Array::from(vec![0, 1]))),
+        ("__index_level_0__", Arc::new(Int8Array::from(vec![7, 3]))),
+    ]);
+    reads_as(file, json!({"where": "at >= '2024-07-01' and x <= 0.1"}), "x,y\n0.1,0\n0.05,1\n");
+}
+
+#[test]
+fn merged_titles_and_tall_headers_add_no_cells() {
+    let file = workbook(&[], |sheet| {
+        sheet.merge_range(0, 0, 0, 1, "Y", &Format::new()).unwrap();
+        sheet.merge_range(1, 0, 2, 0, "x", &Format::new()).unwrap();
+        sheet.merge_range(1, 1, 2, 1, "y", &Format::new()).unwrap();
+        sheet.write_row(3, 0, [4, 0]).unwrap().write_row(4, 0, [5, 1]).unwrap();
+    });
+    reads_as(file, json!({}), "x,y\n4,0\n5,1\n");
 }

@@ -30,7 +30,7 @@ static MODELS: LazyLock<[Model; 2]> = LazyLock::new(|| {
         json!({"learner": "boost", "trees": 12, "decide": "per-row"}),
     ]
     .map(|mut options| {
-        options["cost-fn"] = "if(blank(tier), 0.01, amount) + if(zip == '01234', 9, 0)".into();
+        options["cost-fn"] = "if(blank(tier), 0.01, amount) + if(zip == '90210', 9, 0)".into();
         options["missing"] = "x=-1".into();
         options["cost-fp"] = 45.into();
         train(

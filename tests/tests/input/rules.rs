@@ -201,3 +201,45 @@ fn a_file_that_changes_between_passes_cannot_break_a_budget() {
     let rewritten = predict(&|| sandbox.write("live.csv", "x,spend\n9,50\n9,50\n"));
     assert_mentions(&rewritten.unwrap_err().to_string(), &["changed while it was read"]);
 }
+
+#[test]
+fn rows_that_a_filter_leaves_out_settle_nothing() {
+    let mixed = |us: &str, de: &str| {
+        format!("src;x;y\n{}DE;{de};0\nDE;7;1\n", format!("US;{us};0\n").repeat(12))
+    };
+    let german = || labelled(json!({"where": "src == 'DE'"}));
+    refused(mixed("3.5", "1.650"), german(), &["line 14", "--decimal"]);
+    assert_eq!(load(mixed("$3", "5 €"), german()).rows.features, [[5.0, 7.0]]);
+}
+
+#[test]
+fn a_units_evidence_skips_blank_codes_and_looks_past_the_first_cells() {
+    let shares = load("x,y\n999,0\n999,0\n6%,1\n", labelled(json!({"missing": "999"})));
+    assert_eq!(shares.rows.features[0][2], 0.06);
+    let text =
+        table("x,fee,y", 30, |i| format!("{},{}{i}.50,1", i % 3, if i == 20 { "$" } else { "" }));
+    assert_eq!(load(text, labelled(json!({"cost-fn": "fee"}))).rows.costs.unwrap()[0][20], 20.5);
+}
+
+#[test]
+fn a_quoted_code_matches_only_its_own_text() {
+    assert_eq!(
+        load("code,y\n01,0\n1,1\n001,1\n", labelled(json!({"where": "code == '01'"}))).rows.len,
+        1
+    );
+}
+
+#[test]
+fn a_line_of_bare_delimiters_takes_no_place_under_a_cap() {
+    let sandbox = trained(&["1", "5", "9", "12"], ',', "");
+    sandbox.write("new.csv", "x,z\n9,1\n,\n,\n");
+    assert_eq!(sandbox.ok("predict m new.csv --top 1"), "action\n1\n\"\"\n\"\"\n");
+}
+
+#[test]
+fn a_rule_refuses_a_cell_that_it_cannot_read() {
+    let sandbox = sandbox!();
+    sandbox.write("train.csv", table("x,flag,y", 80, |i| format!("{},{},{}", i % 2, i % 5, i % 2)));
+    sandbox.ok(&format!("train train.csv -o m {PLAIN} --force '1=flag == 1'"));
+    stops(&sandbox, "x,flag\n0,1\n0,Y\n", &["line 3", "\"flag\""]);
+}
