@@ -218,6 +218,12 @@ fn special_codes_stand_outside_a_monotone_rule() {
             "{options}"
         );
         assert_device_agrees(&sandbox, "late.csv");
+        let blanks = sandbox.json("evaluate m.pairtree late.csv --where 'blank(late)' --json");
+        assert_eq!(blanks["rows"], 120, "{options}");
         sandbox.write("old.pairtree", sandbox.bytes("m.pairtree"));
     }
+    let refusal = sandbox.fails(&format!("{train} --schema old.pairtree --missing late=-7"), 2);
+    pairtree_tests::assert_mentions(&refusal, &["no special code \"-7\""]);
+    let refusal = sandbox.fails(&format!("{train} --force '1=late == 123456789'"), 2);
+    pairtree_tests::assert_mentions(&refusal, &["seven digits"]);
 }

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::field::{Field, Literal};
 use crate::core::Header;
 use crate::core::text::{fold, shell_word};
+use crate::formula::Expr;
 use crate::table::{ReadOptions, Reader};
 use crate::{Error, Result};
 
@@ -30,6 +31,8 @@ pub(super) enum Usage {
 /// The columns that a command uses. They can be read once they are [settled](Self::settle).
 pub(crate) struct Columns {
     pub header: Arc<Header>,
+    /// Columns that an option's formula reads through another formula.
+    pub(super) definitions: Vec<(String, Expr)>,
     /// Each code with its columns, or with none if it applies to all.
     codes: Vec<(Option<Vec<usize>>, Arc<Literal>)>,
     pub(super) used: RefCell<BTreeMap<usize, (Arc<Field>, Usage)>>,
@@ -41,8 +44,13 @@ impl Columns {
     /// The codes that `--missing` gives join those that a model has `stored`.
     pub fn new(reader: &Reader<'_>, stored: &[Missing], given: &[Missing]) -> Self {
         let header = reader.header.clone();
-        let mut columns =
-            Self { header, codes: Vec::new(), used: <_>::default(), expected: <_>::default() };
+        let mut columns = Self {
+            header,
+            definitions: Vec::new(),
+            codes: Vec::new(),
+            used: <_>::default(),
+            expected: <_>::default(),
+        };
         for (at, (column, code)) in given.iter().chain(stored).enumerate() {
             let item = column.as_ref().map_or(code.clone(), |column| format!("{column}={code}"));
             let option = if at < given.len() { "--missing" } else { "" };

@@ -90,9 +90,32 @@ impl Recipe {
         if self.forced.is_empty() {
             self.forced.clone_from(&earlier.forced);
         }
-        let is_special = |column: &String| earlier.derived.iter().any(|(name, _)| name == column);
-        self.missing.retain(|(column, _)| !column.as_ref().is_some_and(is_special));
+        for (name, formula) in earlier.special_columns()? {
+            let is_own =
+                |(column, _): &mut (Option<String>, String)| column.as_ref() == Some(&name);
+            for (_, code) in self.missing.extract_if(.., is_own) {
+                if !code
+                    .parse()
+                    .is_ok_and(|code| formula.parts().any(|it| *it == Expr::Number(code)))
+                {
+                    return Err(Error::usage(format!(
+                        "the --schema model has no special code {} in {}; train without --schema to add it",
+                        quoted(&code),
+                        quoted(&name)
+                    )));
+                }
+            }
+        }
         Ok(())
+    }
+
+    /// The columns whose codes stand apart, each with the formula that blanks those codes.
+    pub(super) fn special_columns(&self) -> Result<Named> {
+        let mut formulas = self.derived_formulas()?;
+        let is_own_input =
+            |(name, formula): &(String, Expr)| formula.columns().contains(&name.as_str());
+        formulas.retain(is_own_input);
+        Ok(formulas)
     }
 
     /// The options for columns and a pinned model's features, less the features that are no columns.
@@ -180,6 +203,15 @@ fn parse(text: &str, option: &str, known: &Named) -> Result<Expr> {
     };
     let definitions = Vec::from_iter(names_in(text).into_iter().filter_map(defined));
     let expr = Expr::parse_with(text, option, &definitions)?;
+    let is_rounded =
+        |it: &Expr| matches!(it, Expr::Number(number) if number.abs() >= 2_f64.powi(24));
+    let is_inexact = |part: &Expr| matches!(part, Expr::Compare(order, a, b) if !order.needs_order() && (is_rounded(a) || is_rounded(b)));
+    if expr.parts().any(is_inexact) && option == "--force" {
+        return Err(Error::usage(format!(
+            "{option} {} would match other numbers too, since a model keeps seven digits; put the number in quotes",
+            quoted(text)
+        )));
+    }
     let is_too_long = expr.parts().nth(MOST_PARTS).is_some();
     match is_too_long {
         false => Ok(expr),

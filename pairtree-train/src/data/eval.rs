@@ -74,7 +74,8 @@ impl Formula {
 
     /// Parses and binds the value of an option.
     pub fn parse(text: &str, option: &str, columns: &Columns) -> Result<Self> {
-        Self::bind(Expr::parse(&as_formula(text, &columns.header), option)?, option, columns)
+        let text = as_formula(text, &columns.header);
+        Self::bind(Expr::parse_with(&text, option, &columns.definitions)?, option, columns)
     }
 
     /// The column that is by itself the whole formula, or its negative, as a profit is.

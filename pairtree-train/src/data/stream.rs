@@ -128,9 +128,12 @@ impl<'a, const N: usize> Stream<'a, N> {
         let prices = Prices::read(&costs.case, &reader.header, features())?;
         let mut bind = || {
             let given = missing_codes(&reader.header, read)?;
-            let columns = Vec::from_iter(
+            let mut columns = Vec::from_iter(
                 models.map(|it| Columns::new(&reader, &it.recipe().missing, &given)),
             );
+            for (columns, model) in columns.iter_mut().zip(models) {
+                columns.definitions = model.recipe().special_columns()?;
+            }
             let bind = |(model, columns): (&'a M, _)| {
                 BoundModel::new(
                     model,

@@ -126,7 +126,9 @@ impl InputStats {
         for stats in &self.features {
             let name = printable(&model.schema().features[stats.feature].name);
             let had_blanks = model.profile().had_blanks[stats.feature];
-            let claims = stats.claims(self.rows, had_blanks);
+            let is_ordered =
+                model.recipe().ordered.contains(&model.schema().features[stats.feature].name);
+            let claims = stats.claims(self.rows, had_blanks, is_ordered);
             sentences.extend(claims.map(|claim| format!("`{name}` {claim}")));
         }
         sentences
@@ -134,7 +136,12 @@ impl InputStats {
 }
 
 impl FeatureStats {
-    fn claims(&self, rows: u64, had_blanks: bool) -> impl Iterator<Item = String> {
+    fn claims(
+        &self,
+        rows: u64,
+        had_blanks: bool,
+        is_ordered: bool,
+    ) -> impl Iterator<Item = String> {
         const FALLBACK: &str = "such a row follows the branch that most training rows took";
         let only = self.only.filter(|_| rows >= ROWS_TO_VARY && self.unseen.count == 0);
         let all = words::counted(rows, "row");
@@ -145,8 +152,9 @@ impl FeatureStats {
         let new_blanks = !had_blanks && !only.is_some_and(f32::is_nan);
         let blanks = (self.blanks.words().filter(|_| new_blanks))
             .map(|rows| format!("was never blank in training but is on {rows}; {FALLBACK}"));
+        let fate = if is_ordered { "it is taken as the highest level" } else { FALLBACK };
         let unseen = (self.unseen.words())
-            .map(|rows| format!("has a level unseen in training on {rows}; {FALLBACK}"));
+            .map(|rows| format!("has a level unseen in training on {rows}; {fate}"));
         [constant, blanks, unseen].into_iter().flatten()
     }
 }

@@ -37,6 +37,13 @@ pub fn write(model: &Model, options: &SqlOptions) -> Result<String> {
     options.check()?;
     let (dialect, schema) =
         (options.dialect.unwrap_or_default(), model.recipe().with_own_costs(model.schema())?);
+    let mut names =
+        schema.features.iter().chain(&schema.policy.inputs).map(|it| &it.name).chain(&options.keep);
+    if let Some(name) = names.find(|name| dialect == Dialect::Spark && name.contains("${")) {
+        return Err(Error::model(format!(
+            "Spark would put a variable in the column name {name:?}; rename the column"
+        )));
+    }
     let mut results =
         Results::new(model, Row::new(&schema, model.recipe(), dialect, options.unquoted))?;
     let is_per_row = schema.decide == Decide::PerRow;

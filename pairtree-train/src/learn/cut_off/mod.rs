@@ -62,6 +62,8 @@ pub(super) fn fit(
     training.settings.extend(goal.settings(&outcome));
     // The grids were those of the cut-off that saves most.
     (training.tuned, training.grids) = (Some(folds.tuned(&costs)), Vec::new());
+    // What was proven cheapest is another tree than the one that is cut.
+    training.gap = None;
     training.splits = ensemble.split_count() as u64;
     fitted.ensemble = ensemble;
     let offset = take_offset(&mut fitted.ensemble, offset);
