@@ -133,6 +133,22 @@ fn every_view_gives_the_table() {
 }
 
 #[test]
+fn three_actions_take_bands_of_points() {
+    let sandbox = sandbox!();
+    sandbox.write("loans.csv", loans(3000, 1));
+    let train = "train loans.csv -o m.pairtree --label bad --actions approve,refer,decline --learner scorecard \
+                 --cost-if-positive approve=10 --cost-if-positive refer=4 --cost-if-negative refer=0.5 \
+                 --cost-if-negative decline=2";
+    assert_mentions(&sandbox.fails(train, 2), &["--decide per-row"]);
+    sandbox.ok(&format!("{train} --decide per-row"));
+    let predicted = sandbox.ok("predict m.pairtree loans.csv --score");
+    let mut rows = cells(&predicted);
+    rows.sort_by_key(|row| row[row.len() - 1].parse::<i32>().unwrap());
+    rows.dedup_by_key(|row| row[0]);
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row[0])), ["decline", "refer", "approve"]);
+}
+
+#[test]
 fn tiny_and_one_sided_tables_train() {
     let sandbox = sandbox!();
     for (rows, action) in
