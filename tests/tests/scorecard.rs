@@ -128,7 +128,7 @@ fn every_view_gives_the_table() {
         &["A scorecard of", "600 is 50 to 1", "points or more"],
     );
     sandbox.ok("report m.pairtree fresh.csv -o card.html");
-    assert_mentions(&sandbox.text("card.html"), &["<h2>Points</h2>", "<h3>debt</h3>"]);
+    assert_mentions(&sandbox.text("card.html"), &["<h2>Points</h2>", "<th>debt</th>"]);
     assert_mentions(&sandbox.fails(&format!("{TRAIN} --pdo 20"), 2), &["--learner scorecard"]);
 }
 

@@ -82,7 +82,9 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         The label that calls for action 1. Costs need it unless it is 1, True or "yes".
     actions : two str
         What `predict_action` and exports call the actions of the negative and the positive label.
-    features, ignore, nominal, known : columns
+    level_names : bool
+        Put in the blob what a device needs to turn a level's text into its value.
+    features, ignore, nominal, numeric, known : columns
         Which columns to use, to leave out, to read as levels, and to use though they are costs.
     missing : dict or list
         Codes to read as blanks, as in {"pdays": -1}.
@@ -142,6 +144,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         target_rate: str | None = None,
         max_bad_rate: float | None = None,
         blob_reasons: bool = False,
+        level_names: bool = False,
         folds: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
@@ -156,6 +159,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         features: Columns = None,
         ignore: Columns = None,
         nominal: Columns = None,
+        numeric: Columns = None,
         known: Columns = None,
         missing: Mapping[str, Any] | Sequence[float | str] | None = None,
         where: str | None = None,
@@ -197,6 +201,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         self.target_rate = target_rate
         self.max_bad_rate = max_bad_rate
         self.blob_reasons = blob_reasons
+        self.level_names = level_names
         self.folds = folds
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -211,6 +216,7 @@ class PairTreeClassifier(ClassifierMixin, BaseEstimator):
         self.features = features
         self.ignore = ignore
         self.nominal = nominal
+        self.numeric = numeric
         self.known = known
         self.missing = missing
         self.where = where

@@ -17,7 +17,7 @@ from . import _core
 Options: TypeAlias = dict[str, Any]
 
 _FLAGS = {name: flag for flag, name in _core.renamed().items()}
-_COLUMN_LISTS = ("features", "ignore", "nominal", "known", "increasing", "decreasing")
+_COLUMN_LISTS = ("features", "ignore", "nominal", "numeric", "known", "increasing", "decreasing")
 
 
 class PairTreeWarning(UserWarning):

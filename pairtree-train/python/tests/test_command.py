@@ -30,7 +30,7 @@ def their_blob(pairtree, *flags):
 
 
 def test_every_option_of_train_is_in_python():
-    about_files = {"delimiter", "decimal", "encoding", "header-line", "sheet"}
+    about_files = {"delimiter", "decimal", "encoding", "header-line", "columns", "sheet"}
     flags = json.loads(_core.default_options()).keys() - about_files
     in_fit = {"label", "sample_weight", "groups", "cost0", "cost1"}
     in_fit |= {"treatment", "outcome", "propensity"}

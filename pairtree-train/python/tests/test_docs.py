@@ -16,5 +16,5 @@ def test_the_examples_run_and_save_money(page, tmp_path, monkeypatch, capsys):
     (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)), {})
-    savings = re.search(r"^0\.\d+$", capsys.readouterr().out, re.MULTILINE)
+    savings = re.search(r"^\d+\.\d+$", capsys.readouterr().out, re.MULTILINE)
     assert float(savings[0]) > 0.2

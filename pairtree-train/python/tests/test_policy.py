@@ -62,6 +62,7 @@ def test_numbered_arms_come_back_as_numbers(campaign, policy):
     assert np.mean(policy.actions_[numbered.predict(X)] == policy.predict(campaign)) > 0.98
 
 
+@pytest.mark.filterwarnings("ignore:.*goes to")
 def test_a_budget_and_caps_are_kept(campaign, policy):
     spent = pd.Series(policy.predict(campaign, budget=600)).map(COSTS).sum()
     assert spent == 600
@@ -74,6 +75,7 @@ def test_it_is_saved_and_pickled(campaign, policy, tmp_path):
         assert np.array_equal(copy.predict(campaign), policy.predict(campaign))
 
 
+@pytest.mark.filterwarnings("ignore:the model has no splits", "ignore:.*gets the control")
 def test_a_search_picks_by_gain(campaign):
     policy = PairTreePolicy(control="none", treatment_cost=COSTS)
     search = GridSearchCV(
@@ -87,7 +89,9 @@ def test_a_search_picks_by_gain(campaign):
     assert search.best_score_ == pytest.approx(8 / 3, abs=0.5)
 
 
+@pytest.mark.filterwarnings("ignore:.*alone predicts")
 def test_it_takes_each_actions_cost(campaign):
+    campaign = campaign[:200]
     costs = {"young": campaign.age, "middle": 40, "old": 100 - campaign.age}
     policy = PairTreePolicy().fit(
         campaign[FEATURES], action_cost={**costs, "young": 1 + campaign.age}

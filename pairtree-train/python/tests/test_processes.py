@@ -12,7 +12,7 @@ from pairtree_ml import PairTreeClassifier
 
 
 def fit_and_predict(numbers):
-    return PairTreeClassifier().fit(*numbers).predict(numbers[0]).tolist()
+    return PairTreeClassifier(teacher="none").fit(*numbers).predict(numbers[0]).tolist()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

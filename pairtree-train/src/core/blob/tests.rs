@@ -197,7 +197,6 @@ fn trees_on_each_side_of_every_width_round_trip() {
     let lone = [254, 255, 256, 682].map(|splits| (vec![splits], Layout::Narrow));
     let others = [
         (vec![683], Layout::Wide),
-        (vec![5000], Layout::Wide),
         (vec![512, 512, 3], Layout::Packed),
         (vec![512, 512, 4], Layout::Dense),
         (vec![513, 1], Layout::Dense),

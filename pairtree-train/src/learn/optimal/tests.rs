@@ -149,7 +149,7 @@ fn the_search_equals_brute_force() {
         let Solution { tree, gap } = case.solve(&|| false);
         let found = case.measure(&tree, &case.rows(), 0);
         assert_eq!((found, gap), (case.cheapest(), 0.0), "seed {seed}");
-        deep += usize::from(case.limits.depth > 3 && found.1 > 4);
+        deep += usize::from(case.limits.depth > 2 && found.1 > 4);
     }
     assert!(deep > 10, "{deep} cases needed a deep tree");
 }

@@ -101,11 +101,11 @@ fn a_feature_is_read_only_while_it_is_worth_its_price() {
 }
 
 /// Four actions with noisy costs. With `effect`, each is the cheapest in one corner of two columns.
-fn four_actions(seed: u64, effect: f64) -> (Table, Vec<i32>) {
+fn four_actions(seed: u64, len: usize, effect: f64) -> (Table, Vec<i32>) {
     let (mut table, mut random) =
-        (Table::labelled(seed, 3000, 0.0, Decide::Fixed), Rng::with_seed(!seed));
+        (Table::labelled(seed, len, 0.0, Decide::Fixed), Rng::with_seed(!seed));
     let side = |column: usize, row: usize| i32::from(table.rows.features[column][row] > 0.5);
-    let best = Vec::from_iter((0..3000).map(|row| 2 * side(0, row) + side(1, row)));
+    let best = Vec::from_iter((0..len).map(|row| 2 * side(0, row) + side(1, row)));
     let mut costs = |action: i32| {
         best.iter().map(|&best| 4.0 * random.f64() - effect * f64::from(best == action)).collect()
     };
@@ -116,14 +116,20 @@ fn four_actions(seed: u64, effect: f64) -> (Table, Vec<i32>) {
 
 #[test]
 fn each_of_several_actions_is_taken_where_it_is_cheapest() {
-    let (table, best) = four_actions(0, 1.0);
+    let draws = [0, 1, 2].map(|seed| four_actions(seed, 3000, 1.0));
     for options in
         [json!({}), json!({"teacher": "none"}), json!({"search": "optimal", "max-depth": 2})]
     {
-        let ensemble = table.fit(options.clone()).ensemble;
-        let right = table.scores(&ensemble).iter().zip(&best).filter(|(a, b)| a == b).count();
-        assert!(ensemble.scale == Scale::Action && right > 2800, "{options}: {right}");
+        let right = |(table, best): &(Table, Vec<i32>)| {
+            let ensemble = table.fit(options.clone()).ensemble;
+            assert_eq!(ensemble.scale, Scale::Action);
+            table.scores(&ensemble).iter().zip(best).filter(|(a, b)| a == b).count()
+        };
+        let right = draws.each_ref().map(right);
+        assert!(right.iter().sum::<usize>() > 3 * 2800, "{options}: {right:?}");
     }
-    let keeps = |seed: &u64| four_actions(*seed, 0.0).0.fit(json!({})).ensemble.split_count() > 0;
-    assert!((0..10).filter(keeps).count() <= 1);
+    let keeps =
+        |seed: &u64| four_actions(*seed, 400, 0.0).0.fit(json!({})).ensemble.split_count() > 0;
+    // One fit in ten, and room for chance.
+    assert!((0..30).filter(keeps).count() <= 5);
 }

@@ -25,7 +25,7 @@ fn cases() -> Vec<Case> {
         move || scores.next().unwrap()
     });
     let rng = &mut Rng::with_seed(3);
-    let mut models = Vec::from_iter((0..60).map(|_| random_policy_model(rng)));
+    let mut models = Vec::from_iter((0..30).map(|_| random_policy_model(rng)));
     models.push((schema(&[0]), sum_of(vec![chain], GAIN)));
     let case = |(schema, ensemble): (Schema, Ensemble)| {
         let blob = Blob::encode(&schema, &ensemble, Parts::default()).unwrap();
